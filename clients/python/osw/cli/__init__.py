@@ -1,0 +1,1 @@
+"""The `osw-ctl` command."""

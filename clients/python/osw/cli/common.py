@@ -1,0 +1,83 @@
+"""The options and the output that commands share."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from osw.errors import InvalidArgumentError
+from osw.scope import time_limit
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from osw.client import Client, Desktop
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DesktopName = Annotated[
+    str, typer.Option("--desktop", metavar="NAME", help="The desktop (default: the main one).")
+]
+Timeout = Annotated[float | None, typer.Option(metavar="SECONDS", min=0, help="Give up after this long.")]
+Vmx = Annotated[Path | None, typer.Option(metavar="PATH", help="A VMware machine's .vmx file.")]
+QemuImage = Annotated[Path | None, typer.Option("--image", metavar="PATH", help="A qcow2 image for QEMU.")]
+
+
+def group(summary: str) -> typer.Typer:
+    """A command that has commands of its own."""
+    return typer.Typer(help=summary, add_completion=False, rich_markup_mode=None, no_args_is_help=True)
+
+
+def progress(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def emit(as_json: bool, data: Any, text: str) -> None:
+    """Print a command's result: `data` for programs, `text` for people."""
+    if as_json or text:
+        print(json.dumps(data, indent=2) if as_json else text)
+
+
+def as_dict(message: "Message") -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    return MessageToDict(message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
+
+
+def printable(text: str) -> str:
+    """Text from a guest, a task or an agent, with nothing that a terminal would act on."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns."""
+    cells = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def pool_of(client: "Client", vmx: Path | None = None, image: Path | None = None) -> str:
+    """The pool that --vmx or --image names, or "" for the default one."""
+    from osw.pools import PoolConfig
+
+    if vmx and image:
+        raise InvalidArgumentError("Give --vmx or --image, not both.")
+    if path := vmx or image:
+        return client.pool(PoolConfig("vmware" if vmx else "qemu", str(path)))
+    return ""
+
+
+@contextmanager
+def open_desktop(name: str, timeout: float | None, vmx: Path | None = None) -> Iterator["Desktop"]:
+    """The desktop that a command acts on, with the services started and the image built if need be."""
+    from osw.client import connect
+
+    with connect() as client:
+        pool = pool_of(client, vmx)
+        if not name:
+            client.prepare(pool=pool, progress=progress)
+        with time_limit(timeout):
+            yield client.desktop(name or pool)

@@ -1,0 +1,217 @@
+"""A desktop's own services, as plain methods. The evaluator and the host controller use this too."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from osw.atomic import atomic_writer
+from osw.errors import LimitError, UnavailableError
+from osw.rpc import CHUNK_BYTES
+from osw.rpc.channel import Channel
+from osw.v1 import accessibility_pb2, daemon_pb2, file_pb2, input_pb2, process_pb2, step_pb2, window_pb2
+from osw.v1.accessibility_pb2_grpc import AccessibilityServiceStub
+from osw.v1.daemon_pb2_grpc import DaemonServiceStub
+from osw.v1.file_pb2_grpc import FileServiceStub
+from osw.v1.input_pb2_grpc import InputServiceStub
+from osw.v1.process_pb2_grpc import ProcessServiceStub
+from osw.v1.screen_pb2 import Image, ImageOptions, ScreenshotRequest
+from osw.v1.screen_pb2_grpc import ScreenServiceStub
+from osw.v1.step_pb2_grpc import StepServiceStub
+from osw.v1.window_pb2_grpc import WindowServiceStub
+
+DEFAULT_MAX_OUTPUT = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    """How a command in the desktop ended, and what it printed."""
+
+    code: int
+    stdout: bytes
+    stderr: bytes
+    timed_out: bool
+    truncated: bool
+
+    @property
+    def text(self) -> str:
+        """Standard output, as text."""
+        return self.stdout.decode(errors="replace")
+
+
+class Guest:
+    """Observes and acts on one desktop. Put calls in `osw.time_limit(seconds)` to bound them."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+
+    def info(self) -> daemon_pb2.GetInfoResponse:
+        """The screen's size, the system and the applications' versions."""
+        return self.channel.stub(DaemonServiceStub).GetInfo(daemon_pb2.GetInfoRequest())
+
+    def screenshot(self, options: ImageOptions | None = None) -> Image:
+        """The screen now: by default all of it, as a PNG with the cursor."""
+        return self.channel.stub(ScreenServiceStub).Screenshot(ScreenshotRequest(options=options)).image
+
+    def tree(self, *, full: bool = False, fresh: bool = False) -> accessibility_pb2.Tree:
+        """The accessibility tree: what is showing, or with `full` all of it."""
+        options = accessibility_pb2.TreeOptions(full=full, fresh=fresh)
+        request = accessibility_pb2.GetTreeRequest(options=options)
+        return self.channel.stub(AccessibilityServiceStub).GetTree(request).tree
+
+    def terminal_text(self) -> str | None:
+        """The text of the focused terminal, if there is one."""
+        request = accessibility_pb2.GetTerminalTextRequest()
+        reply = self.channel.stub(AccessibilityServiceStub).GetTerminalText(request)
+        return reply.text if reply.HasField("text") else None
+
+    def act(self, *actions: input_pb2.Action) -> input_pb2.ActResponse:
+        """Perform actions and return at once. An action that fails sets the reply's `error`."""
+        return self.channel.stub(InputServiceStub).Act(input_pb2.ActRequest(actions=actions))
+
+    def step(
+        self,
+        *actions: input_pb2.Action,
+        observe: step_pb2.ObservationOptions | None = None,
+        settle: step_pb2.SettleOptions | None = None,
+    ) -> step_pb2.StepResponse:
+        """Perform actions, wait until the desktop has settled, and observe it."""
+        request = step_pb2.StepRequest(actions=actions, settle=settle, observe=observe)
+        return self.channel.stub(StepServiceStub).Step(request)
+
+    def observe(
+        self, observe: step_pb2.ObservationOptions | None = None, settle: step_pb2.SettleOptions | None = None
+    ) -> step_pb2.Observation:
+        """Observe the desktop, after waiting for it to settle if `settle` is given."""
+        request = step_pb2.ObserveRequest(settle=settle, observe=observe)
+        return self.channel.stub(StepServiceStub).Observe(request).observation
+
+    def settle(self, max_seconds: float = 0) -> bool:
+        """Wait until the desktop has settled, and say whether it did."""
+        return self.observe(settle=step_pb2.SettleOptions(max_seconds=max_seconds)).settled
+
+    def stream(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: bytes = b"",
+        cwd: str = "",
+        env: Mapping[str, str] | None = None,
+        timeout: float = 120,
+        max_output: int = DEFAULT_MAX_OUTPUT,
+    ) -> Iterator[process_pb2.RunResponse]:
+        """Run a program and yield its output, then its exit. A `timeout` of 0 sets no limit."""
+        request = process_pb2.RunRequest(
+            command=process_pb2.Command(argv=argv, cwd=cwd, env=env),
+            stdin=stdin,
+            timeout_seconds=timeout,
+            max_output_bytes=max_output,
+        )
+        received = 0
+        for event in self.channel.stub(ProcessServiceStub).Run(
+            request, timeout=timeout + 30 if timeout else None
+        ):
+            received += len(event.stdout) + len(event.stderr)
+            if received > max_output:
+                raise LimitError(f"The desktop sent more than the {max_output} bytes of output allowed.")
+            yield event
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: bytes = b"",
+        cwd: str = "",
+        env: Mapping[str, str] | None = None,
+        timeout: float = 120,
+        max_output: int = DEFAULT_MAX_OUTPUT,
+    ) -> CommandResult:
+        """Run a program to its end. One that fails is a result; one that is not installed raises."""
+        stdout, stderr = bytearray(), bytearray()
+        for event in self.stream(argv, stdin=stdin, cwd=cwd, env=env, timeout=timeout, max_output=max_output):
+            stdout += event.stdout
+            stderr += event.stderr
+            if event.HasField("exit"):
+                end = event.exit
+                return CommandResult(end.code, bytes(stdout), bytes(stderr), end.timed_out, end.truncated)
+        raise UnavailableError(f"The desktop never said how {argv[0]} ended; revert it.")
+
+    def launch(
+        self, argv: Sequence[str], *, cwd: str = "", env: Mapping[str, str] | None = None, wait: float = 0
+    ) -> int:
+        """Start a program, wait up to `wait` seconds for its window, and return its process id."""
+        command = process_pb2.Command(argv=argv, cwd=cwd, env=env)
+        request = process_pb2.LaunchRequest(command=command, wait_seconds=wait)
+        return self.channel.stub(ProcessServiceStub).Launch(request).pid
+
+    def stat(self, path: str) -> file_pb2.StatFileResponse:
+        """Describe a file, or a folder and its entries."""
+        return self.channel.stub(FileServiceStub).StatFile(file_pb2.StatFileRequest(path=path))
+
+    def read(self, path: str, max_bytes: int = 2**30) -> bytes:
+        """The contents of a file in the desktop."""
+        return b"".join(self._chunks(path, max_bytes))
+
+    def download(self, path: str, destination: Path, max_bytes: int = 2**36) -> None:
+        """Copy a file out of the desktop. `destination` appears only when it is whole."""
+        with atomic_writer(destination, durable=False) as file:
+            file.writelines(self._chunks(path, max_bytes))
+
+    def write(self, path: str, data: bytes | str, *, executable: bool = False) -> None:
+        """Make a file in the desktop; text is written as UTF-8."""
+        content = data.encode() if isinstance(data, str) else data
+        self._send(io.BytesIO(content), len(content), path, executable)
+
+    def upload(self, source: Path, path: str, *, executable: bool = False) -> None:
+        """Copy a file into the desktop."""
+        with source.open("rb") as file:
+            self._send(file, source.stat().st_size, path, executable)
+
+    def windows(self) -> Sequence[window_pb2.Window]:
+        """The top-level windows, oldest first."""
+        return self.channel.stub(WindowServiceStub).ListWindows(window_pb2.ListWindowsRequest()).windows
+
+    def wait_for_window(
+        self, name: str, *, strict: bool = False, by_class: bool = False, wait: float = 30
+    ) -> window_pb2.Window:
+        """Wait for a window whose title, or class, holds `name`."""
+        query = window_pb2.WindowQuery(name=name, strict=strict, by_class=by_class, wait_seconds=wait)
+        request = window_pb2.WaitForWindowRequest(query=query)
+        return self.channel.stub(WindowServiceStub).WaitForWindow(request).window
+
+    def activate_window(
+        self, name: str, *, strict: bool = False, by_class: bool = False, wait: float = 0
+    ) -> window_pb2.Window:
+        """Raise and focus such a window."""
+        query = window_pb2.WindowQuery(name=name, strict=strict, by_class=by_class, wait_seconds=wait)
+        request = window_pb2.ActivateWindowRequest(query=query)
+        return self.channel.stub(WindowServiceStub).ActivateWindow(request).window
+
+    def close_window(
+        self, name: str, *, strict: bool = False, by_class: bool = False, wait: float = 0
+    ) -> None:
+        """Ask such a window to close."""
+        query = window_pb2.WindowQuery(name=name, strict=strict, by_class=by_class, wait_seconds=wait)
+        self.channel.stub(WindowServiceStub).CloseWindow(window_pb2.CloseWindowRequest(query=query))
+
+    def open(self, path: str) -> window_pb2.Window:
+        """Open a file in its application, and wait for the window."""
+        return self.channel.stub(WindowServiceStub).OpenFile(window_pb2.OpenFileRequest(path=path)).window
+
+    def _chunks(self, path: str, max_bytes: int) -> Iterator[bytes]:
+        received = 0
+        for piece in self.channel.stub(FileServiceStub).ReadFile(file_pb2.ReadFileRequest(path=path)):
+            data = piece.data
+            received += len(data)
+            if received > max_bytes:
+                raise LimitError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+            yield data
+
+    def _send(self, file: BinaryIO, size: int, path: str, executable: bool) -> None:
+        def pieces() -> Iterator[file_pb2.WriteFileRequest]:
+            yield file_pb2.WriteFileRequest(path=path, size=size, executable=executable)
+            while data := file.read(CHUNK_BYTES):
+                yield file_pb2.WriteFileRequest(data=data)
+
+        self.channel.stub(FileServiceStub).WriteFile(pieces())

@@ -1,0 +1,101 @@
+"""Pools: like desktops from one image or virtual machine, which share their snapshots.
+
+A pool is a file under OSW_HOME, written on the host controller's own machine. The protocol
+carries only its name, so no client can make a host open a path.
+"""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from osw.atomic import write_atomically
+from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
+from osw.home import home_dir
+
+PROVIDERS = ("sandbox", "qemu", "vmware")
+NETWORKS = ("none", "outbound")
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class PoolConfig:
+    """What a pool's desktops are made from."""
+
+    provider: str = "sandbox"
+    path: str = ""
+    """The .vmx file or the qcow2 image. For QEMU, empty means the one from `osw-ctl image build`."""
+    screen: tuple[int, int] = (1920, 1080)
+    apps: tuple[str, ...] = ()
+    """Applications that a built image has besides the default ones."""
+    network: str = "none"
+    allow: tuple[str, ...] = ()
+    """Private address ranges that an outbound network may reach after all."""
+    memory_mb: int = 4096
+    disk_mb: int = 4096
+    max_processes: int = 2048
+    headless: bool = True
+
+    def __post_init__(self) -> None:
+        for label, value, known in (
+            ("provider", self.provider, PROVIDERS),
+            ("network", self.network, NETWORKS),
+        ):
+            if value not in known:
+                raise InvalidArgumentError(f"There is no {label} {value!r}; use one of {', '.join(known)}.")
+        if self.provider == "vmware" and not self.path:
+            raise InvalidArgumentError("The vmware provider needs a virtual machine; give --vmx PATH.")
+        if self.provider == "sandbox" and self.path:
+            raise InvalidArgumentError("The sandbox takes no image or .vmx; use the qemu or vmware provider.")
+        if not all(320 <= side <= 8192 for side in self.screen):
+            raise InvalidArgumentError("Each side of the screen must be from 320 to 8192 pixels.")
+        if self.path:
+            object.__setattr__(self, "path", str(Path(self.path).expanduser().resolve()))
+        object.__setattr__(self, "apps", tuple(sorted(set(self.apps))))
+
+    @property
+    def name(self) -> str:
+        """The provider's name for a pool with all the defaults; any other gets a suffix of its own."""
+        if self.provider != "vmware" and self == PoolConfig(self.provider):
+            return self.provider
+        # A VMware machine is one machine, however it is started.
+        identity = self.path if self.provider == "vmware" else repr(self)
+        return f"{self.provider}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}"
+
+
+def _folder() -> Path:
+    return home_dir() / "pools"
+
+
+def register(config: PoolConfig, *, default: bool = False) -> str:
+    """Make a pool known to this machine's host controller, and return its name."""
+    if config.path and not Path(config.path).is_file():
+        raise NotFoundError(f"There is no file {config.path}; check the path.")
+    write_atomically(_folder() / f"{config.name}.json", json.dumps({"format": FORMAT, **asdict(config)}))
+    if default:
+        write_atomically(_folder() / "default", config.name)
+    return config.name
+
+
+def default_name() -> str:
+    """The pool that `osw-ctl up` last chose."""
+    chosen = _folder() / "default"
+    return chosen.read_text().strip() if chosen.exists() else PoolConfig().name
+
+
+def known_names() -> list[str]:
+    return sorted({PoolConfig().name, *(path.stem for path in _folder().glob("*.json"))})
+
+
+def load(name: str) -> PoolConfig:
+    """A registered pool's settings."""
+    if name == PoolConfig().name:
+        return PoolConfig()
+    path = _folder() / f"{name}.json"
+    if not re.fullmatch(r"[\w-]{1,64}", name) or not path.exists():
+        raise NotFoundError(f"There is no pool {name!r}; the host has {', '.join(known_names())}.")
+    fields = json.loads(path.read_text())
+    if fields.pop("format") > FORMAT:
+        raise PreconditionError(f"A newer osw wrote {path}; upgrade this one.")
+    return PoolConfig(**{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})

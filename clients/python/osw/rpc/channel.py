@@ -1,0 +1,175 @@
+"""The client end of every connection: it adds the token and a deadline, and raises OswError."""
+
+import copy
+import math
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, Self, TypeVar, cast
+
+import grpc
+
+from osw import errors
+from osw.rpc import MAX_MESSAGE_BYTES
+from osw.rpc.transport import open_channel
+from osw.scope import UNBOUNDED, current_scope
+
+Stub = TypeVar("Stub")
+Metadata = Sequence[tuple[str, str]]
+
+DEFAULT_TIMEOUT = 300.0
+
+_OPTIONS: list[tuple[str, Any]] = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.enable_http_proxy", 0),
+    # A shared connection may be one that a snapshot restore has silently killed.
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 250),
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+# How gRPC itself words a broken connection, as opposed to a service's own UNAVAILABLE.
+_TRANSPORT_FAILURE = re.compile(
+    r"failed to connect|socket closed|connection reset|recvmsg|sendmsg|stream removed|ping timeout|"
+    r"keepalive|goaway|cancelling all calls|broken pipe|errors resolving|end of tcp|channel closed",
+    re.IGNORECASE,
+)
+_grpc_pid: int | None = None
+
+
+def _claim_process() -> None:
+    global _grpc_pid
+    if _grpc_pid is None:
+        _grpc_pid = os.getpid()
+    elif _grpc_pid != os.getpid():
+        raise errors.PreconditionError(
+            "osw was used before this process was forked, and gRPC does not survive a fork; "
+            "use multiprocessing's 'spawn' start method, or connect only in the children."
+        )
+
+
+class Channel:
+    """A connection to one service. Calls made in a `Scope` end with it."""
+
+    def __init__(
+        self,
+        address: str,
+        token: str,
+        *,
+        peer: str = "The host controller",
+        timeout: float = DEFAULT_TIMEOUT,
+        wait_for_ready: bool = False,
+    ) -> None:
+        """`peer` names the other end in errors. `timeout` is for calls with one reply that set none."""
+        _claim_process()
+        self.address = address
+        self.token = token
+        self._peer = peer
+        self._timeout = timeout
+        self._wait_for_ready = wait_for_ready
+        self._metadata = (("authorization", f"Bearer {token}"),)
+        self._extra: tuple[tuple[str, str], ...] = ()
+        self._stubs: dict[object, Any] = {}
+        self._grpc = open_channel(address, _OPTIONS)
+
+    def stub(self, kind: Callable[[grpc.Channel], Stub]) -> Stub:
+        """A generated stub on this channel."""
+        if kind not in self._stubs:
+            self._stubs[kind] = kind(cast(grpc.Channel, self))
+        return cast(Stub, self._stubs[kind])
+
+    def with_metadata(self, *pairs: tuple[str, str]) -> Self:
+        """The same connection, with these pairs sent on every call."""
+        view = copy.copy(self)
+        view._extra, view._stubs = (*self._extra, *pairs), {}
+        return view
+
+    def close(self) -> None:
+        if _grpc_pid == os.getpid():
+            self._grpc.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Generated stubs call these four.
+
+    def unary_unary(self, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+        return self._one_reply(self._grpc.unary_unary(*args, **kwargs), self._timeout)
+
+    def stream_unary(self, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+        return self._one_reply(self._grpc.stream_unary(*args, **kwargs), math.inf)
+
+    def unary_stream(self, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+        return self._many_replies(self._grpc.unary_stream(*args, **kwargs))
+
+    def stream_stream(self, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+        return self._many_replies(self._grpc.stream_stream(*args, **kwargs))
+
+    def _one_reply(self, method: Any, default_timeout: float) -> Callable[..., Any]:
+        def call(request: Any, timeout: float | None = None) -> Any:
+            scope = current_scope()
+            if timeout is None and scope.remaining() == math.inf:
+                timeout = default_timeout
+            try:
+                if scope is UNBOUNDED:
+                    return self._start(method, request, timeout)
+                future = self._start(method.future, request, timeout)
+                with scope.on_cancel(future.cancel):
+                    return future.result()
+            except (grpc.RpcError, grpc.FutureCancelledError) as error:
+                raise self._translate(error) from None
+
+        return call
+
+    def _many_replies(self, method: Any) -> Callable[..., Any]:
+        def call(request: Any, timeout: float | None = None) -> Iterator[Any]:
+            """The call starts at the first `next`, and is cancelled when the generator is closed."""
+            replies = None
+            try:
+                replies = self._start(method, request, timeout)
+                with current_scope().on_cancel(replies.cancel):
+                    yield from replies
+            except grpc.RpcError as error:
+                raise self._translate(error) from None
+            finally:
+                if replies is not None:
+                    replies.cancel()
+
+        return call
+
+    def _start(self, method: Any, request: Any, timeout: float | None) -> Any:
+        _claim_process()
+        scope = current_scope()
+        scope.check()
+        seconds = min(math.inf if timeout is None else timeout, scope.remaining())
+        try:
+            return method(
+                request,
+                timeout=None if seconds == math.inf else seconds,
+                metadata=self._metadata + self._extra,
+                wait_for_ready=self._wait_for_ready,
+            )
+        except ValueError as error:
+            if "closed" not in str(error).lower():
+                raise
+            raise errors.UnavailableError(f"{self._peer} is no longer connected.") from None
+
+    def _translate(self, error: Any) -> errors.OswError:
+        code, details = "CANCELLED", "The call was cancelled."
+        with suppress(AttributeError):
+            code, details = error.code().name, error.details() or ""
+        if code in ("UNAVAILABLE", "CANCELLED") and _TRANSPORT_FAILURE.match(details):
+            cause = details.rpartition(": ")[2]
+            where = "" if self.address.startswith("unix:") else f" at {self.address}"
+            return errors.UnavailableError(
+                f"{self._peer}{where} does not answer ({cause}); `osw-ctl doctor` says what to check."
+            )
+        if code == "DEADLINE_EXCEEDED" and details.lower().startswith(("deadline exceeded", "stream")):
+            details = f"{self._peer} did not finish in time; allow longer, or see `osw-ctl status`."
+        return errors.from_status(code, details)

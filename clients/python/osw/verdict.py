@@ -1,0 +1,25 @@
+"""How an episode ended."""
+
+from dataclasses import dataclass
+from typing import Literal, Self, cast
+
+from osw.v1 import task_pb2
+
+Status = Literal["scored", "agent_error", "task_error", "infra_error", "unsupported"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Only the status `scored` has a score. `evidence` names the blob that lists what was judged."""
+
+    status: Status
+    score: float | None
+    reason: str
+    notes: tuple[str, ...] = ()
+    evidence: str = ""
+
+    @classmethod
+    def from_proto(cls, verdict: task_pb2.Verdict) -> Self:
+        status = cast(Status, task_pb2.Outcome.Name(verdict.outcome).removeprefix("OUTCOME_").lower())
+        score = verdict.score if verdict.HasField("score") else None
+        return cls(status, score, verdict.reason, tuple(verdict.notes), verdict.evidence_sha256)

@@ -1,0 +1,1 @@
+"""The one definition of the desktop, its installer and its systemd units."""

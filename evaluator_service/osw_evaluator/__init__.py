@@ -1,0 +1,1 @@
+"""The evaluator: the task format, setup steps, getters and metrics."""

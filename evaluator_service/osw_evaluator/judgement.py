@@ -1,0 +1,44 @@
+"""What a metric says, and how it says that it cannot read what it was given."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Score:
+    """From 0 to 1, with a reason that names the first difference."""
+
+    value: float
+    reason: str
+
+
+def passed(reason: str) -> Score:
+    return Score(1.0, reason)
+
+
+def failed(reason: str) -> Score:
+    return Score(0.0, reason)
+
+
+class UnreadableError(Exception):
+    """A file is empty, corrupt, oversized or of the wrong kind.
+
+    Readers raise it and metrics let it through: whose file it is decides between a score of 0
+    and a task error, and only the caller knows that.
+    """
+
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path = path
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.path.name} {self.problem}"
+
+
+class TaskError(Exception):
+    """The task is at fault: a rule that makes no sense, a failed download, a broken gold file."""
+
+
+class UnsupportedError(Exception):
+    """The desktop, or the evaluator's machine, lacks something that the task needs."""

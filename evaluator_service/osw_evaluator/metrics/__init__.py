@@ -1,0 +1,1 @@
+"""Metrics: pure functions that judge a result, grouped by application or file format."""

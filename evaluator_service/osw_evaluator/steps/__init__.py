@@ -1,0 +1,1 @@
+"""Steps: what a task's `config` and `postconfig` do to the desktop."""

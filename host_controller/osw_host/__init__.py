@@ -1,0 +1,1 @@
+"""The host controller: desktops, snapshots, leases and episodes."""

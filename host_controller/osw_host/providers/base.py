@@ -1,0 +1,90 @@
+"""The one seam between the host controller and whatever runs a desktop.
+
+Every method that waits does so within `osw.scope.current_scope()`, and raises OswError.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+from osw.guest import Guest
+from osw.v1.snapshot_pb2 import Snapshot
+
+Progress = Callable[[str], None]
+
+
+class Machine(ABC):
+    """One desktop's sandbox or virtual machine. Making the object starts nothing.
+
+    The host controller never overlaps `start`, `restore`, `save` and `stop` on one machine.
+    `address` and `alive` may be called at any time from another thread.
+    """
+
+    boot_seconds: float = 60
+    """How long the daemon may take to answer after `start` or `restore` has returned."""
+
+    @property
+    @abstractmethod
+    def key(self) -> str:
+        """What the daemon wants as the token of `Initialize`. The guest holds only its digest."""
+
+    def start(self, base: str) -> str:
+        """Get the machine running, and return the snapshot that it came from ("" if it was adopted as it is)."""
+        self.restore(base)
+        return base
+
+    @abstractmethod
+    def restore(self, snapshot: str) -> None:
+        """Put the machine, running or not, back to an existing snapshot, and leave it running."""
+
+    def after_restore(self, guest: Guest) -> None:  # noqa: B027
+        """Finish a start or restore, once the daemon answers."""
+
+    @abstractmethod
+    def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
+        """Store a snapshot under a new, valid name, whole or not at all. The machine keeps running."""
+
+    @abstractmethod
+    def address(self) -> str | None:
+        """Where the daemon should be now, as a gRPC target, or None if that is not known yet.
+
+        It is asked again whenever the daemon does not answer.
+        """
+
+    @abstractmethod
+    def alive(self) -> bool:
+        """False once it is certain that the daemon will not come back without a restore."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Stop the machine, if it runs, and remove what only it used. It may be started again."""
+
+
+class Provider(ABC):
+    """Makes the machines of one pool, and keeps their snapshots. Built as `Provider(config, home)`."""
+
+    password: str = "password"
+    """The password of the desktop's user."""
+
+    @abstractmethod
+    def prepare(self, progress: Progress) -> None:
+        """Check this host, build the image if need be, and clean up after a controller that died."""
+
+    @abstractmethod
+    def check_capacity(self, desktops: int) -> None:
+        """Raise LimitError if this host cannot hold that many of the pool's desktops."""
+
+    @abstractmethod
+    def machine(self, name: str, *, main: bool) -> Machine:
+        """The machine of a desktop. For VMware, the main one is the user's own and others are clones."""
+
+    @abstractmethod
+    def image(self) -> str:
+        """Identifies what the desktops run; it changes when scores might."""
+
+    @abstractmethod
+    def snapshots(self) -> list[Snapshot]:
+        """The snapshots, parents first, with the base one marked."""
+
+    @abstractmethod
+    def delete_snapshot(self, name: str) -> None:
+        """Delete an existing snapshot."""

@@ -1,0 +1,62 @@
+"""Real services and real desktops, under a home of the tests' own."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import osw
+from tests.support.ctl import Ctl
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_home(tmp_path_factory):
+    """No test touches the user's own OSW_HOME. Services start when a test first needs them."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OSW_HOME", str(home))
+        patch.delenv("OSW_ADDRESS", raising=False)
+        patch.delenv("OSW_TOKEN", raising=False)
+        yield home
+        if (home / "run").exists():
+            Ctl(home)("down", "--force")
+
+
+@pytest.fixture(scope="session")
+def client():
+    with osw.connect() as connected:
+        yield connected
+
+
+@pytest.fixture
+def desktop(client):
+    """A clean sandbox desktop, leased for one test."""
+    with client.lease() as leased:
+        yield leased
+
+
+@pytest.fixture
+def ctl(shared_home):
+    """`osw-ctl`, on the services that the tests share."""
+    return Ctl(shared_home)
+
+
+@pytest.fixture
+def own_ctl(tmp_path):
+    """`osw-ctl` in a new home, for a test that stops, kills or reconfigures the services."""
+    own = Ctl(tmp_path / "home")
+    yield own
+    own("down", "--force")
+
+
+@pytest.fixture(scope="session")
+def public_tasks():
+    """The folder that holds `osworld/` and `spider2v/`."""
+    folder = os.environ.get("OSW_TEST_TASKS", "")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set OSW_TEST_TASKS to a folder with OSWorld's and Spider2-V's tasks")
+    return Path(folder).absolute()

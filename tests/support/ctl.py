@@ -1,0 +1,32 @@
+"""Running `osw-ctl` as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+OSW_CTL = str(Path(sys.executable).with_name("osw-ctl"))
+
+
+class Ctl:
+    def __init__(self, home, **env):
+        self.home = home
+        self.extra_env = env
+
+    @property
+    def env(self):
+        return {**os.environ, "OSW_HOME": str(self.home), **self.extra_env}
+
+    def __call__(self, *args, check=True, **kwargs):
+        done = subprocess.run(
+            [OSW_CTL, *map(str, args)], env=self.env, capture_output=True, text=True, check=False, **kwargs
+        )
+        assert not check or done.returncode == 0, f"osw-ctl {args}: {done.stdout}{done.stderr}"
+        return done
+
+    def json(self, *args, **kwargs):
+        return json.loads(self(*args, "--json", **kwargs).stdout)
+
+    def start(self, *args, **kwargs):
+        return subprocess.Popen([OSW_CTL, *map(str, args)], env=self.env, text=True, **kwargs)
