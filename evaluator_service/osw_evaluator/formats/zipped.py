@@ -1,0 +1,47 @@
+"""The guard on zip containers: workbooks, documents, decks, books and plain archives."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from osw_evaluator.judgement import UnreadableError
+
+MAX_MEMBERS = 20_000
+MAX_UNPACKED_BYTES = 512 * 2**20
+
+# What zipfile raises for a damaged archive or member.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, UnicodeDecodeError)
+
+
+@contextmanager
+def open_zip(path: Path, kind: str = "a zip archive") -> Iterator[ZipFile]:
+    """Open a container whose members are within the limits; `kind` is what it should be, such as "a deck".
+
+    Damage that only shows when a member is read inside the block is an UnreadableError too. The
+    limits rest on the declared sizes, which is enough: zipfile never unpacks more than is declared.
+    """
+    try:
+        archive = ZipFile(path)
+    except (*_DAMAGE, NotImplementedError, IsADirectoryError) as error:
+        problem = "is empty" if path.stat().st_size == 0 else f"is not {kind}, or is cut short"
+        raise UnreadableError(path, problem) from error
+    with archive:
+        _check_members(path, archive)
+        try:
+            yield archive
+        except (*_DAMAGE, NotImplementedError) as error:
+            raise UnreadableError(path, f"is damaged ({error})") from error
+
+
+def _check_members(path: Path, archive: ZipFile) -> None:
+    members = archive.infolist()
+    if len(members) > MAX_MEMBERS:
+        raise UnreadableError(path, f"has more than {MAX_MEMBERS:,} members")
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise UnreadableError(path, f"unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
+    if any(member.flag_bits & 1 for member in members):
+        raise UnreadableError(path, "is protected by a password")
+    if any(member.header_offset < 0 for member in members):
+        raise UnreadableError(path, "is damaged (a member lies outside the file)")
