@@ -42,3 +42,7 @@ class TaskError(Exception):
 
 class UnsupportedError(Exception):
     """The desktop, or the evaluator's machine, lacks something that the task needs."""
+
+
+class MissingError(Exception):
+    """A getter did not find what the agent should have left. It scores 0, with this message."""

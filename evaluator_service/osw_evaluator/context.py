@@ -1,0 +1,116 @@
+"""What a step or a getter works with."""
+
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, Self, TypeVar, cast
+
+from osw.errors import (
+    InvalidArgumentError,
+    LimitError,
+    NotFoundError,
+    PermissionDeniedError,
+    PreconditionError,
+)
+from osw.guest import Guest
+from osw.v1.daemon_pb2 import GetInfoResponse
+from osw_evaluator.judgement import MissingError, TaskError
+
+T = TypeVar("T")
+
+MAX_RESULT_BYTES = 512 * 2**20
+
+
+def _no_downloads(url: str, name: str) -> Path:
+    raise TaskError(f"Cannot download {url}: this context has no download cache.")
+
+
+class Context:
+    """One phase of an episode: its setup, or its postconfig and scoring. Use it in a `with` block."""
+
+    def __init__(
+        self,
+        guest: Guest,
+        scratch: Path,
+        *,
+        password: str = "",
+        scoring: bool = False,
+        files: Mapping[str, Path] | None = None,
+        download: Callable[[str, str], Path] = _no_downloads,
+    ) -> None:
+        self.guest = guest
+        self.password = password
+        self.scoring = scoring
+        """Whether the agent has had its turn, so that what is amiss in the desktop may be its doing."""
+        self.notes: list[str] = []
+        self.outputs: dict[str, bytes] = {}
+        """What commands printed, under the names that their `stdout` and `stderr` gave."""
+        self.folder = self._scratch = scratch
+        """Where a getter puts its files. Each getter has an empty one."""
+        self._files = files or {}
+        self._download = download
+        self._shared: dict[object, Any] = {}
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @cached_property
+    def info(self) -> GetInfoResponse:
+        """The desktop's screen size, home folder, architecture and applications."""
+        return self.guest.info()
+
+    def note(self, text: str) -> None:
+        """Record something odd that does not stop the episode."""
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def shared(self, opener: Callable[["Context"], AbstractContextManager[T]]) -> T:
+        """Enter `opener(self)` on first use, and leave it when the phase ends."""
+        if opener not in self._shared:
+            self._shared[opener] = self._cleanup.enter_context(opener(self))
+        return cast(T, self._shared[opener])
+
+    def new_folder(self) -> None:
+        """Give the next getter a folder of its own, so that equal names stay different files."""
+        self.folder = Path(tempfile.mkdtemp(dir=self._scratch))
+
+    def fetch(self, path: str, name: str = "") -> Path:
+        """Copy a file from the desktop into `folder`. Raises MissingError if there is none to copy."""
+        destination = self.folder / (name or PurePosixPath(path).name or "file")
+        try:
+            self.guest.download(path, destination, MAX_RESULT_BYTES)
+        except NotFoundError:
+            raise MissingError(f"{path} does not exist") from None
+        except (InvalidArgumentError, LimitError, PermissionDeniedError, PreconditionError) as error:
+            raise MissingError(f"{path} cannot be read: {error}") from None
+        return destination
+
+    def local_files(self, path: str) -> dict[str, Path]:
+        """A `LocalPath`'s files, by their paths within it: just "" if it is a file. Only read them."""
+        if path in self._files:
+            return {"": self._files[path]}
+        prefix = path.rstrip("/") + "/"
+        found = {
+            name.removeprefix(prefix): file for name, file in self._files.items() if name.startswith(prefix)
+        }
+        if not found:
+            raise TaskError(
+                f"The task's file {path} was not sent with it; put it beside the task, or give --assets."
+            )
+        return found
+
+    def local_file(self, path: str) -> Path:
+        """The file that a `LocalPath` names. Only read it."""
+        if file := self.local_files(path).get(""):
+            return file
+        raise TaskError(f"The task's {path} is a folder; name a file.")
+
+    def download(self, url: str, name: str = "") -> Path:
+        """The cached file of a `Url`; `name` says what kind of file is wanted. Only read it."""
+        return self._download(url, name)

@@ -1,0 +1,51 @@
+"""What a task needs of a desktop, so that a lack is `unsupported` and never the agent's zero."""
+
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Need:
+    """`what` completes "This task needs ...".
+
+    `probe` is a shell command that succeeds on a desktop that has it, and finds the user's password
+    in `$password`. With no probe, no desktop has it.
+    """
+
+    what: str
+    probe: str | None = None
+
+
+def program(name: str, *alternatives: str) -> Need:
+    """A program on the desktop's PATH, under any of these names."""
+    probe = " || ".join(f"command -v {shlex.quote(each)}" for each in (name, *alternatives))
+    return Need(f"the program {name}", probe)
+
+
+SUDO = Need("sudo", 'echo "$password" | sudo -S -k true')
+NETWORK = Need("the internet", "awk '$2 == \"00000000\" {found = 1} END {exit !found}' /proc/net/route")
+GNOME = Need("a GNOME session", "pgrep -x gnome-shell")
+SOUND = Need("a sound server", "pactl info")
+SYSTEMD = Need("systemd", "test -d /run/systemd/system")
+GOOGLE_DRIVE = Need("a Google Drive account, which osw does not support")
+
+Needs = Need | Callable[[Mapping[str, Any]], Iterable[Need]]
+
+
+def needs(*wanted: Needs) -> Callable[[F], F]:
+    """Declare what a step, a getter or a metric needs: each a Need, or a function of its parameters."""
+
+    def declare(function: F) -> F:
+        vars(function)["needs"] = (*vars(function).get("needs", ()), *wanted)
+        return function
+
+    return declare
+
+
+def declared_needs(function: Callable[..., Any], parameters: Mapping[str, Any]) -> list[Need]:
+    declared: tuple[Needs, ...] = vars(function).get("needs", ())
+    return [need for each in declared for need in ([each] if isinstance(each, Need) else each(parameters))]

@@ -1,0 +1,59 @@
+"""Annotations that tell the evaluator more about a parameter than its type does."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Annotated, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, ValidationInfo
+
+T = TypeVar("T")
+
+
+@dataclass
+class Resources:
+    """What validating a task's parameters has found that it reads."""
+
+    local_paths: list[str] = field(default_factory=list)
+    urls: list[str] = field(default_factory=list)
+
+
+def _local_path(path: str, info: ValidationInfo) -> str:
+    if not path:
+        raise ValueError("the path is empty")
+    if isinstance(info.context, Resources):
+        info.context.local_paths.append(path)
+    return path
+
+
+def _url(url: str, info: ValidationInfo) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError(f"{url!r} is not an http or https URL")
+    if isinstance(info.context, Resources):
+        info.context.urls.append(url)
+    return url
+
+
+def _file_name(name: str) -> str:
+    path = PureWindowsPath(name)  # It knows both separators.
+    if not path.parts or path.anchor or ".." in path.parts or "\0" in name:
+        raise ValueError(f"{name!r} must be a file name, or a relative path with no '..'")
+    return str(PurePosixPath(*path.parts))
+
+
+# For the parameters of steps and getters.
+LocalPath = Annotated[str, AfterValidator(_local_path)]
+"""A file or folder of the task's own. It travels in the task's bundle; see `Context.local_file`."""
+Url = Annotated[str, AfterValidator(_url)]
+"""A file to download, which `osw-ctl task fetch` caches; see `Context.download`."""
+FileName = Annotated[str, AfterValidator(_file_name)]
+"""A name for a file in the evaluator's scratch folder, which it cannot leave."""
+
+# For the sides of a metric.
+MAY_BE_MISSING = "may be missing"
+MAY_BE_FOLDER = "may be a folder"
+MayBeMissing = Annotated[T | None, MAY_BE_MISSING]
+"""A side that the metric judges even when there is nothing: it is then given None."""
+FileOrFolder = Annotated[Path, MAY_BE_FOLDER]
+"""A side that may be a folder."""

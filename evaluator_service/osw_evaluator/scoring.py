@@ -1,0 +1,139 @@
+"""Calling one metric on two values, and deciding whose fault it is when one of them is unfit."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError, failed
+from osw_evaluator.parameters import MAY_BE_FOLDER, MAY_BE_MISSING
+from osw_evaluator.registry import metric
+from osw_evaluator.signatures import Side, first_fault, signature_of
+
+MAX_REASON = 1000
+_OMITTED: Any = object()
+
+
+@dataclass(frozen=True)
+class Operand:
+    """What a getter returned: JSON data, in which a Path is a file. `missing` says why there is none."""
+
+    value: Any
+    agents: bool
+    missing: str = ""
+
+    def files(self) -> list[Path]:
+        return list(_paths(self.value))
+
+
+def judge(
+    func: str, result: Any, expected: Any = _OMITTED, options: Mapping[str, Any] | None = None
+) -> Score:
+    """Score in this process, with `result` as the agent's and `expected` as the task's."""
+    operands = [Operand(result, agents=True)]
+    if expected is not _OMITTED:
+        operands.append(Operand(expected, agents=False))
+    return apply_metric(func, operands, options or {})
+
+
+def apply_metric(
+    func: str, operands: Sequence[Operand], options: Mapping[str, Any], context: Context | None = None
+) -> Score:
+    """An unfit operand scores 0 if it is the agent's, and raises TaskError if it is the task's."""
+    signature = signature_of(metric.find(func))
+    try:
+        keywords = signature.arguments(options)
+    except ValidationError as error:
+        raise TaskError(f"The options of {func} are wrong ({first_fault(error)}).") from None
+    if problem := count_problem(func, len(operands)):
+        raise TaskError(problem)
+    if signature.takes_context and context is None:
+        raise TaskError(f"{func} runs in a desktop, so only an episode can score it.")
+
+    values = {}
+    # The task's side first: a broken task must not pass for the agent's failure.
+    for index in sorted(range(len(operands)), key=lambda index: operands[index].agents):
+        try:
+            values[index] = _checked(operands[index], signature.sides[index])
+        except MissingError as error:
+            return _blame(operands[index], str(error))
+    arguments = [values[index] for index in range(len(operands))]
+    try:
+        score = signature.function(*([context] if signature.takes_context else []), *arguments, **keywords)
+    except UnreadableError as error:
+        return _blame(_owner(error, operands), str(error))
+    if not isinstance(score, Score) or math.isnan(score.value) or not 0 <= score.value <= 1:
+        raise ValueError(f"{func} returned {score!r}, which is not a Score from 0 to 1")
+    return Score(float(score.value), _short(score.reason))
+
+
+def count_problem(func: str, count: int) -> str:
+    """What is wrong with giving a metric this many sides, if anything."""
+    sides = signature_of(metric.find(func)).sides
+    if count > len(sides):
+        return f"{func} takes no `expected`; leave it out."
+    if count < sum(side.required for side in sides):
+        return f"{func} needs `{('result', 'expected')[min(count, 1)]}`; add it."
+    return ""
+
+
+def _checked(operand: Operand, side: Side) -> Any:
+    files = operand.files()
+    absent = next((file for file in files if not file.exists()), None)
+    if operand.value is None or absent:
+        if side.marked(MAY_BE_MISSING) or not (absent or operand.agents or side.required):
+            return None
+        raise MissingError(
+            operand.missing or (f"{absent.name} does not exist" if absent else "there is no result")
+        )
+    for file in files:
+        if not file.is_file() and not (file.is_dir() and side.marked(MAY_BE_FOLDER)):
+            raise MissingError(f"{file.name} is not a file")
+    try:
+        value = side.adapter.validate_python(operand.value)
+    except ValidationError as error:
+        raise MissingError(f"{side.name} is of the wrong kind ({first_fault(error)})") from None
+    # pydantic makes a Path of any text, and text from a guest must never name a file of the host.
+    if not set(_paths(value)) <= set(files):
+        raise MissingError(f"{side.name} is text where a file is needed")
+    return value
+
+
+def _paths(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, dict | list | tuple | set):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _paths(each)
+
+
+def _owner(error: UnreadableError, operands: Sequence[Operand]) -> Operand:
+    """The operand that holds the file, or else the one that it lies closest beside."""
+
+    def closeness(file: Path) -> tuple[bool, bool, int]:
+        beside = error.path.is_relative_to(file.parent)
+        sidecar = beside and error.path.name.startswith(file.stem)
+        return error.path.is_relative_to(file), beside, len(file.stem) * sidecar
+
+    ranked = [
+        (closeness(file), not operand.agents, operand) for operand in operands for file in operand.files()
+    ]
+    best = max(ranked, key=lambda entry: entry[:2], default=None)
+    if best is None or not any(best[0]):
+        raise error
+    return best[2]
+
+
+def _blame(operand: Operand, problem: str) -> Score:
+    if operand.agents:
+        return failed(_short(problem))
+    raise TaskError(f"The task's own side cannot be used: {_short(problem).rstrip('.')}.")
+
+
+def _short(reason: str) -> str:
+    reason = reason.encode(errors="replace").decode()
+    return reason if len(reason) <= MAX_REASON else reason[: MAX_REASON - 3] + "..."

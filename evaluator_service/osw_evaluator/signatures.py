@@ -1,0 +1,76 @@
+"""Validating a task's JSON against the signature of the function that it names."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
+
+from osw_evaluator.context import Context
+from osw_evaluator.parameters import Resources
+
+
+@dataclass(frozen=True)
+class Side:
+    """A metric's positional parameter."""
+
+    name: str
+    annotation: Any
+    required: bool
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.annotation)
+
+    def marked(self, marker: str) -> bool:
+        return repr(marker) in repr(self.annotation)
+
+
+class Signature:
+    """A function's parameters: perhaps the context, then a metric's sides, then the keys of the JSON."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self._hints = get_type_hints(function, include_extras=True)
+        parameters = list(inspect.signature(function).parameters.values())
+        self.takes_context = bool(parameters) and self._hints.get(parameters[0].name) is Context
+        self.returns = self._hints.get("return", Any)
+        self.sides = [
+            Side(each.name, self._hints.get(each.name, Any), each.default is each.empty)
+            for each in parameters[self.takes_context :]
+            if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+        ]
+        self.keywords = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
+        self.takes_any_key = any(each.kind is each.VAR_KEYWORD for each in parameters)
+
+    @cached_property
+    def model(self) -> type[BaseModel]:
+        # Fields go by alias, since a parameter may have the name of one of BaseModel's attributes.
+        fields: dict[str, Any] = {
+            f"key_{each.name}": (
+                self._hints.get(each.name, Any),
+                Field(... if each.default is each.empty else each.default, alias=each.name),
+            )
+            for each in self.keywords
+        }
+        return create_model(self.function.__name__, **fields)
+
+    def arguments(self, given: Mapping[str, Any], resources: Resources | None = None) -> dict[str, Any]:
+        """The keyword arguments for this JSON. Raises pydantic's ValidationError."""
+        checked = self.model.model_validate(given, context=resources)
+        known = {name.removeprefix("key_"): value for name, value in checked}
+        return {**given, **known} if self.takes_any_key else known
+
+
+@cache
+def signature_of(function: Callable[..., Any]) -> Signature:
+    return Signature(function)
+
+
+def first_fault(error: ValidationError) -> str:
+    """The first thing that is wrong with a value, in a few words."""
+    fault = error.errors(include_url=False)[0]
+    where = ".".join(map(str, fault["loc"]))
+    return f"{where}: {fault['msg']}" if where else fault["msg"]
