@@ -1,0 +1,9 @@
+"""Accessibility trees as agents want them: OSWorld's XML, its table, marks on a screenshot, a live copy."""
+
+from osw.tree.marks import Marked, mark
+from osw.tree.stream import TreeState, watch_tree
+from osw.tree.table import listed, to_table
+from osw.tree.walk import walk
+from osw.tree.xml import NAMESPACES, to_xml
+
+__all__ = ["NAMESPACES", "Marked", "TreeState", "listed", "mark", "to_table", "to_xml", "walk", "watch_tree"]
