@@ -1,0 +1,33 @@
+"""Learning from the X server that something was drawn."""
+
+import select
+
+from Xlib import X
+from Xlib.display import Display
+from Xlib.ext import damage
+
+
+class Damage:
+    """Says whether anything was drawn since it was last asked. Drawing need not change a pixel."""
+
+    def __init__(self, display: Display) -> None:
+        """`display` is a connection on which nobody else reads events."""
+        self._display = display
+        display.damage_query_version()
+        root = display.screen().root
+        root.change_attributes(event_mask=X.StructureNotifyMask)  # A smaller screen needs no drawing.
+        self._id = root.damage_create(damage.DamageReportNonEmpty)
+        display.sync()
+
+    def take(self, wait: float = 0) -> bool:
+        """Wait that many seconds at most for drawing. Grab the screen after this call, not before."""
+        if not self._display.pending_events():
+            select.select([self._display], [], [], wait)
+        if not (count := self._display.pending_events()):
+            return False
+        for _ in range(count):
+            self._display.next_event()
+        # The server reports once, then stays silent until it has handled this.
+        self._display.damage_subtract(self._id)
+        self._display.sync()
+        return True

@@ -1,0 +1,61 @@
+"""From what a caller asks for to an encoded image."""
+
+from dataclasses import replace
+
+from osw.errors import InvalidArgumentError
+from osw.v1 import screen_pb2
+from osw.v1.geometry_pb2 import Box, Size
+from osw.v1.screen_pb2 import Image, ImageOptions
+from osw_guest.screen import encoding
+from osw_guest.screen.camera import Camera, Capture
+from osw_guest.screen.pixels import Pixels, Rect, scale
+
+DEFAULT_QUALITY = 80
+MAX_SIDE = 4096
+
+
+def validate(options: ImageOptions) -> None:
+    if options.format not in screen_pb2.ImageFormat.values():
+        raise InvalidArgumentError(f"There is no image format {options.format}; use PNG, JPEG or raw.")
+    if options.quality > 100:
+        raise InvalidArgumentError(f"The quality is {options.quality}; give one from 1 to 100.")
+    region, size = options.region, options.size
+    if options.HasField("region") and min(region.width, region.height) < 1:
+        raise InvalidArgumentError(
+            f"The region is {region.width}x{region.height}; give it a positive width and height."
+        )
+    if not (0 <= size.width <= MAX_SIDE and 0 <= size.height <= MAX_SIDE):
+        raise InvalidArgumentError(
+            f"Cannot scale to {size.width}x{size.height}; keep each side between 1 and {MAX_SIDE}."
+        )
+
+
+def take(camera: Camera, options: ImageOptions) -> Capture:
+    """Capture the region that valid options name, at their size."""
+    box = options.region
+    region = Rect(box.x, box.y, box.width, box.height) if options.HasField("region") else None
+    capture = camera.capture(region, with_cursor=not options.hide_cursor)
+    return replace(capture, pixels=scale(capture.pixels, *_scaled_size(capture.region, options.size)))
+
+
+def encode(pixels: Pixels, region: Rect, options: ImageOptions) -> Image:
+    """Encode pixels that show `region` of the screen."""
+    kind = options.format or screen_pb2.IMAGE_FORMAT_PNG
+    if kind == screen_pb2.IMAGE_FORMAT_JPEG:
+        data = encoding.jpeg(pixels, options.quality or DEFAULT_QUALITY)
+    elif kind == screen_pb2.IMAGE_FORMAT_RAW:
+        data = encoding.raw(pixels)
+    else:
+        data = encoding.png(pixels)
+    size = Size(width=pixels.shape[1], height=pixels.shape[0])
+    return Image(data=data, format=kind, size=size, region=Box(**region._asdict()))
+
+
+def _scaled_size(region: Rect, size: Size) -> tuple[int, int]:
+    if not (size.width or size.height):
+        return region.width, region.height
+    width = size.width or max(1, round(region.width * size.height / region.height))
+    height = size.height or max(1, round(region.height * size.width / region.width))
+    if max(width, height) > MAX_SIDE:
+        raise InvalidArgumentError(f"Cannot scale to {width}x{height}; keep each side within {MAX_SIDE}.")
+    return width, height

@@ -1,0 +1,78 @@
+"""Frame streams, as their readers get them."""
+
+import math
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from osw.errors import LimitError
+from osw.scope import current_scope
+from osw.v1.geometry_pb2 import Point
+from osw.v1.screen_pb2 import Image, ImageOptions, WatchFramesRequest, WatchFramesResponse
+from osw_guest.screen import pictures
+from osw_guest.screen.camera import Camera
+from osw_guest.screen.frames import Frame, frames
+from osw_guest.screen.pixels import Rect, bounds, crop
+
+DEFAULT_FPS = 30
+MAX_STREAMS = 64  # Each holds a thread and an X connection, of which applications need their share.
+_MAX_PATCHES = 64
+
+
+class Streams:
+    """Every reader has its own thread and its own last frame, so that none waits for another."""
+
+    def __init__(self, camera: Camera, epoch: Callable[[], int]) -> None:
+        self._camera = camera
+        self._epoch = epoch
+        self._lock = threading.Lock()
+        self._wanted: dict[int, threading.Event] = {}
+
+    def watch(self, request: WatchFramesRequest) -> Iterator[WatchFramesResponse]:
+        source = frames(self._camera, request.options, request.max_fps or DEFAULT_FPS)
+        with self._opened() as (stream, wanted), closing(source):
+            for sequence, frame in enumerate(source, 1):
+                whole = frame.key or not request.deltas or len(frame.changed) > _MAX_PATCHES
+                rects = [bounds(frame.capture.pixels)] if whole else frame.changed
+                wanted.clear()
+                yield WatchFramesResponse(
+                    epoch=self._epoch(),
+                    sequence=sequence,
+                    capture_time=frame.time,
+                    key_frame=whole,
+                    images=[_patch(frame, rect, request.options) for rect in rects],
+                    stream_id=stream,
+                )
+                if request.paced:
+                    with current_scope().on_cancel(wanted.set):
+                        wanted.wait()
+
+    def request_frame(self, stream: int) -> None:
+        if wanted := self._wanted.get(stream):
+            wanted.set()
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[int, threading.Event]]:
+        # A counter would start again after a restore, and a late request would reach the wrong stream.
+        stream, wanted = secrets.randbits(53), threading.Event()
+        with self._lock:
+            if len(self._wanted) >= MAX_STREAMS:
+                raise LimitError(f"This desktop already has {MAX_STREAMS} frame streams; close one.")
+            self._wanted[stream] = wanted
+        try:
+            yield stream, wanted
+        finally:
+            del self._wanted[stream]
+
+
+def _patch(frame: Frame, rect: Rect, options: ImageOptions) -> Image:
+    pixels, region = frame.capture.pixels, frame.capture.region
+    height, width, _ = pixels.shape
+    left, top = rect.x * region.width // width, rect.y * region.height // height
+    right = math.ceil((rect.x + rect.width) * region.width / width)
+    bottom = math.ceil((rect.y + rect.height) * region.height / height)
+    shown = Rect(region.x + left, region.y + top, right - left, bottom - top)
+    image = pictures.encode(crop(pixels, rect), shown, options)
+    image.offset.CopyFrom(Point(x=rect.x, y=rect.y))
+    return image

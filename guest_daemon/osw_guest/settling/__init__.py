@@ -1,0 +1,1 @@
+"""Knowing when the desktop has finished responding."""
