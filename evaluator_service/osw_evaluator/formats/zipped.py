@@ -3,7 +3,9 @@
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from osw_evaluator.judgement import UnreadableError
@@ -12,7 +14,7 @@ MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 512 * 2**20
 
 # What zipfile raises for a damaged archive or member.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, UnicodeDecodeError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
 
 
 @contextmanager
@@ -22,17 +24,47 @@ def open_zip(path: Path, kind: str = "a zip archive") -> Iterator[ZipFile]:
     Damage that only shows when a member is read inside the block is an UnreadableError too. The
     limits rest on the declared sizes, which is enough: zipfile never unpacks more than is declared.
     """
+    with path.open("rb") as file, _blaming(path):
+        yield _checked_archive(path, file, kind)
+
+
+class Container:
+    """A container within the limits, held in memory, for a reader that comes back to it."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        if path.stat().st_size > MAX_UNPACKED_BYTES:
+            raise UnreadableError(path, f"is larger than {MAX_UNPACKED_BYTES // 2**20} MiB")
+        self.path = path
+        self.kind = kind
+        self.content = path.read_bytes()
+        self._archive = _checked_archive(path, BytesIO(self.content), kind)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._archive.NameToInfo
+
+    def read(self, name: str) -> bytes:
+        if name not in self:
+            raise UnreadableError(self.path, f"is not {self.kind}: it has no {name}")
+        with _blaming(self.path):
+            return self._archive.read(name)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
     try:
-        archive = ZipFile(path)
-    except (*_DAMAGE, NotImplementedError, IsADirectoryError) as error:
+        yield
+    except _DAMAGE as error:
+        raise UnreadableError(path, f"is damaged ({error})") from error
+
+
+def _checked_archive(path: Path, file: BinaryIO, kind: str) -> ZipFile:
+    try:
+        archive = ZipFile(file)
+    except (*_DAMAGE, ValueError) as error:
         problem = "is empty" if path.stat().st_size == 0 else f"is not {kind}, or is cut short"
         raise UnreadableError(path, problem) from error
-    with archive:
-        _check_members(path, archive)
-        try:
-            yield archive
-        except (*_DAMAGE, NotImplementedError) as error:
-            raise UnreadableError(path, f"is damaged ({error})") from error
+    _check_members(path, archive)
+    return archive
 
 
 def _check_members(path: Path, archive: ZipFile) -> None:

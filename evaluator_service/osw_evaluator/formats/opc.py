@@ -1,0 +1,91 @@
+"""Office Open XML packages (xlsx, docx, pptx): parts, and the relationships that lead to them."""
+
+import posixpath
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote
+
+from osw_evaluator.formats.xml import Element, local_name, malformed, parse_xml
+from osw_evaluator.formats.zipped import Container
+from osw_evaluator.judgement import UnreadableError
+
+RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+
+
+@dataclass(frozen=True)
+class Link:
+    """A relationship. `kind` is the last word of its type; `target` is a part's name, or else a URL."""
+
+    kind: str
+    target: str
+    external: bool
+
+
+class Part:
+    """One member of a package. It is read and parsed at most once, when first needed."""
+
+    def __init__(self, container: Container, name: str, known: dict[str, "Part"]) -> None:
+        self.container = container
+        self.name = name
+        self._known = known
+
+    def read(self) -> bytes:
+        return self.container.read(self.name)
+
+    @cached_property
+    def root(self) -> Element:
+        return parse_xml(self.container.path, self.read())
+
+    @cached_property
+    def links(self) -> dict[str, Link]:
+        folder, file = posixpath.split(self.name)
+        name = posixpath.join(folder, "_rels", f"{file}.rels")
+        if name not in self.container:
+            return {}
+        links = {}
+        for entry in self._part(name).root:
+            target, external = entry.get("Target", ""), entry.get("TargetMode") == "External"
+            if not external:
+                target = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
+            links[entry.get("Id", "")] = Link(entry.get("Type", "").rpartition("/")[2], target, external)
+        return links
+
+    def link(self, element: Element, name: str = "id") -> Link:
+        """The relationship that an attribute of one of this part's elements names."""
+        link = self.links.get(element.get(RELATIONSHIP + name, ""))
+        if link is None:
+            raise malformed(element, "refers to a part that is not there")
+        return link
+
+    def follow(self, element: Element, name: str = "id") -> "Part":
+        return self._part(self.link(element, name).target)
+
+    def all_related(self, kind: str) -> list["Part"]:
+        links = self.links.values()
+        return [self._part(link.target) for link in links if link.kind == kind and not link.external]
+
+    def related(self, kind: str) -> "Part | None":
+        return next(iter(self.all_related(kind)), None)
+
+    def related_root(self, kind: str) -> Element | None:
+        part = self.related(kind)
+        return None if part is None else part.root
+
+    def _part(self, name: str) -> "Part":
+        if name not in self._known:
+            stored = name if name in self.container else unquote(name)
+            self._known[name] = Part(self.container, stored, self._known)
+        return self._known[name]
+
+
+def main_part(container: Container, root: str) -> Part:
+    """The part that a package starts from, whose root element must be called `root`."""
+    part = Part(container, "", {}).related("officeDocument")
+    if part is None or local_name(part.root) != root:
+        raise UnreadableError(container.path, f"is not {container.kind}")
+    return part
+
+
+def open_package(path: Path, kind: str, root: str) -> Part:
+    return main_part(Container(path, kind), root)

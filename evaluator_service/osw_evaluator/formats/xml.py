@@ -1,0 +1,77 @@
+"""XML from files that are not trusted: no entities, no network, and a bounded size."""
+
+from pathlib import Path
+from typing import cast
+
+from lxml import etree
+
+from osw_evaluator.judgement import UnreadableError
+
+Element = etree._Element
+
+# A tree takes about ten times the room of its text.
+MAX_XML_BYTES = 96 * 2**20
+
+
+class _Parser(etree.XMLParser):
+    """It remembers the file, so that a bad value deep in a tree can be blamed on it."""
+
+    path: Path
+
+
+def parse_xml(path: Path, data: bytes) -> Element:
+    """The root of `data`, which is the file `path` or a part of it."""
+    if len(data) > MAX_XML_BYTES:
+        raise UnreadableError(path, f"holds more than {MAX_XML_BYTES // 2**20} MiB of XML in one piece")
+    parser = _Parser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    parser.path = path
+    try:
+        return etree.fromstring(data, parser)
+    except etree.XMLSyntaxError as error:
+        problem = f"is not well-formed XML ({error.msg})" if data else "is empty"
+        raise UnreadableError(path, problem) from error
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def malformed(element: Element, problem: str) -> UnreadableError:
+    """The error for an element that breaks its format's rules."""
+    path = cast(_Parser, element.getroottree().parser).path
+    return UnreadableError(path, f"is damaged (its <{local_name(element)}> {problem})")
+
+
+def required(element: Element, path: str) -> Element:
+    found = element.find(path)
+    if found is None:
+        raise malformed(element, f"has no {path.replace('{*}', '')}")
+    return found
+
+
+def attribute(element: Element | None, path: str, name: str = "val") -> str | None:
+    """An attribute of the first element at `path`, if there is one."""
+    found = None if element is None else element.find(path)
+    return None if found is None else found.get(name)
+
+
+def number(element: Element | None, name: str, default: float = 0) -> float:
+    text = None if element is None else element.get(name)
+    if element is None or text is None:
+        return default
+    try:
+        value = float(text)
+    except ValueError:
+        value = float("nan")
+    if not abs(value) < 1e18:
+        raise malformed(element, f"has {text!r} for a number")
+    return value
+
+
+def integer(element: Element | None, name: str, default: int = 0) -> int:
+    return round(number(element, name, default))
+
+
+def flag(element: Element | None, name: str, default: bool = False) -> bool:
+    text = None if element is None else element.get(name)
+    return default if text is None else text in ("1", "true", "on")
