@@ -1,0 +1,85 @@
+"""Following a desktop's screen."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+from osw import images
+from osw.errors import UnavailableError
+from osw.guest import Guest
+from osw.v1.screen_pb2 import (
+    Image,
+    ImageOptions,
+    RequestFrameRequest,
+    WatchFramesRequest,
+    WatchFramesResponse,
+)
+from osw.v1.screen_pb2_grpc import ScreenServiceStub
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The whole screen at one moment, and the message that it was put together from."""
+
+    picture: "PIL.Image.Image"
+    epoch: int
+    sequence: int
+    capture_time: float
+    key_frame: bool
+    images: Sequence[Image]
+
+
+class Canvas:
+    """Puts a stream's key frames and changed rectangles together."""
+
+    def __init__(self) -> None:
+        self._picture: PIL.Image.Image | None = None
+
+    def apply(self, message: WatchFramesResponse) -> Frame:
+        """The frame after `message`. Its picture is the caller's to keep or to draw on."""
+        pieces = message.images
+        if message.key_frame and len(pieces) == 1:
+            self._picture = images.decode(pieces[0])
+        elif self._picture and not message.key_frame:
+            for piece in pieces:
+                self._picture.paste(images.decode(piece), (piece.offset.x, piece.offset.y))
+        else:
+            raise UnavailableError("The stream of frames has no key frame; open it again.")
+        return Frame(
+            self._picture.copy(),
+            message.epoch,
+            message.sequence,
+            message.capture_time,
+            message.key_frame,
+            pieces,
+        )
+
+
+def watch_frames(
+    guest: Guest, options: ImageOptions | None = None, *, max_fps: int = 0
+) -> Generator[Frame, None, None]:
+    """Yield the screen, and again each time that it has changed, across reverts too.
+
+    However slow the caller is, each frame is the screen as it is when the caller asks for it.
+    """
+    canvas = Canvas()
+    with closing(watch_encoded(guest, options, deltas=True, max_fps=max_fps)) as messages:
+        yield from map(canvas.apply, messages)
+
+
+def watch_encoded(
+    guest: Guest, options: ImageOptions | None = None, *, deltas: bool = False, max_fps: int = 0
+) -> Generator[WatchFramesResponse, None, None]:
+    """The same, undecoded, for a caller that passes frames on: each whole, or with `deltas` what changed."""
+    stub = guest.channel.stub(ScreenServiceStub)
+    request = WatchFramesRequest(options=options, deltas=deltas, max_fps=max_fps, paced=True)
+    with closing(cast(Any, stub.WatchFrames(request))) as messages:
+        for message in messages:
+            yield message
+            # A desktop that is away has lost the stream too, which then starts again or says why not.
+            with suppress(UnavailableError):
+                stub.RequestFrame(RequestFrameRequest(stream_id=message.stream_id))
