@@ -110,9 +110,9 @@ def wait(seconds: float) -> Action:
     return Action(wait_seconds=seconds)
 
 
-def pyautogui(source: str) -> Action:
-    """Run Python source in the desktop, with `pyautogui` and `time` imported."""
-    return Action(pyautogui=_text(source))
+def pyautogui(source: str, *, timeout: float = 0) -> Action:
+    """Run Python source in the desktop, with `pyautogui` and `time` imported. `timeout` 0 means 120 s."""
+    return Action(pyautogui=_text(source), timeout_seconds=timeout)
 
 
 def chord(text: str) -> list[str]:
@@ -165,4 +165,6 @@ def _button(name: str) -> "input_pb2.Button.ValueType":
     try:
         return _BUTTONS[_text(name).lower()]
     except KeyError:
-        raise InvalidArgumentError(f"There is no button {name!r}; use one of {', '.join(_BUTTONS)}.") from None
+        raise InvalidArgumentError(
+            f"There is no button {name!r}; use one of {', '.join(_BUTTONS)}."
+        ) from None

@@ -10,8 +10,18 @@ from osw.atomic import atomic_writer
 from osw.errors import LimitError, UnavailableError
 from osw.rpc import CHUNK_BYTES
 from osw.rpc.channel import Channel
-from osw.v1 import accessibility_pb2, daemon_pb2, file_pb2, input_pb2, process_pb2, step_pb2, window_pb2
+from osw.v1 import (
+    accessibility_pb2,
+    clipboard_pb2,
+    daemon_pb2,
+    file_pb2,
+    input_pb2,
+    process_pb2,
+    step_pb2,
+    window_pb2,
+)
 from osw.v1.accessibility_pb2_grpc import AccessibilityServiceStub
+from osw.v1.clipboard_pb2_grpc import ClipboardServiceStub
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.v1.file_pb2_grpc import FileServiceStub
 from osw.v1.input_pb2_grpc import InputServiceStub
@@ -65,6 +75,14 @@ class Guest:
         request = accessibility_pb2.GetTerminalTextRequest()
         reply = self.channel.stub(AccessibilityServiceStub).GetTerminalText(request)
         return reply.text if reply.HasField("text") else None
+
+    def clipboard(self) -> str:
+        """The clipboard's text."""
+        return self.channel.stub(ClipboardServiceStub).GetClipboard(clipboard_pb2.GetClipboardRequest()).text
+
+    def set_clipboard(self, text: str) -> None:
+        """Put text on the clipboard."""
+        self.channel.stub(ClipboardServiceStub).SetClipboard(clipboard_pb2.SetClipboardRequest(text=text))
 
     def act(self, *actions: input_pb2.Action) -> input_pb2.ActResponse:
         """Perform actions and return at once. An action that fails sets the reply's `error`."""

@@ -1,0 +1,35 @@
+"""The one keyboard and the one pointer that typed actions and every pyautogui program share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from osw.scope import UNBOUNDED
+from osw_guest.input.keyboard import Keyboard
+from osw_guest.input.pointer import Pointer
+from osw_guest.x11 import Connection
+
+
+class Devices:
+    def __init__(self) -> None:
+        self.x = Connection()
+        self.keyboard = Keyboard(self.x)
+        self.pointer = Pointer(self.x)
+
+    @contextmanager
+    def released_on_error(self) -> Iterator[None]:
+        """If the block raises, release what was pressed during it."""
+        keys, buttons = set(self.keyboard.held), set(self.pointer.held)
+        try:
+            yield
+        except BaseException:
+            with UNBOUNDED.entered(), self.x.locked():
+                self.pointer.up(self.pointer.held - buttons)
+                self.keyboard.up([keysym for keysym in reversed(self.keyboard.held) if keysym not in keys])
+                self.x.display.sync()
+            raise
+
+    def release_all(self) -> None:
+        with self.x.locked():
+            self.pointer.release_all()
+            self.keyboard.release_all()
+            self.x.display.sync()

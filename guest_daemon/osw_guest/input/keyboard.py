@@ -1,0 +1,105 @@
+"""Key presses, and typing that is exact whatever the script, the layout and the lock keys."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+
+from Xlib import X
+
+from osw.scope import UNBOUNDED, current_scope
+from osw_guest.input import keys
+from osw_guest.input.keymap import Keymap
+from osw_guest.input.locks import Locks
+from osw_guest.x11 import Connection
+
+# Typing runs at most this many keys ahead of the application, so that it can be stopped.
+_KEYS_AHEAD = 64
+_PATIENCE_SECONDS = 10
+_CLEAN_UP_SECONDS = 2
+
+
+class Keyboard:
+    """Call its methods with the connection locked."""
+
+    def __init__(self, x: Connection) -> None:
+        self._x = x
+        self._keymap = Keymap(x)
+        self._locks = Locks(x)
+        self.held: dict[int, tuple[int, ...]] = {}
+        """The keycodes that are down, by the keysym that they were pressed for."""
+
+    def down(self, keysym: int) -> None:
+        with self._using([keysym]):
+            self._down(keysym)
+
+    def up(self, keysyms: Iterable[int]) -> None:
+        for keysym in keysyms:
+            self._up(keysym)
+        self._clean_up()
+
+    def press(self, chord: Sequence[int], count: int = 1, hold_seconds: float = 0) -> None:
+        """Press the keys in order and release them in reverse. Those that were down stay down."""
+        chord = [keysym for keysym in chord[:-1] if keysym not in self.held] + list(chord[-1:])
+        with self._using(chord):
+            for _ in self._paced(range(count)):
+                try:
+                    for keysym in chord:
+                        self._down(keysym)
+                    if hold_seconds:
+                        self._x.display.flush()
+                        current_scope().sleep(hold_seconds)
+                finally:
+                    for keysym in reversed(chord):
+                        self._up(keysym)
+
+    def type(self, text: str) -> None:
+        keysyms = [keys.of_character(character) for character in text.replace("\r\n", "\n")]
+        with self._using(keysyms):
+            for keysym in self._paced(keysyms):
+                self._down(keysym)
+                self._up(keysym)
+
+    def release_all(self) -> None:
+        """Release every key, whoever pressed it."""
+        self.held.clear()
+        pressed = int.from_bytes(bytes(self._x.display.query_keymap()), "little")
+        for code in range(pressed.bit_length()):
+            if pressed >> code & 1:
+                self._x.display.xtest_fake_input(X.KeyRelease, code)
+        self._clean_up()
+
+    @contextmanager
+    def _using(self, keysyms: Iterable[int]) -> Iterator[None]:
+        self._keymap.read()
+        try:
+            with self._locks.set_aside() if any(map(keys.is_character, keysyms)) else nullcontext():
+                yield
+        finally:
+            self._clean_up()
+
+    def _clean_up(self) -> None:
+        """Give lent keys back, even after a cancellation. What cannot be given back yet waits for next time."""
+        with UNBOUNDED.entered():
+            self._keymap.take_back(self.held, _CLEAN_UP_SECONDS)
+
+    def _paced(self, items: Sequence[int]) -> Iterator[int]:
+        answering = True
+        for start in range(0, len(items), _KEYS_AHEAD):
+            current_scope().check()
+            yield from items[start : start + _KEYS_AHEAD]
+            if len(items) > _KEYS_AHEAD:
+                window = self._x.focused_application()
+                answering = answering and (window is None or self._x.ping(window, _PATIENCE_SECONDS))
+
+    def _down(self, keysym: int) -> None:
+        self._up(keysym)
+        stroke = self._keymap.require_stroke(keysym, self.held, _PATIENCE_SECONDS)
+        for code in self._not_held(stroke):
+            self._x.display.xtest_fake_input(X.KeyPress, code)
+        self.held[keysym] = stroke
+
+    def _up(self, keysym: int) -> None:
+        for code in reversed(self._not_held(self.held.pop(keysym, ()))):
+            self._x.display.xtest_fake_input(X.KeyRelease, code)
+
+    def _not_held(self, codes: Iterable[int]) -> list[int]:
+        return [code for code in codes if not any(code in stroke for stroke in self.held.values())]

@@ -1,0 +1,135 @@
+"""Starting an application, or opening a file, and knowing when it is there.
+
+The program that is started is often not the one that shows the window: it may be a script, or hand
+over to an instance that is already running. So the wait follows the windows and the processes both.
+"""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from osw.errors import DeadlineError, PreconditionError
+from osw.scope import wait_for
+from osw.v1.window_pb2 import Window
+from osw_guest import files, processes
+from osw_guest.windows import Windows
+
+OPEN_SECONDS = 120
+
+# How long processes must have had nothing to do before they are taken to have finished starting.
+_LULL_SECONDS = 0.25
+_LONG_LULL_SECONDS = 2
+# A player that never rests, and does not name its file, is taken at its word after this long.
+_UNNAMED_WINDOW_SECONDS = 15
+
+
+class _Start:
+    """A program that has just been started, and what has changed since."""
+
+    def __init__(self, windows: Windows, argv: Sequence[str], cwd: str, env: Mapping[str, str]) -> None:
+        self._before = {window.id: window.title for window in windows.all()}
+        self.process = processes.spawn(argv, cwd, env)
+        processes.reap_later(self.process)
+        self._work: dict[int, float] = {}
+        self._busy_at = time.monotonic()
+
+    def family(self) -> list[psutil.Process]:
+        """The living processes of the program's session."""
+        members = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, ProcessLookupError):
+                if os.getsid(pid) == self.process.pid:
+                    member = psutil.Process(pid)
+                    members += [member] if member.status() != psutil.STATUS_ZOMBIE else []
+        return members
+
+    def is_new(self, window: Window) -> bool:
+        return window.id not in self._before
+
+    def has_changed(self, window: Window) -> bool:
+        return self._before.get(window.id) != window.title
+
+    def lull(self, pids: Iterable[int]) -> float:
+        """For how long these processes have neither run nor waited for a core, which load cannot fake."""
+        work, waiting = {}, False
+        for pid in filter(None, pids):
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                work[pid] = sum(process.cpu_times()[:2])
+                waiting |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        if waiting or work != self._work:
+            self._work, self._busy_at = work, time.monotonic()
+        return time.monotonic() - self._busy_at
+
+
+class Launcher:
+    def __init__(self, windows: Windows) -> None:
+        self._windows = windows
+
+    def launch(
+        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], seconds: float
+    ) -> subprocess.Popen[bytes]:
+        """Start a program, and wait up to `seconds` until it shows a window, serves a port or is done."""
+        start = _Start(self._windows, argv, cwd, env)
+        if seconds:
+            wait_for(lambda: self._is_up(start), seconds)
+        return start.process
+
+    def open(self, path: str) -> Window:
+        """Open a file in its default application, and return its window, focused."""
+        name = files.describe(path).name
+        start = _Start(self._windows, ["xdg-open", str(files.resolve(path))], "", {})
+        first_seen: dict[int, float] = {}
+        window = wait_for(lambda: self._window_of(name, start, first_seen), OPEN_SECONDS)
+        if window is None:
+            raise DeadlineError(f"No window showed {name} within {OPEN_SECONDS} s; look at the screen.")
+        self._windows.await_reader(window, OPEN_SECONDS)
+        return window if window.active else self._windows.activate(window)
+
+    def _is_up(self, start: _Start) -> bool:
+        family = start.family()
+        pids = {member.pid for member in family}
+        windows = self._windows.all()
+        if any(start.is_new(window) and window.pid in pids for window in windows):
+            return True
+        changed = [window for window in windows if start.has_changed(window)]
+        if not family:
+            if changed or not windows or start.process.wait():
+                return True
+            # It may have handed over to an application that has yet to react.
+            return start.lull(window.pid for window in windows) > _LULL_SECONDS
+        return start.lull(pids) > _LULL_SECONDS and (bool(changed) or _only_serves(family))
+
+    def _window_of(self, name: str, start: _Start, first_seen: dict[int, float]) -> Window | None:
+        family = [member.pid for member in start.family()]
+        windows = self._windows.all()[::-1]
+        changed = [window for window in windows if start.has_changed(window)]
+        if named := [window for window in changed if name in window.title]:
+            return named[0]
+        lull = start.lull([*family, *(window.pid for window in changed or windows)])
+        if changed:
+            # A browser shows the page's title, and an application that cannot read the file a dialog.
+            age = time.monotonic() - first_seen.setdefault(changed[0].id, time.monotonic())
+            return changed[0] if lull > 2 * _LULL_SECONDS or age > _UNNAMED_WINDOW_SECONDS else None
+        if family:
+            return None
+        if start.process.wait():
+            raise PreconditionError(f"The desktop has no application that opens {name}; install one.")
+        if (named := [window for window in windows if name in window.title]) and lull > _LULL_SECONDS:
+            return named[0]  # It was open already.
+        return next((window for window in windows if window.active and lull > _LONG_LULL_SECONDS), None)
+
+
+def _only_serves(family: Iterable[psutil.Process]) -> bool:
+    """Whether the processes listen on a port and have no toolkit loaded, as socat or a web server."""
+    listens = False
+    for member in family:
+        with suppress(psutil.Error):
+            if any("libxcb" in region.path for region in member.memory_maps()):
+                return False
+            listens |= any(each.status == psutil.CONN_LISTEN for each in member.net_connections("tcp"))
+    return listens

@@ -1,0 +1,172 @@
+"""Programs in the desktop's session: starting them, reading their output, and ending them."""
+
+import errno
+import fcntl
+import math
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
+from osw.scope import current_scope
+from osw_guest.files import resolve
+
+_POLL_MILLISECONDS = 50
+_DEATH_SECONDS = 5
+# What the daemon has in its environment for its own sake.
+_PRIVATE_VARIABLES = ("GRPC_ENABLE_FORK_SUPPORT", "GRPC_VERBOSITY", "PYTHONPATH")
+
+
+@dataclass(frozen=True)
+class Output:
+    data: bytes
+    is_error: bool
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int
+    timed_out: bool
+    truncated: bool
+
+
+def spawn(
+    argv: Sequence[str],
+    cwd: str = "",
+    env: Mapping[str, str] | None = None,
+    *,
+    stdin: Any = subprocess.DEVNULL,
+    stdout: Any = subprocess.DEVNULL,
+    stderr: Any = subprocess.DEVNULL,
+) -> subprocess.Popen[bytes]:
+    """Start a program in a session of its own, where it outlives the daemon."""
+    if not argv or not argv[0]:
+        raise InvalidArgumentError("The command is empty; name a program.")
+    folder = resolve(cwd or "~")
+    if not os.path.isdir(folder):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
+        raise InvalidArgumentError(f"The working folder {folder} is not in the desktop.")
+    inherited = {name: value for name, value in os.environ.items() if name not in _PRIVATE_VARIABLES}
+    try:
+        return subprocess.Popen(
+            list(argv),
+            cwd=folder,
+            env={**inherited, **(env or {})},
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        raise NotFoundError(f"The program {argv[0]} is not installed in the desktop.") from None
+    except ValueError as error:
+        raise InvalidArgumentError(f"The command cannot be run: {error}.") from None
+    except OSError as error:
+        kind = PermissionDeniedError if error.errno in (errno.EACCES, errno.ENOEXEC) else LimitError
+        raise kind(f"The desktop cannot run {argv[0][:200]}: {error.strerror}.") from None
+
+
+def reap_later(process: subprocess.Popen[bytes]) -> None:
+    """Collect the process when it ends: `pgrep` would go on finding a zombie."""
+    threading.Thread(target=process.wait, name="reaper", daemon=True).start()
+
+
+def exit_code(returncode: int) -> int:
+    return returncode if returncode >= 0 else 128 - returncode
+
+
+def kill_group(leader: int) -> None:
+    """Kill a process group, and wait until its leader has gone."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+        gone = os.pidfd_open(leader)
+        select.select([gone], [], [], _DEATH_SECONDS)
+        os.close(gone)
+
+
+def read_until(end: int, pipes: Sequence[int], seconds: float) -> Iterator[tuple[int, bytes]]:
+    """Yield what the pipes bring until `end` is readable, or raise TimeoutError.
+
+    It does not wait for the pipes to close, as a child left in the background holds them open.
+    """
+    poll = select.poll()
+    for descriptor in (end, *pipes):
+        poll.register(descriptor, select.POLLIN)
+    deadline = time.monotonic() + seconds
+    while True:
+        current_scope().check()
+        ready = [descriptor for descriptor, _ in poll.poll(_POLL_MILLISECONDS)]
+        if ended := end in ready:
+            # A pipe may have been looked at just before the program's last write.
+            ready = [descriptor for descriptor, _ in poll.poll(0)]
+        for pipe in pipes:
+            if pipe in ready:
+                if data := os.read(pipe, fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)):
+                    yield pipe, data
+                else:
+                    poll.unregister(pipe)
+        if ended:
+            return
+        if time.monotonic() > deadline:
+            raise TimeoutError
+
+
+def abandon(pipe: int, patience: float = 0.02) -> None:
+    """Close a pipe without breaking it for a background child, which SIGPIPE would kill."""
+    poll = select.poll()
+    poll.register(pipe, select.POLLHUP)
+    if not poll.poll(patience * 1000):
+        reap_later(spawn(["cat"], "/", stdin=pipe))
+    os.close(pipe)
+
+
+def run(
+    argv: Sequence[str],
+    cwd: str = "",
+    env: Mapping[str, str] | None = None,
+    *,
+    stdin: bytes = b"",
+    seconds: float = math.inf,
+    max_output: int,
+) -> Iterator[Output | Ending]:
+    """Yield a program's output and then how it ended. Closing the iterator early kills its group."""
+    (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
+    try:
+        with open(stdout_end, "wb"), open(stderr_end, "wb"), open(os.memfd_create("stdin"), "w+b") as given:
+            given.write(stdin)
+            given.seek(0)
+            process = spawn(argv, cwd, env, stdin=given, stdout=stdout_end, stderr=stderr_end)
+        yield from _follow(process, stdout, stderr, seconds, max_output)
+    finally:
+        abandon(stdout)
+        abandon(stderr, 0)
+
+
+def _follow(
+    process: subprocess.Popen[bytes], stdout: int, stderr: int, seconds: float, room: int
+) -> Iterator[Output | Ending]:
+    finished = timed_out = False
+    ended = os.pidfd_open(process.pid)
+    try:
+        for pipe, data in read_until(ended, [stdout, stderr], seconds):
+            if room:
+                yield Output(data[:room], pipe == stderr)
+            room -= len(data)
+            if room < 0:
+                break
+        else:
+            finished = True
+    except TimeoutError:
+        timed_out = True
+    finally:
+        os.close(ended)
+        if not finished:
+            kill_group(process.pid)
+        process.wait()
+    yield Ending(exit_code(process.returncode), timed_out, room < 0)

@@ -1,0 +1,46 @@
+"""ProcessService."""
+
+import math
+from collections.abc import Iterator
+
+import grpc
+
+from osw.v1 import process_pb2, process_pb2_grpc
+from osw_guest import processes
+from osw_guest.launcher import Launcher
+from osw_guest.services import checked_seconds
+
+_DEFAULT_MAX_OUTPUT = 16 * 2**20
+
+
+class ProcessServicer(process_pb2_grpc.ProcessServiceServicer):
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+
+    def Run(
+        self, request: process_pb2.RunRequest, context: grpc.ServicerContext
+    ) -> Iterator[process_pb2.RunResponse]:
+        command = request.command
+        for event in processes.run(
+            command.argv,
+            command.cwd,
+            command.env,
+            stdin=request.stdin,
+            seconds=checked_seconds(request.timeout_seconds, "timeout_seconds", math.inf) or math.inf,
+            max_output=request.max_output_bytes or _DEFAULT_MAX_OUTPUT,
+        ):
+            if isinstance(event, processes.Ending):
+                end = process_pb2.Exit(code=event.code, timed_out=event.timed_out, truncated=event.truncated)
+                yield process_pb2.RunResponse(exit=end)
+            elif event.is_error:
+                yield process_pb2.RunResponse(stderr=event.data)
+            else:
+                yield process_pb2.RunResponse(stdout=event.data)
+
+    def Launch(
+        self, request: process_pb2.LaunchRequest, context: grpc.ServicerContext
+    ) -> process_pb2.LaunchResponse:
+        command, seconds = request.command, checked_seconds(request.wait_seconds, "wait_seconds")
+        process = self._launcher.launch(command.argv, command.cwd, command.env, seconds)
+        code = None if process.returncode is None else processes.exit_code(process.returncode)
+        return process_pb2.LaunchResponse(pid=process.pid, exit_code=code)

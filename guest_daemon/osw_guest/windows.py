@@ -1,0 +1,119 @@
+"""Top-level windows, as the window manager lists them (EWMH)."""
+
+from contextlib import suppress
+from typing import Any
+
+from Xlib import X, error
+
+from osw.errors import NotFoundError, PreconditionError, UnavailableError
+from osw.scope import wait_for
+from osw.v1.geometry_pb2 import Box
+from osw.v1.window_pb2 import Window, WindowQuery
+from osw_guest.x11 import Connection
+
+_FROM_A_PAGER = 2  # Such requests pass the window manager's guard against focus stealing.
+_ACTIVATION_ATTEMPTS = 10
+_MAX_TITLE_WORDS = 1024
+_FURNITURE = ("SPLASH", "DOCK", "DESKTOP", "NOTIFICATION")
+
+
+class Windows:
+    def __init__(self) -> None:
+        self._x = Connection()
+
+    def await_manager(self, seconds: float) -> None:
+        def managed() -> bool:
+            with self._x.locked():
+                return bool(self._x.numbers(self._x.root, "_NET_SUPPORTING_WM_CHECK"))
+
+        if not wait_for(managed, seconds, 0.005):
+            raise UnavailableError("The desktop has no window manager; check that its session starts.")
+
+    def all(self) -> list[Window]:
+        """The applications' windows, oldest first. Splash screens and panels are not among them."""
+        found = []
+        with self._x.locked():
+            for _ in self._x.events():  # Keymap changes are sent to everyone.
+                pass
+            active = self._x.numbers(self._x.root, "_NET_ACTIVE_WINDOW")
+            furniture = {self._x.atom(f"_NET_WM_WINDOW_TYPE_{kind}") for kind in _FURNITURE}
+            for window in map(self._x.window, self._x.numbers(self._x.root, "_NET_CLIENT_LIST")):
+                with suppress(error.XError):
+                    if furniture.isdisjoint(self._x.numbers(window, "_NET_WM_WINDOW_TYPE")):
+                        found.append(self._describe(window, window.id in active[:1]))
+        return found
+
+    def find(self, query: WindowQuery) -> Window:
+        """The oldest window that matches."""
+        found = wait_for(lambda: [each for each in self.all() if _matches(each, query)], query.wait_seconds)
+        if found:
+            return found[0]
+        what = "class" if query.by_class else "title"
+        names = ", ".join(repr(_label(window, query)) for window in self.all())
+        raise NotFoundError(
+            f"No window's {what} {'is' if query.strict else 'holds'} {query.name!r}; "
+            + (f"the open ones have {names}." if names else "none is open.")
+        )
+
+    def activate(self, window: Window) -> Window:
+        """Raise a window, and wait until it or a dialog of its application has the focus."""
+        # A window that is just appearing can take the focus back, so one request may not be enough.
+        for _ in range(_ACTIVATION_ATTEMPTS):
+            self._ask_manager(window, "_NET_ACTIVE_WINDOW", [_FROM_A_PAGER, X.CurrentTime])
+            focused = wait_for(lambda: self._has_focus(window), 1, 0.005)
+            now = next((each for each in self.all() if each.id == window.id), None)
+            if now is None:
+                raise NotFoundError(f"The window {window.title!r} closed before it had the focus.")
+            if focused:
+                return now
+        raise PreconditionError(f"The window {window.title!r} does not take the focus.")
+
+    def close(self, window: Window) -> None:
+        self._ask_manager(window, "_NET_CLOSE_WINDOW", [X.CurrentTime, _FROM_A_PAGER])
+
+    def await_reader(self, window: Window, seconds: float) -> None:
+        """Wait until the window's application is reading its events, if it is one that can say so."""
+        with self._x.locked(), suppress(error.XError):
+            target = self._x.window(window.id)
+            if self._x.atom("_NET_WM_PING") in self._x.numbers(target, "WM_PROTOCOLS"):
+                self._x.ping(target, seconds)
+
+    def _ask_manager(self, window: Window, kind: str, data: list[int]) -> None:
+        with self._x.locked():
+            message = self._x.message(self._x.window(window.id), kind, data)
+            self._x.root.send_event(message, event_mask=X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+            self._x.display.sync()
+
+    def _has_focus(self, window: Window) -> bool:
+        x = self._x
+        with x.locked(), suppress(error.XError):
+            for active in x.numbers(x.root, "_NET_ACTIVE_WINDOW")[:1]:
+                if active == window.id:
+                    return True
+                modal = x.atom("_NET_WM_STATE_MODAL") in x.numbers(x.window(active), "_NET_WM_STATE")
+                return modal and x.numbers(x.window(active), "_NET_WM_PID") == [window.pid]
+        return False
+
+    def _describe(self, window: Any, active: bool) -> Window:
+        geometry, origin = window.get_geometry(), self._x.root.translate_coords(window, 0, 0)
+        return Window(
+            id=window.id,
+            title=self._text(window, "_NET_WM_NAME", "utf-8") or self._text(window, "WM_NAME", "latin-1"),
+            wm_class=self._text(window, "WM_CLASS", "latin-1").rstrip("\0").replace("\0", "."),
+            pid=next(iter(self._x.numbers(window, "_NET_WM_PID")), 0),
+            box=Box(x=origin.x, y=origin.y, width=geometry.width, height=geometry.height),
+            active=active,
+        )
+
+    def _text(self, window: Any, name: str, encoding: str) -> str:
+        found = window.get_property(self._x.atom(name), X.AnyPropertyType, 0, _MAX_TITLE_WORDS)
+        return bytes(found.value).decode(encoding, "replace") if found and found.format == 8 else ""
+
+
+def _label(window: Window, query: WindowQuery) -> str:
+    return window.wm_class if query.by_class else window.title
+
+
+def _matches(window: Window, query: WindowQuery) -> bool:
+    label = _label(window, query)
+    return label == query.name if query.strict else query.name.casefold() in label.casefold()

@@ -1,0 +1,124 @@
+"""A connection to the X server, and what input and window handling both ask of it."""
+
+import itertools
+import select
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from Xlib import X, error
+from Xlib.display import Display
+from Xlib.protocol.event import ClientMessage
+
+from osw.errors import UnavailableError
+from osw.scope import current_scope, wait_for
+
+_SERVER_START_SECONDS = 30
+_POLL_SECONDS = 0.05
+_pings = itertools.count(1)
+
+
+@contextmanager
+def acquired(lock: "threading.Lock | threading.RLock") -> Iterator[None]:
+    """Hold `lock`, unless the call is cancelled before its turn comes."""
+    while not lock.acquire(timeout=_POLL_SECONDS):
+        current_scope().check()
+    try:
+        current_scope().check()
+        yield
+    finally:
+        lock.release()
+
+
+def _connect() -> Display | None:
+    try:
+        display = Display()
+    except (error.DisplayError, error.ConnectionClosedError, ConnectionError):
+        return None
+    # Windows vanish at any moment, so a request that needs no reply may always fail.
+    display.set_error_handler(lambda *_: None)
+    return display
+
+
+class Connection:
+    """Used by one thread at a time, inside `locked()`. It connects on first use, and again after a loss."""
+
+    display: Any
+    root: Any
+
+    def __init__(self) -> None:
+        self.display = None
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with acquired(self._lock):
+            if self.display is None:
+                self.display = wait_for(_connect, _SERVER_START_SECONDS, 0.005)
+                if self.display is None:
+                    raise UnavailableError("The desktop's X server does not answer; revert the desktop.")
+                self.root = self.display.screen().root
+            try:
+                yield
+            except error.ConnectionClosedError:
+                self.display = None
+                raise UnavailableError("The desktop's X server has gone; revert the desktop.") from None
+
+    def atom(self, name: str) -> int:
+        return int(self.display.get_atom(name))
+
+    def window(self, window_id: int) -> Any:
+        return self.display.create_resource_object("window", window_id)
+
+    def numbers(self, window: Any, name: str) -> list[int]:
+        """A property made of 32-bit values; empty if the window lacks it."""
+        found = window.get_property(self.atom(name), X.AnyPropertyType, 0, 4096)
+        return list(found.value) if found and found.format == 32 else []
+
+    def message(self, window: Any, kind: str, data: Sequence[int]) -> Any:
+        return ClientMessage(window=window, client_type=self.atom(kind), data=(32, [*data, 0, 0, 0, 0][:5]))
+
+    def events(self) -> Iterator[Any]:
+        """The events that have arrived, without waiting for more."""
+        while self.display.pending_events():
+            yield self.display.next_event()
+
+    def focused_application(self) -> Any | None:
+        """The top-level window that has the keyboard, if its application answers pings."""
+        window = self.display.get_input_focus().focus
+        try:
+            while not isinstance(window, int) and window != self.root:
+                if self.atom("_NET_WM_PING") in self.numbers(window, "WM_PROTOCOLS"):
+                    return window
+                window = window.query_tree().parent
+        except error.XError:
+            pass
+        return None
+
+    def ping(self, window: Any, seconds: float) -> bool:
+        """Wait until the window's application has read all the events sent to it so far, or has gone."""
+        question = [self.atom("_NET_WM_PING"), next(_pings), window.id]
+        deadline = time.monotonic() + seconds
+        self.root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        try:
+            window.send_event(self.message(window, "WM_PROTOCOLS", question))
+            while self._is_showing(window):
+                for event in self.events():
+                    if event.type == X.ClientMessage and list(event.data[1][:2]) == question[:2]:
+                        return True
+                current_scope().check()
+                if time.monotonic() > deadline:
+                    return False
+                select.select([self.display], [], [], _POLL_SECONDS)
+            return True
+        finally:
+            self.root.change_attributes(event_mask=0)
+            self.display.flush()
+
+    def _is_showing(self, window: Any) -> bool:
+        try:
+            return bool(window.get_attributes().map_state == X.IsViewable)
+        except error.XError:
+            return False
