@@ -39,8 +39,7 @@ def main() -> None:
             raise UnauthenticatedError("This machine has no key; run `osw-ctl provision` on it.") from None
 
     configure_logging("guest")
-    if options.set_clock:
-        system.keep_capabilities_from_children()
+    system.keep_capabilities_from_children()
     try:
         running = server.start(options.listen, key_digest, options.state_dir, set_clock=options.set_clock)
     except OswError as error:

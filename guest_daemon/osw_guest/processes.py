@@ -138,7 +138,11 @@ def run(
     """Yield a program's output and then how it ended. Closing the iterator early kills its group."""
     (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
     try:
-        with open(stdout_end, "wb"), open(stderr_end, "wb"), open(os.memfd_create("stdin"), "w+b") as given:
+        with (
+            os.fdopen(stdout_end, "wb"),
+            os.fdopen(stderr_end, "wb"),
+            os.fdopen(os.memfd_create("stdin"), "w+b") as given,
+        ):
             given.write(stdin)
             given.seek(0)
             process = spawn(argv, cwd, env, stdin=given, stdout=stdout_end, stderr=stderr_end)

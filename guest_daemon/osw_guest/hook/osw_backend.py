@@ -28,6 +28,10 @@ class _Daemon:
     """One line of calls goes out, and one line comes back with the last call's result."""
 
     def __init__(self) -> None:
+        self._start_afresh()
+        os.register_at_fork(after_in_child=self._start_afresh)
+
+    def _start_afresh(self) -> None:
         self._socket: socket.socket | None = None
         self._lock = _thread.allocate_lock()
 

@@ -42,7 +42,7 @@ class Actor:
         self._turn = threading.Lock()
 
     def act(self, actions: Sequence[Action]) -> ActResponse:
-        """Return once the X server has the input. A batch that fails or is cancelled releases what it held."""
+        """Return once the X server has the input. A failed or cancelled batch releases what it held."""
         error, output = "", bytearray()
         with acquired(self._turn):
             try:

@@ -43,7 +43,7 @@ class Interpreter:
             job, theirs = socket.socketpair()
             output, writer = os.pipe()
             try:
-                with theirs, open(writer, "wb"), suppress(ConnectionError):
+                with theirs, os.fdopen(writer, "wb"), suppress(ConnectionError):
                     socket.send_fds(self.warm_up(), [b"."], [theirs.fileno(), writer])
                 if pid := _started(job):
                     return _supervise(pid, job, output, source, seconds, printed)

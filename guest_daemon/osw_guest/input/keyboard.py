@@ -77,7 +77,7 @@ class Keyboard:
             self._clean_up()
 
     def _clean_up(self) -> None:
-        """Give lent keys back, even after a cancellation. What cannot be given back yet waits for next time."""
+        """Give lent keys back, even after a cancellation. Those still being read wait for next time."""
         with UNBOUNDED.entered():
             self._keymap.take_back(self.held, _CLEAN_UP_SECONDS)
 

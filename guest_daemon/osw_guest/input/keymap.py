@@ -58,7 +58,7 @@ class Keymap:
         return self._strokes[keysym]
 
     def take_back(self, held: Collection[int], seconds: float) -> bool:
-        """Restore the lent keys that are not held. False if an application is still behind after `seconds`."""
+        """Restore the lent keys that are not held. False if an application still lags after `seconds`."""
         idle = {keysym: code for keysym, code in self._lent.items() if keysym not in held}
         if not idle:
             return True
