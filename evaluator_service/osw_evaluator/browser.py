@@ -1,0 +1,209 @@
+"""The one connection to the desktop's browser: Chrome, Chromium or Chromium's snap."""
+
+import html
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from osw.errors import NotFoundError, UnavailableError
+from osw.scope import current_scope, wait_for
+from osw.tunnel import forward_port
+from osw.v1.accessibility_pb2 import Tree
+from osw_evaluator import guest_http
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import MissingError, UnsupportedError
+from osw_evaluator.needs import program
+
+if TYPE_CHECKING:
+    from playwright.sync_api import BrowserContext, Page, Playwright
+
+PROGRAMS = ("google-chrome", "chromium", "chromium-browser")
+DATA_FOLDERS = (".config/google-chrome", ".config/chromium", "snap/chromium/common/chromium")
+CHROME = program(*PROGRAMS)
+DEBUGGING_PORT = 1337
+START_SECONDS = 30
+LOAD_SECONDS = 60
+
+# Process names are cut to 15 characters. The first is the script that starts Chrome.
+_PROCESSES = "google-chrome.*|chrome|chromium|chromium-browse"
+
+
+@dataclass(frozen=True)
+class Tab:
+    id: str
+    title: str
+    url: str
+
+
+def browser_of(context: Context) -> "Browser":
+    return context.shared(_connection)
+
+
+@contextmanager
+def _connection(context: Context) -> Iterator["Browser"]:
+    with ExitStack() as cleanup:
+        yield Browser(context, cleanup)
+
+
+def milliseconds(seconds: float) -> float:
+    """A time-out for Playwright, which ends with the current scope. It takes 0 for none."""
+    current_scope().check()
+    return max(1.0, 1000 * min(seconds, current_scope().remaining()))
+
+
+class Browser:
+    """Connects on first use, and again if a step has restarted the browser since."""
+
+    def __init__(self, context: Context, cleanup: ExitStack) -> None:
+        self._context = context
+        self._guest = context.guest
+        self._cleanup = cleanup
+        self._tunnels: dict[int, int] = {}
+        self._port = 0
+        self._endpoint = ""
+        self._attached: dict[str, BrowserContext] = {}
+
+    @cached_property
+    def program(self) -> str:
+        found = self._guest.run(["sh", "-c", str(CHROME.probe)]).text.strip()
+        if not found:
+            raise UnsupportedError("This task needs Chrome or Chromium, which the desktop lacks.")
+        return found
+
+    @property
+    def data_folder(self) -> str:
+        """Where the browser that ran last keeps its profiles."""
+        used = {}
+        for folder in DATA_FOLDERS:
+            with suppress(NotFoundError):
+                used[folder] = self._guest.stat(f"{folder}/Default/Preferences").info.modified_time
+        if used:
+            return f"{self._context.info.home}/{max(used, key=used.__getitem__)}"
+        kind = 0 if self.program.endswith(PROGRAMS[0]) else 2 if self.program.startswith("/snap/") else 1
+        return f"{self._context.info.home}/{DATA_FOLDERS[kind]}"
+
+    def processes(self) -> str:
+        """The command lines of the browser's processes: empty if it is not running."""
+        return self._guest.run(["pgrep", "--list-full", "--runstates", "R,S,D", "--exact", _PROCESSES]).text
+
+    def answers(self) -> bool:
+        """Whether its debugging port answers. One that is starting is waited for."""
+
+        def probe() -> str:
+            if not (processes := self.processes()):
+                return "closed"
+            ports = re.findall(r"--remote-debugging-port=([1-9]\d{1,4})", processes.partition("\n")[0])
+            return "ready" if self._greet(int(ports[-1]) if ports else DEBUGGING_PORT) else ""
+
+        return wait_for(probe, START_SECONDS, interval=0.05) == "ready"
+
+    def start(self, *options: str, port: int = DEBUGGING_PORT) -> None:
+        """Start the browser, unless it runs already, and wait until it answers."""
+        if not self.processes():
+            self._guest.launch([self.program, f"--remote-debugging-port={port}", *options])
+            wait_for(self.processes, START_SECONDS)
+        self.require()
+
+    def require(self) -> None:
+        if self.answers():
+            return
+        if self.processes():
+            raise UnavailableError(
+                f"The browser does not answer; start it with --remote-debugging-port={DEBUGGING_PORT}."
+            )
+        if self._context.scoring:
+            raise MissingError("the browser is closed")
+        raise UnavailableError("The browser is not running; launch it in an earlier step.")
+
+    def tabs(self) -> list[Tab]:
+        """The open tabs, the most recently used first."""
+        self.require()
+        listing = guest_http.get(self._port, "/json/list")
+        if listing is None:
+            raise UnavailableError("The browser stopped answering; run the task again.")
+        return [
+            Tab(target["id"], html.unescape(target["title"]), target["url"])
+            for target in json.loads(listing)
+            # Parts of the browser's own window, such as the tab search, are pages too.
+            if target["type"] == "page" and not re.match(r"chrome://[\w-]+\.top-chrome/", target["url"])
+        ]
+
+    def active_tab(self) -> Tab:
+        """The tab in front. The protocol does not say which that is, so the screen does."""
+        tabs = self.tabs()
+        if not tabs:
+            raise MissingError("the browser has no tab open")
+        if len(tabs) == 1:
+            return tabs[0]
+        windows = [window for window in self._guest.windows() if "chrom" in window.wm_class.lower()]
+        titles = [window.title for window in windows if window.active] or [each.title for each in windows]
+        titled = [tab for tab in tabs if any(title.rpartition(" - ")[0] == tab.title for title in titles)]
+        if len(titled) == 1:
+            return titled[0]
+        shown = {_as_shown(text) for text in _address_bars(self._guest.tree())}
+        return max(titled or tabs, key=lambda tab: _as_shown(tab.url) in shown)
+
+    def profile(self) -> "BrowserContext":
+        """Playwright's hold on the user's profile, whose pages are the tabs."""
+        self.require()
+        if self._endpoint not in self._attached:
+            browser = self._playwright.chromium.connect_over_cdp(
+                self._endpoint, timeout=milliseconds(START_SECONDS), no_defaults=True
+            )
+            self._attached[self._endpoint] = browser.contexts[0]
+        profile = self._attached[self._endpoint]
+        profile.set_default_timeout(milliseconds(LOAD_SECONDS))
+        return profile
+
+    def page_of(self, tab: Tab) -> "Page":
+        profile = self.profile()
+        for page in profile.pages:
+            session = profile.new_cdp_session(page)
+            target = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
+            session.detach()
+            if target == tab.id:
+                return page
+        raise UnavailableError(f"The tab at {tab.url} closed while it was read; run the task again.")
+
+    @contextmanager
+    def visit(self, url: str) -> Iterator["Page"]:
+        """Load a page in a tab of our own, behind the others, so that the active tab stays so."""
+        profile = self.profile()
+        assert profile.browser
+        with profile.expect_page(lambda page: page.url == "about:blank") as opened:
+            session = profile.browser.new_browser_cdp_session()
+            session.send("Target.createTarget", {"url": "about:blank", "background": True})
+        with opened.value as page:
+            # A hidden page neither draws nor takes clicks.
+            profile.new_cdp_session(page).send("Emulation.setFocusEmulationEnabled", {"enabled": True})
+            page.goto(url)
+            yield page
+
+    @cached_property
+    def _playwright(self) -> "Playwright":
+        from playwright.sync_api import sync_playwright
+
+        return self._cleanup.enter_context(sync_playwright())
+
+    def _greet(self, port: int) -> bool:
+        if port not in self._tunnels:
+            self._tunnels[port] = self._cleanup.enter_context(forward_port(self._guest, port))
+        self._port = self._tunnels[port]
+        # Only the id is taken from the reply: the desktop must not choose where we connect.
+        path = re.search(rb"/devtools/browser/[\w-]+", guest_http.get(self._port, "/json/version") or b"")
+        self._endpoint = f"ws://127.0.0.1:{self._port}{path[0].decode()}" if path else ""
+        return bool(path)
+
+
+def _address_bars(tree: Tree) -> list[str]:
+    return [node.text for node in tree.nodes if (node.role, node.name) == ("entry", "Address and search bar")]
+
+
+def _as_shown(url: str) -> str:
+    """An address without what the address bar may leave out."""
+    return re.sub(r"^(https?|file)://(www\.)?|^www\.", "", unquote(url)).rstrip("/")

@@ -1,0 +1,135 @@
+"""Steps that prepare the browser."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from osw.errors import NotFoundError, UnavailableError
+from osw.scope import wait_for
+from osw_evaluator.browser import CHROME, DEBUGGING_PORT, START_SECONDS, browser_of
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import MissingError, TaskError
+from osw_evaluator.needs import NETWORK, Need, needs
+from osw_evaluator.registry import step
+from osw_evaluator.rules import Rule
+from osw_evaluator.urls import is_remote, same_url
+
+Port = Annotated[int, Field(gt=0, lt=2**16)]
+
+# Chrome counts microseconds from 1601.
+_SECONDS_FROM_1601_TO_1970 = 11_644_473_600
+# A followed link that starts and ends a chain of redirects: only such a visit shows in the history.
+_WHOLE_VISIT = 0x3000_0000
+
+
+class Visit(Rule):
+    url: str
+    title: str
+    visit_time_from_now_in_seconds: float
+
+
+def _network_for(key: str) -> Callable[[Mapping[str, Any]], list[Need]]:
+    return lambda parameters: [NETWORK] if any(map(is_remote, parameters.get(key) or ())) else []
+
+
+@step
+@needs(CHROME, _network_for("urls_to_open"))
+def chrome_open_tabs(context: Context, *, urls_to_open: list[str]) -> None:
+    """Open each address in a new tab of the running browser, and close the tab that it started with."""
+    from playwright.sync_api import Error, TimeoutError
+
+    if not urls_to_open:
+        return
+    browser = browser_of(context)
+    wait_for(browser.tabs, START_SECONDS)
+    profile = browser.profile()
+    first = profile.pages[:1]
+    failures = []
+    for url in urls_to_open:
+        try:
+            profile.new_page().goto(url)
+        except TimeoutError:
+            context.note(f"{url} was still loading when the task went on.")
+        except Error as error:
+            failures.append(f"{url} did not open ({error.message.splitlines()[0]}).")
+            context.note(failures[-1])
+    if len(failures) == len(urls_to_open):
+        raise UnavailableError(f"{failures[0]} Check the desktop's network.")
+    for page in first:
+        page.close()
+
+
+@step
+@needs(CHROME)
+def chrome_close_tabs(context: Context, *, urls_to_close: list[str]) -> None:
+    """Close one tab for each address."""
+    browser = browser_of(context)
+    for url in urls_to_close:
+        if tab := next((tab for tab in browser.tabs() if same_url(tab.url, url)), None):
+            browser.page_of(tab).close()
+        elif context.scoring:
+            context.note(f"No tab was open at {url}.")
+        else:
+            raise TaskError(f"No tab is open at {url}; open it first, by the address that it ends up at.")
+
+
+@step
+@needs(CHROME, _network_for("urls"))
+def google_chrome_browser(
+    context: Context,
+    *,
+    urls: list[str] | None = None,
+    debugging_port: Port = DEBUGGING_PORT,
+    listening_port: Port = 9222,
+    full_screen: bool = False,
+    incognito: bool = False,
+) -> None:
+    """Start the browser with a tab for each address, and relay `listening_port` to its debugging port."""
+    options = ["--start-fullscreen"] * full_screen + ["--incognito"] * incognito
+    browser = browser_of(context)
+    # The protocol cannot open a tab in an incognito window, but the command line can.
+    browser.start(*options, *(["--", *urls] if incognito and urls else []), port=debugging_port)
+    with suppress(NotFoundError):  # Scoring does not use the relay.
+        context.guest.launch(
+            ["socat", f"tcp-listen:{listening_port},fork", f"tcp:localhost:{debugging_port}"]
+        )
+    wait_for(browser.tabs, START_SECONDS)
+    if not incognito:
+        chrome_open_tabs(context, urls_to_open=urls or [])
+
+
+@step
+@needs(CHROME)
+def update_browse_history(context: Context, *, history: list[Visit]) -> None:
+    """Replace the browser's history, before it is launched, with visits made so many seconds ago."""
+    browser = browser_of(context)
+    if browser.processes():
+        raise TaskError("The browser is running; put update_browse_history before the step that launches it.")
+    folder = browser.data_folder
+    path = f"{folder}/Default/History"
+    try:
+        copy = context.fetch(path)
+    except MissingError:
+        # Only the browser knows the tables that its version wants.
+        context.guest.run(
+            [browser.program, "--headless", f"--user-data-dir={folder}", "--dump-dom", "about:blank"]
+        )
+        wait_for(lambda: not browser.processes(), START_SECONDS)
+        copy = context.fetch(path)
+    with closing(sqlite3.connect(copy)) as database, database:
+        database.executescript("DELETE FROM visits; DELETE FROM urls")
+        for visit in history:
+            seconds = time.time() - visit.visit_time_from_now_in_seconds + _SECONDS_FROM_1601_TO_1970
+            page = database.execute(
+                "INSERT INTO urls (url, title, visit_count, last_visit_time) VALUES (?, ?, 1, ?)",
+                (visit.url, visit.title, int(seconds * 1e6)),
+            )
+            database.execute(
+                "INSERT INTO visits (url, visit_time, from_visit, transition) VALUES (?, ?, 0, ?)",
+                (page.lastrowid, int(seconds * 1e6), _WHOLE_VISIT),
+            )
+    context.guest.upload(copy, path)
