@@ -15,7 +15,7 @@ from Xlib.protocol.event import ClientMessage
 from osw.errors import UnavailableError
 from osw.scope import current_scope, wait_for
 
-_SERVER_START_SECONDS = 30
+_SERVER_START_SECONDS = 120
 _POLL_SECONDS = 0.05
 _pings = itertools.count(1)
 

@@ -14,8 +14,8 @@ from osw.errors import InvalidArgumentError
 
 act = group("Click, type, press keys or run pyautogui source, and wait until the desktop has settled.")
 
-X = Annotated[int | None, typer.Argument(metavar="[X", help="Pixels from the left (default: the pointer's).")]
-Y = Annotated[int | None, typer.Argument(metavar="Y]", help="Pixels from the top.")]
+X = Annotated[int | None, typer.Argument(help="Pixels from the left (default: the pointer's).")]
+Y = Annotated[int | None, typer.Argument(help="Pixels from the top.")]
 Button = Annotated[str, typer.Option(metavar="NAME", help="left, middle, right, back or forward.")]
 Count = Annotated[int, typer.Option(metavar="N", min=1, help="How many times.")]
 Held = Annotated[str, typer.Option("--with", metavar="KEYS", help="Keys to hold meanwhile, as ctrl+shift.")]
