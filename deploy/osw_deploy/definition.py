@@ -1,0 +1,94 @@
+"""The desktop's definition, for the code that builds images from it or copies it into a guest."""
+
+import compileall
+import hashlib
+import importlib.metadata
+import importlib.util
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from osw.errors import InvalidArgumentError
+
+FOLDER = Path(__file__).parent
+DEFAULT_APPS = ("chromium", "libreoffice")
+OPTIONAL_APPS = ("files", "gimp", "thunderbird", "vlc")
+GUEST_PACKAGES = ("osw", "osw_guest")
+
+
+def with_default_apps(apps: Iterable[str]) -> list[str]:
+    """The applications of an image that has `apps` besides the default ones."""
+    chosen = {*DEFAULT_APPS, *apps}
+    if unknown := chosen.difference(DEFAULT_APPS, OPTIONAL_APPS):
+        raise InvalidArgumentError(
+            f"There is no application {min(unknown)!r}; use any of {', '.join(OPTIONAL_APPS)}."
+        )
+    return sorted(chosen)
+
+
+def parts(apps: Iterable[str]) -> list[str]:
+    """What `install.sh --session --apps ...` installs."""
+    return ["tools", "desktop", "session", *apps]
+
+
+def packages(apps: Iterable[str]) -> list[str]:
+    """Debian's packages for a desktop with the light session and exactly these applications."""
+    lists = [(FOLDER / "packages" / f"{part}.txt").read_text() for part in parts(apps)]
+    return sorted({line for text in lists for line in text.splitlines() if not line.startswith("#")})
+
+
+def requirements(extra: str = "guest") -> list[str]:
+    """What pip must install for one of osw's extras, less osw itself."""
+    found = set()
+    for line in importlib.metadata.requires("osw") or ():
+        requirement, _, marker = line.partition(";")
+        needed_by = re.search(r"extra == ['\"](\w+)", marker)
+        if needed_by is None or needed_by[1] == extra:
+            own = re.fullmatch(r"osw\[(\w+)\]", requirement.strip())
+            found.update(requirements(own[1]) if own else [requirement.strip()])
+    return sorted(found)
+
+
+def digest(*inputs: str | Path) -> str:
+    """A short hash of texts, and of the files in or under paths of the definition."""
+    total = hashlib.sha256()
+    for item in inputs:
+        if isinstance(item, str):
+            total.update(item.encode() + b"\0")
+            continue
+        for path in [item, *sorted(item.rglob("*"))]:
+            if path.is_file() and "__pycache__" not in path.parts:
+                total.update(path.relative_to(item).as_posix().encode() + b"\0" + path.read_bytes() + b"\0")
+    return total.hexdigest()[:12]
+
+
+def copy_installer(destination: Path) -> None:
+    """Write a folder in which `install.sh` can be run."""
+    shutil.copytree(FOLDER, destination, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
+    (destination / "requirements.txt").write_text("\n".join(requirements()) + "\n", newline="\n")
+
+
+def guest_sources() -> dict[Path, Path]:
+    """The files that belong in a guest's /opt/osw/lib: where each goes, and where it is now.
+
+    The examples stay out, because they hold gold files and solutions.
+    """
+    sources = {}
+    for package in GUEST_PACKAGES:
+        spec = importlib.util.find_spec(package)
+        assert spec and spec.origin
+        folder = Path(spec.origin).parent
+        for path in sorted(folder.rglob("*")):
+            place = path.relative_to(folder.parent)
+            if path.is_file() and not {"__pycache__", "examples"}.intersection(place.parts):
+                sources[place] = path
+    return sources
+
+
+def copy_guest_code(destination: Path) -> None:
+    """Write the contents of a guest's /opt/osw/lib."""
+    for place, source in guest_sources().items():
+        (destination / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(source, destination / place)
+    compileall.compile_dir(destination, ddir="/opt/osw/lib", quiet=2)

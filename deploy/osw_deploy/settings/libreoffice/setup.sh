@@ -1,0 +1,3 @@
+sed -i --follow-symlinks 's/^Logo=1/Logo=0/' /usr/lib/libreoffice/program/sofficerc
+# A profile that has been through its first start opens a document a second sooner.
+as_user env LANG=en_US.UTF-8 soffice --headless --terminate_after_init

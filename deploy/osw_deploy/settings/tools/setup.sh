@@ -1,0 +1,2 @@
+# pyautogui refuses to start without this file.
+as_user touch .Xauthority

@@ -1,0 +1,50 @@
+#!/bin/bash
+# Process 1 of a sandbox, which nothing inside can kill. It unpacks the snapshot on its standard input,
+# keeps the session's programs running, and ends the sandbox when the X server has gone.
+#   init.sh WIDTHxHEIGHT KEY_DIGEST MAX_PROCESSES
+screen=$1 digest=$2
+ulimit -c 0 -u "$3"
+umask 022
+set -a
+. /opt/osw/environment
+HOME=/home/user USER=user LOGNAME=user SHELL=/bin/bash DISPLAY=:1 XAUTHORITY=/run/user/1000/Xauthority
+PATH=/home/user/.local/bin:/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin
+XDG_RUNTIME_DIR=/run/user/1000 DBUS_SESSION_BUS_ADDRESS=unix:path=/run/user/1000/bus
+set +a
+
+/usr/bin/tar -x --preserve-permissions --no-overwrite-dir -C / || exit
+/usr/bin/mkdir -p -m 700 "$XDG_RUNTIME_DIR"
+/usr/bin/mkdir -p -m 1777 /tmp/.X11-unix
+# The X server asks for no cookie, but python-xlib prints a warning into a command's output if there is none.
+/usr/bin/xauth -q add "$DISPLAY" . 00 2>/dev/null
+cd "$HOME" || exit
+echo unpacked || exit
+# From here on the guest holds nothing of the host's.
+exec </dev/null >>/run/osw/session.log 2>&1
+
+# A shell's background programs would otherwise ignore Ctrl+C, and so would all that they start.
+run() { exec /usr/bin/env --default-signal "$@"; }
+bus() { run /usr/bin/dbus-daemon --session --nofork --nopidfile --address="$DBUS_SESSION_BUS_ADDRESS"; }
+daemon() {
+    run /opt/osw/venv/bin/python -I -m osw_guest \
+        --listen unix:/run/osw/guest.sock --key-digest "$digest" --state-dir /run/osw
+}
+session() {
+    until [[ -S /tmp/.X11-unix/X1 && -S $XDG_RUNTIME_DIR/bus ]]; do /usr/bin/sleep 0.01; done
+    run /opt/osw/bin/session
+}
+
+trap : HUP INT TERM
+run /usr/bin/Xvfb "$DISPLAY" -screen 0 "${screen}x24" -dpi 96 -nolisten tcp -noreset -s 0 -extension GLX &
+x=$!
+declare -A pids started
+while kill -0 "$x" 2>/dev/null; do
+    for program in daemon bus session; do
+        kill -0 "${pids[$program]-}" 2>/dev/null && continue
+        # One that cannot start must not spin.
+        ((SECONDS - ${started[$program]--2} > 1)) || /usr/bin/sleep 0.2
+        "$program" &
+        pids[$program]=$! started[$program]=$SECONDS
+    done
+    wait -n "$x" "${pids[@]}"
+done

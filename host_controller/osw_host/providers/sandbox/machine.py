@@ -1,0 +1,167 @@
+"""A desktop in a sandbox. A restore swaps in a spare that was booted from the same snapshot meanwhile."""
+
+import os
+import shlex
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from osw.errors import OswError, UnavailableError
+from osw.guest import Guest
+from osw.pools import PoolConfig
+from osw.rpc import tokens
+from osw.rpc.channel import Channel
+from osw.scope import Scope, current_scope, time_limit, wait_for
+from osw.v1.daemon_pb2 import InitializeRequest
+from osw.v1.daemon_pb2_grpc import DaemonServiceStub
+from osw_host.providers.base import Machine
+from osw_host.providers.sandbox.image import Image
+from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
+from osw_host.providers.sandbox.snapshots import BASE, Saved, SnapshotStore
+
+_BOOT_SECONDS = 60
+_WINDOW_SECONDS = 30
+_SPARE_PATIENCE_SECONDS = 2
+
+
+class SandboxMachine(Machine):
+    def __init__(self, config: PoolConfig, image: Image, code: Path, store: SnapshotStore) -> None:
+        self._key = tokens.new_token()
+        self._blueprint = Blueprint(config, image.root, code, tokens.digest(self._key))
+        self._image = image
+        self._store = store
+        self._address = DaemonAddress()
+        self._lock = threading.Lock()
+        self._sandbox: Sandbox | None = None
+        self._spare: _Spare | None = None
+        self._current = BASE
+
+    @property
+    def key(self) -> str:
+        return self._key
+
+    def restore(self, snapshot: str) -> None:
+        saved = self._store.get(snapshot)
+        spare, self._spare = self._spare, None
+        fresh = spare.take(saved) if spare else None
+        old = self._swap(fresh or self._boot(saved))
+        self._current = snapshot
+        self._spare = _Spare(saved, self._boot, old)
+
+    def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
+        # Twice the disk leaves room for tar's headers.
+        self._store.create(name, self._current, launch, guest, 2 * self._blueprint.config.disk_mb * 2**20)
+        self._current = name
+        if self._spare:
+            self._spare.discard()
+        self._spare = _Spare(self._store.get(name), self._boot)
+
+    def address(self) -> str | None:
+        with self._lock:
+            return self._address.point_at(self._sandbox)
+
+    def alive(self) -> bool:
+        sandbox = self._sandbox
+        return sandbox is not None and sandbox.alive()
+
+    def stop(self) -> None:
+        old = self._swap(None)
+        if spare := self._spare:
+            self._spare = None
+            spare.discard()
+        if old:
+            old.close()
+
+    def _swap(self, new: Sandbox | None) -> Sandbox | None:
+        with self._lock:
+            old, self._sandbox = self._sandbox, new
+            self._address.point_at(new)
+        if old:
+            old.kill()
+        return old
+
+    def _boot(self, saved: Saved) -> Sandbox:
+        """A sandbox whose daemon answers, and whose launched programs have their windows."""
+        with (self._image.base_files if saved.name == BASE else self._store.files(saved)).open("rb") as files:
+            sandbox = Sandbox(self._blueprint, files)
+        try:
+            self._bring_up(sandbox, saved.launch)
+        except BaseException:
+            sandbox.close()
+            raise
+        return sandbox
+
+    def _bring_up(self, sandbox: Sandbox, launch: Sequence[str]) -> None:
+        address, token = DaemonAddress(), tokens.new_token()
+        wait_for(lambda: address.point_at(sandbox) or not sandbox.alive(), _BOOT_SECONDS, 0.005)
+        if not (target := address.point_at(sandbox)):
+            raise UnavailableError(
+                f"The sandbox's daemon did not start ({sandbox.last_words()}); try `osw-ctl doctor`."
+            )
+        peer = "The sandbox's daemon"
+        with Channel(target, self._key, peer=peer, wait_for_ready=True) as channel, time_limit(_BOOT_SECONDS):
+            channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token=token, unix_time=time.time()))
+        if launch:
+            with Channel(target, token, peer=peer) as channel:
+                guest = Guest(channel)
+                for command in launch:
+                    guest.launch(shlex.split(command), wait=_WINDOW_SECONDS)
+
+
+class _Spare:
+    """A sandbox that boots in the background, once the host has a core free for it or it is wanted."""
+
+    def __init__(self, saved: Saved, boot: Callable[[Saved], Sandbox], dying: Sandbox | None = None) -> None:
+        self._saved = saved
+        self._scope = Scope()
+        self._wanted = threading.Event()
+        self._booted: Future[Sandbox | None] = Future()
+        threading.Thread(target=self._run, args=(boot, dying), name="sandbox-spare", daemon=True).start()
+
+    def take(self, saved: Saved) -> Sandbox | None:
+        """The sandbox, if it is of that snapshot and well. Otherwise it is done away with."""
+        self._wanted.set()
+        sandbox = None
+        try:
+            if saved == self._saved:
+                while not wait([self._booted], 0.05).done:
+                    current_scope().check()
+                sandbox = self._booted.result()
+                sandbox = sandbox if sandbox and sandbox.alive() else None
+        finally:
+            if sandbox is None:
+                self.discard()
+        return sandbox
+
+    def discard(self) -> None:
+        self._scope.cancel()
+        self._wanted.set()
+        if sandbox := self._booted.result():
+            sandbox.close()
+
+    def _run(self, boot: Callable[[Saved], Sandbox], dying: Sandbox | None) -> None:
+        sandbox = None
+        try:
+            if dying:
+                dying.close()
+            self._await_free_core()
+            # Whatever goes wrong here goes wrong again in the next restore, which has someone to tell.
+            with suppress(OswError, OSError), self._scope.entered():
+                self._scope.check()
+                sandbox = boot(self._saved)
+        finally:
+            self._booted.set_result(sandbox)
+
+    def _await_free_core(self) -> None:
+        """The episode that has just begun is starting its applications, and comes first."""
+        deadline, interval = time.monotonic() + _SPARE_PATIENCE_SECONDS, 0.15
+        enough = min(1.5, (os.cpu_count() or 1) * 0.75) * interval
+        while time.monotonic() < deadline:
+            before = psutil.cpu_times().idle
+            if self._wanted.wait(interval) or psutil.cpu_times().idle - before >= enough:
+                return

@@ -1,0 +1,58 @@
+"""Sandboxes as a provider of desktops."""
+
+from pathlib import Path
+
+import psutil
+
+from osw.errors import LimitError
+from osw.pools import PoolConfig
+from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.sandbox.image import Image, guest_code
+from osw_host.providers.sandbox.machine import SandboxMachine
+from osw_host.providers.sandbox.snapshots import BASE, SnapshotStore
+
+# A desktop with an application open, and its spare. The cap is what one may take, not what all do take.
+_WORKING_MB = 600
+
+
+class SandboxProvider(Provider):
+    def __init__(self, config: PoolConfig, home: Path) -> None:
+        self._config = config
+        self._image = Image(config.apps)
+        self._store = SnapshotStore(home / "snapshots" / "sandbox")
+        self._code = Path()
+
+    def prepare(self, progress: Progress) -> None:
+        self._store.remove_leftovers()
+        self._image.build(progress)
+        self._code = guest_code(progress)
+
+    def check_capacity(self, desktops: int) -> None:
+        total_mb = psutil.virtual_memory().total // 2**20
+        if desktops * _WORKING_MB > total_mb:
+            raise LimitError(
+                f"This host's {total_mb:,} MB of memory hold {total_mb // _WORKING_MB} desktops, "
+                f"not {desktops}; ask for fewer."
+            )
+
+    def machine(self, name: str, *, main: bool) -> Machine:
+        return SandboxMachine(self._config, self._image, self._code, self._store)
+
+    def image(self) -> str:
+        return f"sandbox-{self._image.id}"
+
+    def snapshots(self) -> list[Snapshot]:
+        return [
+            Snapshot(
+                name=saved.name,
+                parent=saved.parent,
+                create_time=saved.create_time,
+                launch=saved.launch,
+                base=saved.name == BASE,
+            )
+            for saved in self._store.all()
+        ]
+
+    def delete_snapshot(self, name: str) -> None:
+        self._store.delete(name)

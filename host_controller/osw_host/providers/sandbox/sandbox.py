@@ -1,0 +1,162 @@
+"""One run of a sandbox: from a snapshot's files to a daemon that listens, and its end."""
+
+import os
+import select
+import signal
+import stat
+import subprocess
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from osw.errors import UnavailableError
+from osw.pools import PoolConfig
+from osw.scope import current_scope
+
+GUEST_UID = 65432
+"""Who the guest is on the host when root starts it: a number that Debian reserves and gives to nobody."""
+
+_HERE = Path(__file__).parent
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# enter.sh lays out a sandbox's mounts here, where it hides nothing that it needs.
+_STAGE = "/sys"
+# A parent-death signal follows the thread that started the child, so that thread must last.
+_spawner = ThreadPoolExecutor(1, "sandbox-spawner")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that the sandboxes of one machine share."""
+
+    config: PoolConfig
+    root: Path
+    code: Path
+    key_digest: str
+
+    def command(self) -> list[str]:
+        config, privileged = self.config, os.geteuid() == 0
+        drop = (
+            "setpriv",
+            f"--reuid={GUEST_UID}",
+            f"--regid={GUEST_UID}",
+            "--clear-groups",
+            "--pdeathsig=KILL",
+        )
+        return [
+            *("setpriv", "--pdeathsig=KILL", "unshare", *(() if privileged else ["--map-root-user"])),
+            *("--mount", "--net", "--pid", "--kill-child"),
+            *("env", f"GUEST_UID={GUEST_UID if privileged else ''}", "bash", str(_HERE / "enter.sh")),
+            *(str(self.root), str(self.code), str(_HERE / "init.sh"), str(config.disk_mb)),
+            *(drop if privileged else ()),
+            *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
+            *("--cap-drop", "ALL", "--new-session", "--as-pid-1", "--hostname", "desktop", "--clearenv"),
+            *("--ro-bind", "root", "/", "--ro-bind", "code", "/opt/osw/lib", "--proc", "/proc"),
+            *("--dev", "/dev", "--bind", "disk/shm", "/dev/shm", "--remount-ro", "/dev"),
+            *("--bind", "disk/home", "/home/user", "--bind", "disk/tmp", "/tmp"),
+            *("--bind", "disk/var-tmp", "/var/tmp", "--bind", "run", "/run", "--bind", "daemon", "/run/osw"),
+            *("--ro-bind", "init", "/run/init", "--chdir", "/", "/run/init"),
+            *("{}x{}".format(*config.screen), self.key_digest, str(config.max_processes)),
+        ]
+
+
+class Sandbox:
+    """A running sandbox. It dies with this process, however that ends."""
+
+    def __init__(self, blueprint: Blueprint, files: BinaryIO) -> None:
+        """Start it from a tar of its files, and return once they are in place."""
+        self._process = _spawner.submit(
+            subprocess.Popen[bytes],
+            blueprint.command(),
+            bufsize=0,
+            stdin=files,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env={"PATH": _PATH},
+            cwd="/",
+            start_new_session=True,
+        ).result()
+        self._first: int | None = None
+        try:
+            self._await_files()
+        except BaseException:
+            self.close()
+            raise
+
+    def _await_files(self) -> None:
+        output, said = self._process.stdout, b""
+        assert output
+        with output:
+            while not said.endswith(b"unpacked\n"):
+                current_scope().check()
+                if select.select([output], [], [], 0.1)[0]:
+                    if not (more := output.read(4096)):
+                        cause = " ".join(said.decode(errors="replace").lstrip("0123456789").split())[-400:]
+                        raise UnavailableError(
+                            f"The sandbox did not start ({cause}); `osw-ctl doctor` checks this host."
+                        )
+                    said = said[:4096] + more
+        with suppress(ProcessLookupError):
+            self._first = os.pidfd_open(int(said.split()[0]))
+            weakref.finalize(self, os.close, self._first)
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def open_daemon_file(self, name: str, kind: int) -> int | None:
+        """An O_PATH descriptor of a file in the guest's /run/osw, if it is there and of that kind.
+
+        The guest cannot move that folder, and a link that it puts there is not followed.
+        """
+        try:
+            descriptor = os.open(
+                f"/proc/{self._process.pid}/root{_STAGE}/daemon/{name}", os.O_PATH | os.O_NOFOLLOW
+            )
+        except OSError:
+            return None
+        if stat.S_IFMT(os.fstat(descriptor).st_mode) == kind and self.alive():
+            return descriptor
+        os.close(descriptor)
+        return None
+
+    def last_words(self) -> str:
+        """The end of the session's log."""
+        if (descriptor := self.open_daemon_file("session.log", stat.S_IFREG)) is None:
+            return "its X server has gone"
+        try:
+            with Path(f"/proc/self/fd/{descriptor}").open("rb") as log:
+                log.seek(max(0, os.fstat(descriptor).st_size - 400))
+                return repr(" ".join(log.read(400).decode(errors="replace").split()))
+        finally:
+            os.close(descriptor)
+
+    def kill(self) -> None:
+        """End everything in it, without waiting."""
+        if self._first is None:
+            self._process.kill()
+        else:
+            with suppress(ProcessLookupError):
+                signal.pidfd_send_signal(self._first, signal.SIGKILL)
+
+    def close(self) -> None:
+        """End everything in it, and wait until it has gone."""
+        self.kill()
+        self._process.wait()
+
+
+class DaemonAddress:
+    """A gRPC target that leads to a sandbox's daemon and, as long as it exists, never to anything else."""
+
+    def __init__(self) -> None:
+        self._descriptor = os.open(os.devnull, os.O_PATH)
+        weakref.finalize(self, os.close, self._descriptor)
+
+    def point_at(self, sandbox: Sandbox | None) -> str | None:
+        """Lead to the socket that this sandbox has now. Without one, lead nowhere and return None."""
+        socket = sandbox.open_daemon_file("guest.sock", stat.S_IFSOCK) if sandbox else None
+        target = os.open(os.devnull, os.O_PATH) if socket is None else socket
+        os.dup2(target, self._descriptor, inheritable=False)
+        os.close(target)
+        return None if socket is None else f"unix:/proc/self/fd/{self._descriptor}"
