@@ -1,6 +1,5 @@
 """What a step or a getter works with."""
 
-import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
@@ -15,12 +14,11 @@ from osw.errors import (
     PreconditionError,
 )
 from osw.guest import Guest
+from osw.operands import MAX_FILE_BYTES
 from osw.v1.daemon_pb2 import GetInfoResponse
 from osw_evaluator.judgement import MissingError, TaskError
 
 T = TypeVar("T")
-
-MAX_RESULT_BYTES = 512 * 2**20
 
 
 def _no_downloads(url: str, name: str) -> Path:
@@ -32,7 +30,7 @@ class Context:
 
     def __init__(
         self,
-        guest: Guest,
+        guest: Guest | None,
         scratch: Path,
         *,
         password: str = "",
@@ -40,15 +38,17 @@ class Context:
         files: Mapping[str, Path] | None = None,
         download: Callable[[str, str], Path] = _no_downloads,
     ) -> None:
-        self.guest = guest
+        self._guest = guest
         self.password = password
         self.scoring = scoring
         """Whether the agent has had its turn, so that what is amiss in the desktop may be its doing."""
         self.notes: list[str] = []
         self.outputs: dict[str, bytes] = {}
         """What commands printed, under the names that their `stdout` and `stderr` gave."""
-        self.folder = self._scratch = scratch
+        self.folder = scratch
         """Where a getter puts its files. Each getter has an empty one."""
+        self.unfinished = ""
+        """Set if scoring went on while an application was still at work."""
         self._files = files or {}
         self._download = download
         self._shared: dict[object, Any] = {}
@@ -59,6 +59,12 @@ class Context:
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
+
+    @property
+    def guest(self) -> Guest:
+        if self._guest is None:
+            raise TaskError("This needs a desktop, and there is none when a run is scored again.")
+        return self._guest
 
     @cached_property
     def info(self) -> GetInfoResponse:
@@ -76,15 +82,11 @@ class Context:
             self._shared[opener] = self._cleanup.enter_context(opener(self))
         return cast(T, self._shared[opener])
 
-    def new_folder(self) -> None:
-        """Give the next getter a folder of its own, so that equal names stay different files."""
-        self.folder = Path(tempfile.mkdtemp(dir=self._scratch))
-
     def fetch(self, path: str, name: str = "") -> Path:
         """Copy a file from the desktop into `folder`. Raises MissingError if there is none to copy."""
         destination = self.folder / (name or PurePosixPath(path).name or "file")
         try:
-            self.guest.download(path, destination, MAX_RESULT_BYTES)
+            self.guest.download(path, destination, MAX_FILE_BYTES)
         except NotFoundError:
             raise MissingError(f"{path} does not exist") from None
         except (InvalidArgumentError, LimitError, PermissionDeniedError, PreconditionError) as error:
@@ -100,9 +102,7 @@ class Context:
             name.removeprefix(prefix): file for name, file in self._files.items() if name.startswith(prefix)
         }
         if not found:
-            raise TaskError(
-                f"The task's file {path} was not sent with it; put it beside the task, or give --assets."
-            )
+            raise TaskError(f"The task's file {path} is missing; put it beside the task, or give --assets.")
         return found
 
     def local_file(self, path: str) -> Path:

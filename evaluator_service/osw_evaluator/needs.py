@@ -13,11 +13,13 @@ class Need:
     """`what` completes "This task needs ...".
 
     `probe` is a shell command that succeeds on a desktop that has it, and finds the user's password
-    in `$password`. With no probe, no desktop has it.
+    in `$password`. With no probe, no desktop has it. `provides` names a program that the task goes on
+    to install, and so does not need beforehand.
     """
 
     what: str
     probe: str | None = None
+    provides: str = ""
 
 
 def program(name: str, *alternatives: str) -> Need:

@@ -1,11 +1,14 @@
 """Annotations that tell the evaluator more about a parameter than its type does."""
 
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ValidationInfo
+
+from osw.errors import InvalidArgumentError
+from osw.operands import inside
 
 T = TypeVar("T")
 
@@ -19,8 +22,8 @@ class Resources:
 
 
 def _local_path(path: str, info: ValidationInfo) -> str:
-    if not path:
-        raise ValueError("the path is empty")
+    if not path or "\0" in path:
+        raise ValueError(f"{path!r} is not a path")
     if isinstance(info.context, Resources):
         info.context.local_paths.append(path)
     return path
@@ -36,10 +39,10 @@ def _url(url: str, info: ValidationInfo) -> str:
 
 
 def _file_name(name: str) -> str:
-    path = PureWindowsPath(name)  # It knows both separators.
-    if not path.parts or path.anchor or ".." in path.parts or "\0" in name:
-        raise ValueError(f"{name!r} must be a file name, or a relative path with no '..'")
-    return str(PurePosixPath(*path.parts))
+    try:
+        return inside(Path(), name).as_posix()
+    except InvalidArgumentError as error:
+        raise ValueError(str(error).rstrip(".")) from None
 
 
 # For the parameters of steps and getters.

@@ -1,10 +1,12 @@
 """Validating a task's JSON against the signature of the function that it names."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, get_type_hints
+from pathlib import Path
+from types import NoneType
+from typing import Any, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
 
@@ -25,7 +27,35 @@ class Side:
         return TypeAdapter(self.annotation)
 
     def marked(self, marker: str) -> bool:
-        return repr(marker) in repr(self.annotation)
+        return marker in self._parts
+
+    @property
+    def takes_many_files(self) -> bool:
+        return any(get_origin(part) in (list, Sequence) and Path in _parts(part) for part in self._parts)
+
+    def mismatch(self, returned: Any) -> str:
+        """Why no value of a getter's return type can do here, which would score every episode 0."""
+        gives = _parts(returned)
+        if Any in gives or Any in self._parts or object in self._parts:
+            return ""
+        if Path not in gives and Path in self._parts and not _has_values(self._parts):
+            return "compares files, and this getter gives none"
+        if Path in gives and Path not in self._parts and not _has_values(gives):
+            return "compares values, and this getter gives a file"
+        return ""
+
+    @cached_property
+    def _parts(self) -> list[Any]:
+        return _parts(self.annotation)
+
+
+def _parts(annotation: Any) -> list[Any]:
+    """A type, and all the types and markers in it."""
+    return [annotation, *(part for each in get_args(annotation) for part in _parts(each))]
+
+
+def _has_values(parts: list[Any]) -> bool:
+    return any(isinstance(part, type) and part not in (Path, NoneType) for part in parts)
 
 
 class Signature:
@@ -56,6 +86,10 @@ class Signature:
             for each in self.keywords
         }
         return create_model(self.function.__name__, **fields)
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.model)
 
     def arguments(self, given: Mapping[str, Any], resources: Resources | None = None) -> dict[str, Any]:
         """The keyword arguments for this JSON. Raises pydantic's ValidationError."""

@@ -1,0 +1,174 @@
+"""Tasks as a client holds them: the JSON, and the local files that go with it to the evaluator."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from osw import blobs
+from osw.errors import InvalidArgumentError
+from osw.operands import files_under
+from osw.task_files import StrPath, find_task_files, read_json
+from osw.v1.task_pb2 import TaskBundle, TaskFile
+from osw.v1.task_service_pb2 import CheckTaskRequest, CheckTaskResponse
+from osw.v1.task_service_pb2_grpc import TaskServiceStub
+
+if TYPE_CHECKING:
+    from osw.client import Client
+
+# An id names a folder of results, on any system.
+_ID = re.compile(r'(?![. ])[^\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]+(?<![. ])')
+_MAX_ID_BYTES = 200
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task in OSWorld's format. Its local files are looked for beside `path` and under `assets`."""
+
+    config: dict[str, Any] = field(repr=False)
+    id: str
+    domain: str
+    path: Path | None
+    assets: Path
+    _packed_files: dict[str, bytes] | None = field(default=None, repr=False)
+    _packed_solution: list[str] | None = field(default=None, repr=False)
+
+    @property
+    def instruction(self) -> str:
+        return str(self.config.get("instruction", ""))
+
+    @property
+    def json(self) -> str:
+        return json.dumps(self.config)
+
+    def solution(self, folder: StrPath | None = None) -> list[str] | None:
+        """The steps, as pyautogui source, of `<task file's stem>.solution` in `folder` or beside the task."""
+        if self._packed_files is not None:
+            return self._packed_solution
+        name = f"{self.path.stem if self.path else self.id}.solution"
+        for place in (folder, self.path and self.path.parent):
+            if place and (file := Path(place, name)).is_file():
+                try:
+                    lines = [line.strip() for line in file.read_text("utf-8-sig").split("\n")]
+                except UnicodeDecodeError:
+                    raise InvalidArgumentError(f"{file} is not UTF-8 text; save it as UTF-8.") from None
+                return [line for line in lines if line and not line.startswith("#")]
+        return None
+
+    def check(self, client: "Client") -> CheckTaskResponse:
+        """What the evaluator makes of the JSON."""
+        return client.channel.stub(TaskServiceStub).CheckTask(CheckTaskRequest(json=self.json))
+
+    def bundle(self, client: "Client") -> TaskBundle:
+        """The task as an episode takes it. Files that the evaluator lacks are uploaded.
+
+        A file that cannot be found is left out, and the episode ends as a task error that names it.
+        """
+        hashes = blobs.upload(client, self._files(client))
+        return TaskBundle(json=self.json, files=[TaskFile(path=p, sha256=h) for p, h in hashes.items()])
+
+    def digest(self, client: "Client") -> str:
+        """A hash that changes with the JSON and with any local file."""
+        hashes = {path: blobs.sha256_of(content) for path, content in self._files(client).items()}
+        return task_digest(self.config, hashes)
+
+    def packed(self, client: "Client", solutions: StrPath | None = None) -> Self:
+        """A copy that holds its files and its solution, for a machine that lacks this one's disk."""
+        files = self._files(client).items()
+        contents = {path: each if isinstance(each, bytes) else each.read_bytes() for path, each in files}
+        return dataclasses.replace(self, _packed_files=contents, _packed_solution=self.solution(solutions))
+
+    def locate(self, written: str) -> dict[str, Path]:
+        """The files of a local path that the task names, by their paths in a bundle; none if it is absent."""
+        roots = [root.resolve() for root in (self.path and self.path.parent, self.assets) if root]
+
+        def allowed(path: Path) -> bool:
+            return any(path.resolve().is_relative_to(root) for root in roots)
+
+        places = [root / written.replace("\\", "/") for root in roots]
+        found = [place for place in places if os.path.exists(place)]  # noqa: PTH110 (never raises)
+        listings = [_listing(written, place) for place in found if allowed(place)]
+        if (found and not listings) or not all(allowed(file) for each in listings for file in each.values()):
+            raise InvalidArgumentError(
+                f"The task {self.id} names {written}, which leads outside its folder and {self.assets}; "
+                "move it, or give --assets a folder that holds it."
+            )
+        if len(listings) == 2 and not _same_files(*listings):
+            raise InvalidArgumentError(
+                f"The task {self.id} names {written}, and {found[0]} differs from {found[1]}; remove one."
+            )
+        return listings[0] if listings else {}
+
+    def _files(self, client: "Client") -> Mapping[str, blobs.Content]:
+        if self._packed_files is not None:
+            return self._packed_files
+        written = [each.text for each in self.check(client).local_paths]
+        return {path: file for each in written for path, file in self.locate(each).items()}
+
+
+def task_digest(config: Mapping[str, Any], file_hashes: Mapping[str, str]) -> str:
+    return hashlib.sha256(json.dumps([config, file_hashes], sort_keys=True).encode()).hexdigest()
+
+
+def load_task(task: StrPath | Mapping[str, Any], assets: StrPath | None = None) -> Task:
+    """A task from its file, or from the parsed JSON. `assets` is the current folder by default."""
+    if assets is not None and not Path(assets).is_dir():
+        raise InvalidArgumentError(f"There is no folder {assets} to take the tasks' files from.")
+    path = None if isinstance(task, Mapping) else Path(os.path.abspath(task))  # noqa: PTH100 (keeps links)
+    config = read_json(path) if path else _plain(task)
+    source = path or "The task"
+    if not isinstance(config, dict) or not isinstance(task_id := config.get("id"), str):
+        raise InvalidArgumentError(f"{source} is not a task: it must be a JSON object with a text `id`.")
+    if not _ID.fullmatch(task_id) or len(task_id.encode()) > _MAX_ID_BYTES:
+        raise InvalidArgumentError(
+            f"{source} has the id {task_id[:80]!r}, which cannot name a folder; use letters, digits and dashes."
+        )
+    return Task(config, task_id, _domain(path, task_id), path, Path(assets or ".").absolute())
+
+
+def load_tasks(paths: StrPath | Iterable[StrPath], assets: StrPath | None = None) -> list[Task]:
+    """The tasks of these task files, folders of them, and OSWorld's lists (such as `test_all.json`)."""
+    tasks: dict[str, Task] = {}
+    for file in find_task_files([paths] if isinstance(paths, str | os.PathLike) else paths):
+        add_unique(tasks, load_task(file, assets))
+    return list(tasks.values())
+
+
+def add_unique(tasks: dict[str, Task], task: Task) -> None:
+    """Ids that differ only in case count as one, as they do in some file systems."""
+    first = tasks.setdefault(task.id.casefold(), task)
+    if first is not task:
+        raise InvalidArgumentError(f"{first.path} and {task.path} both have the id {task.id}; change one.")
+
+
+def _plain(config: Any) -> Any:
+    try:
+        return json.loads(json.dumps(dict(config), default=os.fspath))
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"The task is not JSON data ({error}).") from None
+
+
+def _domain(path: Path | None, task_id: str) -> str:
+    """The task's folder, or the one above if the task has a folder to itself."""
+    if path is None:
+        return "tasks"
+    folder = path.parent.parent if path.parent.name in (task_id, path.stem) else path.parent
+    return folder.name or "tasks"
+
+
+def _listing(written: str, place: Path) -> dict[str, Path]:
+    if place.is_dir():
+        return {f"{written.rstrip('/')}/{name}": file for name, file in files_under(place).items()}
+    return {written: place} if place.is_file() else {}
+
+
+def _same_files(first: Mapping[str, Path], second: Mapping[str, Path]) -> bool:
+    return first.keys() == second.keys() and all(
+        file.samefile(second[name]) or blobs.sha256_of(file) == blobs.sha256_of(second[name])
+        for name, file in first.items()
+    )

@@ -1,0 +1,75 @@
+"""The evaluator service: `python -m osw_evaluator`."""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import structlog
+import typer
+from filelock import FileLock, Timeout
+
+from osw.errors import OswError, PreconditionError
+from osw.logs import configure_logging
+from osw.rpc import tokens
+from osw.rpc.server import Server
+from osw_evaluator.evaluator import Evaluator
+from osw_evaluator.servicers import SERVICES, add_services
+
+
+def serve(
+    listen: Annotated[str, typer.Option(metavar="ADDRESS", help="unix:PATH, or HOST:PORT (0 for any port).")],
+    token_file: Annotated[Path, typer.Option(metavar="PATH", help="Made if it is not there.")],
+    state_dir: Annotated[Path, typer.Option(metavar="DIR", help="For blobs, downloads and scratch files.")],
+    host_address: Annotated[str, typer.Option(metavar="ADDRESS", help="The host controller.")] = "",
+    exit_with_stdin: Annotated[bool, typer.Option("--exit-with-stdin", help="End when it closes.")] = False,
+) -> None:
+    """Serve the task format, setup steps, getters and metrics."""
+    configure_logging("evaluator")
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    if exit_with_stdin:
+        threading.Thread(target=_set_at_end_of_input, args=(stop,), daemon=True).start()
+
+    state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    expected = tokens.digest(tokens.stored_token(token_file))
+    server = Server(lambda _method, token: tokens.require(token, expected))
+    lock = FileLock(state_dir / "lock")
+    try:
+        lock.acquire(timeout=5)  # One that was told to end may still be ending.
+    except Timeout:
+        raise PreconditionError(f"Another evaluator is using {state_dir}; stop it first.") from None
+    port = server.listen(listen)
+    address = listen if listen.startswith("unix:") else f"{listen.rpartition(':')[0]}:{port}"
+    evaluator = Evaluator(state_dir.absolute())
+    add_services(server, evaluator, host_address)
+    server.start(SERVICES)
+    print(f"READY {address}", flush=True)
+    os.dup2(2, 1)  # Nobody reads on, and a plugin's prints must not fill the pipe.
+    structlog.get_logger().info("serving", address=address)
+
+    while not stop.wait(1):  # On Windows, a wait with no end is deaf to Ctrl+C.
+        pass
+    server.stop()
+    evaluator.workers.close()
+    os._exit(0)  # A cancelled call may still be blocked in a download.
+
+
+def _set_at_end_of_input(stop: threading.Event) -> None:
+    with suppress(OSError):
+        while os.read(0, 4096):
+            pass
+    stop.set()
+
+
+if __name__ == "__main__":
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.command()(serve)
+    try:
+        app(prog_name="python -m osw_evaluator")
+    except OswError as error:
+        sys.exit(f"osw_evaluator: {error}")

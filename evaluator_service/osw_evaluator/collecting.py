@@ -1,0 +1,42 @@
+"""Running a getter, and keeping what it returned in the form that evidence holds."""
+
+import json
+import shutil
+from pathlib import Path
+
+from osw import operands
+from osw.blobs import sha256_of
+from osw.evidence import Side
+from osw_evaluator import verdicts
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import MissingError, TaskError, UnreadableError
+from osw_evaluator.plan import Call
+from osw_evaluator.scoring import Operand
+
+
+def collect(call: Call, context: Context, root: Path, place: str) -> Side:
+    """The getter's files go in `root / place`, so that equal names on two sides stay two files."""
+    folder = context.folder = root / place
+    folder.mkdir(parents=True)
+
+    def name_of(path: Path) -> str:
+        if not path.is_relative_to(folder):
+            path = shutil.copyfile(path, folder / path.name)
+        return path.relative_to(root).as_posix()
+
+    value, missing, failure = None, "", None
+    try:
+        try:
+            value = json.loads(json.dumps(operands.encode(call(context), name_of)))
+        except (MissingError, UnreadableError) as error:
+            if not call.agents:
+                raise TaskError(str(error)) from None
+            missing = str(error)
+    except Exception as error:
+        failure = verdicts.from_error(error, call)
+    files = {f"{place}/{name}": sha256_of(file) for name, file in operands.files_under(folder).items()}
+    return Side(call.written, call.agents, value, files, missing, failure)
+
+
+def operand_of(side: Side, root: Path) -> Operand:
+    return Operand(operands.decode(side.value, root), side.agents, side.missing)

@@ -1,0 +1,174 @@
+"""The cache of tasks' downloads: files by content, and a note for each URL that names its file."""
+
+import hashlib
+import ipaddress
+import os
+import re
+import time
+import zipfile
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from urllib.parse import parse_qs, unquote, urlencode, urlsplit
+
+from filelock import FileLock, Timeout
+
+from osw.atomic import write_atomically
+from osw.blobs import MAX_BLOB_BYTES, sha256_of
+from osw.scope import current_scope
+from osw_evaluator.judgement import TaskError
+
+ATTEMPTS = 3
+STALL_SECONDS = 60
+
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html|head|body|title|h1)\b", re.I)
+_PAGE_SUFFIXES = {".htm", ".html", ".xhtml", ".php", ".vue", ".md", ".xml"}
+_ZIP_SUFFIXES = {".docx", ".epub", ".odp", ".ods", ".odt", ".pptx", ".vsix", ".whl", ".xlsx", ".zip"}
+
+
+class _TransientError(Exception):
+    """Another attempt may do better."""
+
+
+class Downloads:
+    """Safe for many threads and processes at once: each URL is fetched by one, and appears whole."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / "v1"
+
+    def get(self, url: str, name: str = "") -> Path:
+        """The URL's file, which is to be saved as `name`. Raises TaskError if it cannot be had."""
+        for _ in self.fetch(url, name):
+            pass
+        if file := self.cached(url):
+            return file
+        raise _failure(url, "it was removed from the cache at once")
+
+    def cached(self, url: str) -> Path | None:
+        try:
+            sha256, size = self._note(url).read_text().split()
+            file = self._folder / "files" / sha256
+            return file if file.stat().st_size == int(size) else None
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def fetch(self, url: str, name: str = "", *, refresh: bool = False) -> Iterator[int]:
+        """Download unless the URL is cached, and yield the size so far: at once, then about once a second."""
+        if not refresh and self.cached(url):
+            return
+        with self._locked(url):
+            if not refresh and self.cached(url):
+                return
+            yield 0
+            for attempt in range(1, ATTEMPTS + 1):
+                try:
+                    yield from self._attempt(url, name)
+                    return
+                except _TransientError as error:
+                    if attempt == ATTEMPTS:
+                        raise _failure(url, f"{error}; tried {ATTEMPTS} times") from None
+                    current_scope().sleep(0.25 * attempt**2)
+
+    def _note(self, url: str) -> Path:
+        return self._folder / "urls" / hashlib.sha256(url.encode()).hexdigest()
+
+    @contextmanager
+    def _locked(self, url: str) -> Iterator[None]:
+        lock = FileLock(self._note(url).with_suffix(".lock"), thread_local=False)
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=0.2)
+            except Timeout:
+                current_scope().check()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _attempt(self, url: str, name: str) -> Iterator[int]:
+        # One name for each URL, so that what a killed service left is overwritten, not kept.
+        partial = self._note(url).with_suffix(".partial")
+        try:
+            content_type, framed = yield from _transfer(url, partial)
+            _inspect(url, name, partial, content_type, framed)
+            sha256, size = sha256_of(partial), partial.stat().st_size
+            (self._folder / "files").mkdir(exist_ok=True)
+            partial.replace(self._folder / "files" / sha256)
+            write_atomically(self._note(url), f"{sha256} {size}")
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def direct_url(url: str) -> str:
+    """For a Google Drive link, the address of the file itself, with no warning page on the way."""
+    parts = urlsplit(url)
+    if parts.hostname in ("drive.google.com", "docs.google.com"):
+        shared = re.match(r"/file/d/([\w-]+)", parts.path)
+        if ids := [shared[1]] if shared else parse_qs(parts.query).get("id"):
+            query = urlencode({"id": ids[0], "export": "download", "confirm": "t"})
+            return f"https://drive.usercontent.google.com/download?{query}"
+    return url
+
+
+def _transfer(url: str, destination: Path) -> Generator[int, None, tuple[str, bool]]:
+    """Returns the content type, and whether the reply marked its own end."""
+    import httpx
+
+    scope, size, reported = current_scope(), 0, time.monotonic()
+    timeout = min(STALL_SECONDS, scope.remaining())
+    try:
+        with (
+            httpx.Client(follow_redirects=True, timeout=timeout, trust_env=not _is_local(url)) as client,
+            client.stream("GET", direct_url(url)) as reply,
+            destination.open("wb") as file,
+        ):
+            if reply.status_code != 200:
+                problem = f"the server answered {reply.status_code} {reply.reason_phrase}"
+                transient = reply.is_server_error or reply.status_code in (408, 429)
+                raise _TransientError(problem) if transient else _failure(url, problem)
+            declared = int(reply.headers.get("content-length", 0))
+            for piece in reply.iter_bytes():
+                scope.check()
+                size += len(piece)
+                if max(size, declared) > MAX_BLOB_BYTES:
+                    raise _failure(url, f"it is larger than the limit of {MAX_BLOB_BYTES:,} bytes")
+                file.write(piece)
+                if time.monotonic() - reported >= 1:
+                    reported = time.monotonic()
+                    yield size
+            file.flush()
+            os.fsync(file.fileno())
+            framed = "content-length" in reply.headers or "transfer-encoding" in reply.headers
+            return reply.headers.get("content-type", ""), framed
+    except httpx.TransportError as error:
+        scope.check()
+        raise _TransientError(str(error) or type(error).__name__) from None
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise _failure(url, str(error)) from None
+
+
+def _inspect(url: str, name: str, file: Path, content_type: str, framed: bool) -> None:
+    """Refuse what a server sent in the file's place with a status of success."""
+    url_suffix = PurePosixPath(unquote(urlsplit(url).path)).suffix.lower()
+    suffix = PurePosixPath(name).suffix.lower() or url_suffix
+    with file.open("rb") as opened:
+        start = opened.read(1024)
+    # A text file may hold HTML on purpose, but then it is not served as a page.
+    on_purpose = suffix in _PAGE_SUFFIXES or (suffix in ("", ".txt") and "html" not in content_type)
+    if _HTML.match(start) and not on_purpose and url_suffix not in (".htm", ".html"):
+        raise _failure(url, "the server sent a web page, not the file")
+    if suffix in _ZIP_SUFFIXES and (not start or (not framed and not zipfile.is_zipfile(file))):
+        raise _TransientError("the file is cut short")
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _failure(url: str, cause: str) -> TaskError:
+    remedy = "check the URL and the network, then `osw-ctl task fetch` the task"
+    return TaskError(f"Cannot download {url} ({cause}); {remedy}.")

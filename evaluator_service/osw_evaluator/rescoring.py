@@ -1,0 +1,67 @@
+"""Scoring an episode again from its evidence, with no desktop."""
+
+import json
+from pathlib import Path
+
+from osw import evidence
+from osw.verdict import Verdict
+from osw_evaluator import verdicts
+from osw_evaluator.collecting import collect
+from osw_evaluator.context import Context
+from osw_evaluator.evaluator import SIDE_NAMES, Bundle, Evaluator, conclusion, runs_in_desktop
+from osw_evaluator.judgement import TaskError
+from osw_evaluator.plan import Call, Check, read_plan
+
+
+def rescore(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Verdict:
+    """Today's metrics on what the getters returned then. A `revised` task brings new rules and gold."""
+    kept = evidence.read_evidence(archive)
+    bundle = revised or Bundle(json.dumps(kept.task), {})
+    plan = read_plan(bundle.json)
+    with evaluator.scratch() as root, evaluator.context(bundle, None, root, scoring=True) as context:
+        evidence.unpack(archive, root)
+        try:
+            plan.valid()
+            if verdict := verdicts.without_checks(not plan.checks, kept.gave_up):
+                return verdict
+            # The getters never ran, or ran too soon: no metric can mend that.
+            if kept.verdict.score is None and all(each.verdict.score is not None for each in kept.checks):
+                return kept.verdict
+            if not kept.checks and not revised:
+                return kept.verdict
+            checks = []
+            for index, check in enumerate(plan.checks):
+                sides = [
+                    _side(call, kept, index, revised is not None, context, root, f"revised/{index}/{name}")
+                    for name, call in zip(SIDE_NAMES, check.getters, strict=False)
+                ]
+                checks.append(_earlier(check, sides, kept) or evaluator.judge(check, sides, root, context))
+            return conclusion(plan, checks)
+        except Exception as error:
+            return verdicts.from_error(error)
+
+
+def _side(
+    call: Call, kept: evidence.Evidence, index: int, revised: bool, context: Context, root: Path, place: str
+) -> evidence.Side:
+    # The same getter may stand in several checks, with different values: prefer this check's own.
+    earlier = [side for check in (*kept.checks[index : index + 1], *kept.checks) for side in check.sides]
+    same = next((side for side in earlier if side.getter == call.written), None)
+    reads_gold = not call.agents and (call.resources.local_paths or call.resources.urls)
+    if same and not (revised and reads_gold):
+        return same
+    if call.agents:
+        raise TaskError(f"The evidence does not hold what {call} asks for; run the task again.")
+    return collect(call, context, root, place)
+
+
+def _earlier(check: Check, sides: list[evidence.Side], kept: evidence.Evidence) -> evidence.Check | None:
+    """A metric that runs in the desktop keeps its verdict, as long as it would be given the same."""
+    if not runs_in_desktop(check.func):
+        return None
+
+    def given(each: list[evidence.Side]) -> list[object]:
+        return [(side.getter, sorted(side.files.values())) for side in each]
+
+    same = (each for each in kept.checks if (each.func, each.options) == (check.func, check.options))
+    return next((each for each in same if given(each.sides) == given(sides)), None)

@@ -1,0 +1,89 @@
+"""Running a task's commands in the desktop, for steps and getters alike."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path, PurePosixPath
+
+from osw.errors import DeadlineError, InvalidArgumentError, NotFoundError, PermissionDeniedError
+from osw.guest import CommandResult
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import TaskError, UnsupportedError
+from osw_evaluator.shell import argv_of
+from osw_evaluator.waiting import acting_on_windows, ending_programs
+
+MAX_SECONDS = 120
+NOT_FOUND = 127
+
+_PROGRAM_FOLDERS = (".", "/bin", "/sbin", "/usr/bin", "/usr/sbin")
+_SENDS_INPUT = re.compile(r"\b(pyautogui|xdotool)\b")
+_NOT_INSTALLED = re.compile(r"(?m): (\w[\w.+-]*): (?:command )?not found$")
+
+
+def prepare(context: Context, command: str | Sequence[str], shell: bool) -> list[str]:
+    """The arguments to run, with the placeholders and a leading `~/` filled in."""
+    argv = argv_of(command, shell)
+    if any("{" in word or word.startswith("~/") for word in argv):
+        screen, home = context.info.screen, context.info.home
+        values = {
+            "{CLIENT_PASSWORD}": context.password,
+            "{SCREEN_WIDTH}": screen.width,
+            "{SCREEN_HEIGHT}": screen.height,
+            "{SCREEN_WIDTH_HALF}": screen.width // 2,
+            "{SCREEN_HEIGHT_HALF}": screen.height // 2,
+        }
+        argv = [re.sub(r"\{\w+\}", lambda found: str(values.get(found[0], found[0])), word) for word in argv]
+        argv = [home + word[1:] if word.startswith("~/") else word for word in argv]
+    return argv
+
+
+def run(context: Context, command: str | Sequence[str], shell: bool = False, script: str = "") -> CommandResult:
+    """Run a command and wait for what it sets off. `script` is the text of any script that it runs.
+
+    A command that fails is a result, as tasks rely on. One that cannot finish, or whose program the
+    desktop lacks, raises.
+    """
+    argv = prepare(context, command, shell)
+    text = " ".join([*argv, script])
+    with acting_on_windows(context) if _SENDS_INPUT.search(text) else nullcontext(), ending_programs(context, argv):
+        try:
+            result = context.guest.run(argv, timeout=MAX_SECONDS)
+        except (NotFoundError, PermissionDeniedError, InvalidArgumentError) as error:
+            check_installed(argv[0], error)
+            result = CommandResult(NOT_FOUND, b"", str(error).encode(), timed_out=False, truncated=False)
+    if result.timed_out:
+        problem = f"`{shown(command)}` did not end within {MAX_SECONDS} seconds"
+        if context.scoring:
+            raise DeadlineError(f"{problem}, so the episode cannot be scored.")
+        raise TaskError(f"{problem}; use a `launch` step for a program that keeps running.")
+    for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
+        # Only a name in the task's own text: the agent's scripts may call what they like. And a task
+        # that carries on after the failure, or only installs what is there already, has allowed for it.
+        if result.code == NOT_FOUND and name != "sudo" and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text):
+            raise not_installed(name)
+    return result
+
+
+def check_installed(program: str, error: Exception) -> None:
+    """A file that the task or the agent should have made is not a program that the desktop lacks."""
+    if isinstance(error, NotFoundError) and str(PurePosixPath(program).parent) in _PROGRAM_FOLDERS and "./" not in program:
+        raise not_installed(program)
+
+
+def not_installed(program: str) -> UnsupportedError:
+    return UnsupportedError(f"This task needs the program {program}, which the desktop lacks.")
+
+
+def shown(command: str | Sequence[str]) -> str:
+    """A command for a note: short, and as the task wrote it, so without the password."""
+    line = " ".join((command if isinstance(command, str) else " ".join(command)).split())
+    return line if len(line) <= 80 else f"{line[:77]}..."
+
+
+def run_script(context: Context, source: Path, path: str) -> CommandResult:
+    """Copy a script of the task's into the desktop, and run it with bash."""
+    # A checkout on Windows gives scripts line ends that bash cannot read.
+    script = source.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    context.guest.write(path, script, executable=True)
+    return run(context, ["/bin/bash", path], script=script.decode(errors="replace"))

@@ -1,0 +1,16 @@
+"""OSWorld's names for Google Drive. They are known, so that their tasks are unsupported and not invalid."""
+
+from typing import Any
+
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import UnsupportedError
+from osw_evaluator.needs import GOOGLE_DRIVE, needs
+from osw_evaluator.registry import getter, step
+
+
+@getter.named("googledrive_file")
+@step.named("googledrive", "login")
+@needs(GOOGLE_DRIVE)
+def google_drive(context: Context, **parameters: Any) -> Any:
+    """Not supported: it needs a Google Drive account."""
+    raise UnsupportedError(f"This task needs {GOOGLE_DRIVE.what}.")

@@ -1,0 +1,112 @@
+"""Steps that run programs."""
+
+import time
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
+from osw.guest import CommandResult
+from osw.scope import current_scope
+from osw_evaluator import running
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import TaskError
+from osw_evaluator.needs import needs
+from osw_evaluator.parameters import LocalPath
+from osw_evaluator.registry import step
+from osw_evaluator.shell import Command, command_needs, programs_of
+from osw_evaluator.waiting import ending_programs
+
+# How long `launch` waits for a window, or for the program's end. Any other program may never show one.
+_APPLICATION_SECONDS, _OTHER_SECONDS = 60, 5
+_APPLICATIONS = {
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "firefox", "thunderbird"),
+    *("code", "gimp", "gnome-terminal", "libreoffice", "nautilus", "soffice", "vlc"),
+}
+_WINDOWLESS = {"socat", "tinyproxy", "sleep", "--headless", "http.server"}
+
+
+class Until(BaseModel):
+    """Any one of these ends the repetition."""
+
+    returncode: int | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+
+    def met_by(self, result: CommandResult) -> bool:
+        return (
+            not self.model_dump(exclude_none=True)
+            or result.code == self.returncode
+            or (self.stdout is not None and self.stdout.encode() in result.stdout)
+            or (self.stderr is not None and self.stderr.encode() in result.stderr)
+        )
+
+
+@step.named("execute", "command")
+@needs(command_needs)
+def execute(
+    context: Context,
+    *,
+    command: Command,
+    shell: bool = False,
+    stdout: str = "",
+    stderr: str = "",
+    until: Until | None = None,
+) -> None:
+    """Runs a command for up to 120 seconds, again and again if `until` is given. A failure is only noted.
+    `stdout` and `stderr` name its output for the getter `cache_file`.
+    """
+    deadline = time.monotonic() + running.MAX_SECONDS
+    result = running.run(context, command, shell)
+    while until and not until.met_by(result):
+        if time.monotonic() > deadline:
+            problem = f"`{running.shown(command)}` did not meet its `until` in {running.MAX_SECONDS} seconds."
+            if not context.scoring:
+                raise TaskError(problem)
+            context.note(problem)
+            break
+        current_scope().sleep(0.3)
+        result = running.run(context, command, shell)
+    context.outputs.update({stdout: result.stdout, stderr: result.stderr})
+    if not until:
+        _note_failure(context, running.shown(command), result)
+
+
+@step
+@needs(command_needs)
+def launch(context: Context, *, command: Command, shell: bool = False) -> None:
+    """Starts a program, and waits until it shows a window or ends."""
+    argv = running.prepare(context, command, shell)
+    programs = programs_of(argv)
+    seconds = _APPLICATION_SECONDS if programs & _APPLICATIONS else _OTHER_SECONDS
+    if _WINDOWLESS & {*programs, *" ".join(argv).split()} and (len(programs) == 1 or seconds == _OTHER_SECONDS):
+        seconds = 0
+    with ending_programs(context, argv):
+        try:
+            context.guest.launch(argv, wait=seconds)
+        except (NotFoundError, PermissionDeniedError, InvalidArgumentError) as error:
+            running.check_installed(argv[0], error)
+            if not context.scoring:
+                raise TaskError(str(error)) from None
+            context.note(str(error))
+
+
+@step
+def script_and_execute(context: Context, *, src: LocalPath, dest: str = "/home/user/init.sh") -> None:
+    """Copies a script of the task's into the desktop, runs it with bash, and deletes it."""
+    result = running.run_script(context, context.local_file(src), dest)
+    running.run(context, ["rm", "-f", "--", dest])
+    _note_failure(context, PurePosixPath(src).name, result)
+
+
+@step
+def sleep(context: Context, *, seconds: Annotated[float, Field(ge=0, le=3600)]) -> None:
+    """Waits."""
+    current_scope().sleep(seconds)
+
+
+def _note_failure(context: Context, what: str, result: CommandResult) -> None:
+    if result.code:
+        last_line = result.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+        context.note(f"`{what}` ended with code {result.code}{f': {last_line}' if last_line else '.'}")

@@ -1,0 +1,67 @@
+"""Steps that open, raise and close windows."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from osw.errors import NotFoundError, PreconditionError
+from osw.v1.window_pb2 import Window
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import TaskError, UnsupportedError
+from osw_evaluator.needs import Need, needs, program
+from osw_evaluator.registry import step
+from osw_evaluator.waiting import wait_for_exit
+
+Name = Annotated[str, Field(min_length=1)]
+
+# During a setup, a window may belong to a program that an earlier command left starting.
+_SETUP_SECONDS, _SCORING_SECONDS = 10, 1
+_OFFICE_SUFFIXES = (".doc", ".docx", ".odp", ".ods", ".odt", ".ppt", ".pptx", ".xls", ".xlsx")
+
+
+def _opener_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
+    if PurePosixPath(parameters["path"]).suffix.lower() in _OFFICE_SUFFIXES:
+        yield program("libreoffice", "soffice")
+
+
+@step.named("open")
+@needs(_opener_needs)
+def open_file(context: Context, *, path: Name) -> None:
+    """Opens a file in its application, and waits for the window."""
+    try:
+        context.guest.stat(path)
+    except NotFoundError:
+        if not context.scoring:
+            raise TaskError(f"The desktop has no {path} to open; put it there in an earlier step.") from None
+        context.note(f"There was no {path} to open.")
+        return
+    try:
+        context.guest.open(path)
+    except (NotFoundError, PreconditionError) as error:
+        raise UnsupportedError(str(error)) from None
+
+
+@step
+def activate_window(context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False) -> None:
+    """Raises the window whose title, or class, holds `window_name`. If there is none, that is noted."""
+    if _find(context, "activate", window_name, strict, by_class):
+        context.guest.activate_window(window_name, strict=strict, by_class=by_class)
+
+
+@step
+def close_window(context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False) -> None:
+    """Closes such a window, and waits until its program has ended if that was its last."""
+    if window := _find(context, "close", window_name, strict, by_class):
+        context.guest.close_window(window_name, strict=strict, by_class=by_class)
+        wait_for_exit(context, window.pid)
+
+
+def _find(context: Context, purpose: str, name: str, strict: bool, by_class: bool) -> Window | None:
+    seconds = _SCORING_SECONDS if context.scoring else _SETUP_SECONDS
+    try:
+        return context.guest.wait_for_window(name, strict=strict, by_class=by_class, wait=seconds)
+    except NotFoundError:
+        context.note(f"There was no window {name!r} to {purpose}.")
+        return None

@@ -1,0 +1,60 @@
+"""From scores and errors to verdicts."""
+
+from collections.abc import Sequence
+
+import structlog
+
+from osw.errors import OswError
+from osw.scope import current_scope
+from osw.verdict import Status, Verdict
+from osw_evaluator.judgement import MissingError, Score, TaskError, UnsupportedError
+
+log = structlog.get_logger()
+
+
+def scored(score: Score) -> Verdict:
+    return Verdict("scored", score.value, score.reason)
+
+
+def from_error(error: Exception, where: object = "") -> Verdict:
+    """Call it while handling `error`. It raises instead if the call itself is over."""
+    current_scope().check()
+    if isinstance(error, MissingError):
+        return Verdict("scored", 0.0, str(error))
+    status: Status = "infra_error"
+    reason = str(error)
+    if isinstance(error, UnsupportedError):
+        return Verdict("unsupported", None, reason)
+    if isinstance(error, TaskError):
+        status = "task_error"
+    elif not isinstance(error, OswError):
+        log.exception("evaluation failed", where=str(where))
+        reason = f"{type(error).__name__}: {reason[:500]}; the evaluator's log has the trace."
+    return Verdict(status, None, f"{where}: {reason}" if where else reason)
+
+
+def without_checks(infeasible: bool, gave_up: bool) -> Verdict | None:
+    """The verdict, if the agent's last word decides it."""
+    if infeasible:
+        said = "said so" if gave_up else "did not say so (FAIL)"
+        return Verdict("scored", float(gave_up), f"the task cannot be done, and the agent {said}")
+    return Verdict("scored", 0.0, "the agent gave up (FAIL) on a task that can be done") if gave_up else None
+
+
+def combine(conj: str, funcs: Sequence[str], verdicts: Sequence[Verdict]) -> Verdict:
+    """As OSWorld: `and` gives 0 if any does, else the mean; `or` gives the best.
+
+    A metric that could not judge leaves no score, unless another has already given `or` its full marks.
+    """
+    if len(verdicts) == 1:
+        return verdicts[0]
+    scores = [verdict.score or 0.0 for verdict in verdicts]
+    if not (conj == "or" and 1 in scores) and (error := next((v for v in verdicts if v.score is None), None)):
+        return error
+    deciding = scores.index(max(scores) if conj == "or" else min(scores))
+    total = scores[deciding] if conj == "or" or 0 in scores else sum(scores) / len(scores)
+    if conj == "and" and total == 1:
+        return Verdict("scored", total, f"all {len(scores)} checks pass")
+    told = range(len(scores)) if conj == "or" and not total else [deciding]
+    reasons = (f"check {i + 1} of {len(scores)} ({funcs[i]}): {verdicts[i].reason}" for i in told)
+    return Verdict("scored", total, "; ".join(reasons)[:2000])

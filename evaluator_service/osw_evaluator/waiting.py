@@ -1,0 +1,89 @@
+"""Waiting for what a step has set off: a save, a dialog, a program's exit."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from osw.errors import InternalError
+from osw_evaluator import idle_probe
+from osw_evaluator.context import Context
+from osw_evaluator.shell import simple_commands
+
+MAX_BUSY_SECONDS = 60
+
+
+@contextmanager
+def acting_on_windows(context: Context) -> Iterator[None]:
+    """Around keystrokes, clicks and requests to close: the application is ready, and then has finished."""
+    guest = context.guest
+    if not context.scoring:
+        # A setup may leave a video playing, and no verdict hangs on this wait.
+        guest.settle()
+        yield
+        return
+    before = guest.windows()
+    focused = {window.pid for window in before if window.active}
+    _wait_until_idle(context, focused)
+    yield
+    _wait_until_idle(context, focused)
+    after = guest.windows()
+    kept = {window.id for window in after}
+    closed = {window.pid for window in before if window.id not in kept}
+    others = closed | ({window.pid for window in after if window.active} - focused)
+    _wait_until_idle(context, others, leaving=closed - {window.pid for window in after})
+
+
+@contextmanager
+def ending_programs(context: Context, argv: Sequence[str]) -> Iterator[None]:
+    """Around a command: what it ends with pkill or killall has written its settings and gone."""
+    targets = {pid for words in simple_commands(argv) for pid in _targets(context, words)}
+    if not targets:
+        yield
+        return
+    # A terminal's shells write their history as they go, by when they have lost their parent.
+    children = _pids(context, ["pgrep", "-P", ",".join(map(str, targets))])
+    yield
+    _wait_until_idle(context, children, leaving=targets)
+
+
+def wait_for_exit(context: Context, pid: int) -> None:
+    """After a request to close a window: its program has answered, and has gone if that was its last."""
+    _wait_until_idle(context, {pid})
+    if not any(window.pid == pid for window in context.guest.windows()):
+        _wait_until_idle(context, (), leaving={pid})
+
+
+def _targets(context: Context, words: Sequence[str]) -> set[int]:
+    name = PurePosixPath(words[0]).name
+    arguments = [word for word in words[1:] if not re.fullmatch(r"-(\d+|[A-Z]{2,}\d?)|\d?>.*", word)]
+    if name == "pkill":
+        return _pids(context, ["pgrep", *arguments])
+    if name == "killall":
+        return _pids(context, ["pidof", *(word for word in arguments if not word.startswith("-"))])
+    return set()
+
+
+def _pids(context: Context, argv: Sequence[str]) -> set[int]:
+    return {int(pid) for pid in re.findall(r"\d{1,9}", context.guest.run(argv, max_output=2**16).text)}
+
+
+def _wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[int] = ()) -> None:
+    # A window whose owner is unknown has the pid 0.
+    lists = [[pid for pid in pids if pid > 1] for pids in (watched, leaving)]
+    if not any(lists) or context.unfinished:
+        return
+    argv = ["python3", "-IS", "-c", _probe_source(), str(MAX_BUSY_SECONDS), *map(json.dumps, lists)]
+    result = context.guest.run(argv, timeout=MAX_BUSY_SECONDS + 60)
+    if result.code == idle_probe.BUSY:
+        context.unfinished = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
+    elif result.code:
+        detail = result.stderr.decode(errors="replace")[-200:]
+        raise InternalError(f"The wait for the desktop's applications failed with code {result.code}: {detail}")
+
+
+@cache
+def _probe_source() -> str:
+    return Path(idle_probe.__file__).read_text()

@@ -1,0 +1,135 @@
+"""Warm worker processes, so that no metric can stall, exhaust or crash the service."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any, cast
+
+import psutil
+
+from osw.errors import DeadlineError, InternalError
+from osw.scope import current_scope
+from osw_evaluator.judgement import Score, TaskError, UnsupportedError
+from osw_evaluator.scoring import Operand
+
+MAX_SECONDS = 120.0
+MAX_MEMORY_BYTES = 4 * 2**30
+# A worker that one large job has left this big is replaced.
+_MAX_IDLE_BYTES = 2**29
+_MEASURE_AFTER_SECONDS = 0.1
+
+
+class _Worker:
+    def __init__(self, seconds: float, memory: int) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "osw_evaluator.worker", *map(str, (os.getpid(), seconds, memory))],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            # Each thread of a numerical library reserves memory, and the workers already fill the cores.
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+        )
+        self._jobs = cast(IO[bytes], self._process.stdin)
+        self._replies = cast(IO[bytes], self._process.stdout)
+        self._watched = psutil.Process(self._process.pid)
+
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def bloated(self) -> bool:
+        with suppress(psutil.Error):
+            return self._watched.memory_info().rss > _MAX_IDLE_BYTES
+        return True
+
+    def ask(self, job: object) -> Score | Exception | None:
+        """The reply, or None if the worker died."""
+        try:
+            pickle.dump(job, self._jobs)
+            self._jobs.flush()
+            return cast(Score | Exception, pickle.load(self._replies))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+
+    def kill(self) -> None:
+        with suppress(psutil.Error):
+            for child in self._watched.children(recursive=True):
+                child.kill()
+        self._process.kill()
+
+    def close(self) -> int:
+        self.kill()
+        for pipe in (self._jobs, self._replies):
+            with suppress(OSError):
+                pipe.close()
+        return self._process.wait()
+
+
+class Workers:
+    """At most one worker for each core; they start when first needed."""
+
+    def __init__(self, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> None:
+        self._seconds = seconds
+        self._memory = memory
+        self._slots = threading.Semaphore(min(max(os.cpu_count() or 0, 2), 16))
+        self._lock = threading.Lock()
+        self._idle: list[_Worker] = []
+        self._warmed = False
+        # Linux ends a worker when the thread that started it ends, so one lasting thread starts them all.
+        self._starter = ThreadPoolExecutor(1, "workers")
+
+    def warm(self) -> None:
+        """Have a worker start now, while the agent is still at work."""
+        with self._lock:
+            if not self._warmed and not self._idle:
+                self._idle.append(self._start())
+            self._warmed = True
+
+    def score(self, func: str, operands: Sequence[Operand], options: Mapping[str, Any]) -> Score:
+        """As `scoring.apply_metric`. A time-out or a crash raises an OswError."""
+        scope = current_scope()
+        while not self._slots.acquire(timeout=0.1):
+            scope.check()
+        try:
+            worker, began = self._take(), time.monotonic()
+            with scope.on_cancel(worker.kill):
+                reply = worker.ask((func, operands, options))
+            seconds = time.monotonic() - began
+            sound = isinstance(reply, Score | TaskError | UnsupportedError) and not scope.cancelled
+            if sound and not (seconds > _MEASURE_AFTER_SECONDS and worker.bloated()):
+                with self._lock:
+                    self._idle.append(worker)
+            else:
+                code = worker.close()
+        finally:
+            self._slots.release()
+        if isinstance(reply, Score):
+            return reply
+        scope.check()
+        if reply is not None:
+            raise reply
+        if seconds >= self._seconds:
+            raise DeadlineError(f"{func} did not finish within its limit of {self._seconds:g} seconds.")
+        raise InternalError(f"{func} crashed (exit code {code}); the evaluator's log may say why.")
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+        self._starter.shutdown()
+
+    def _take(self) -> _Worker:
+        with self._lock:
+            while self._idle:
+                worker = self._idle.pop()
+                if worker.alive():
+                    return worker
+                worker.close()
+        return self._start()
+
+    def _start(self) -> _Worker:
+        return self._starter.submit(_Worker, self._seconds, self._memory).result()
