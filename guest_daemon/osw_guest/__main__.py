@@ -1,11 +1,12 @@
-"""`python -m osw_guest`: the guest daemon. It runs in the desktop's session, as its user."""
+"""`python -m osw_guest`: the guest daemon. It runs in the desktop's session, as its user.
+
+The sandbox's first process, or systemd in a virtual machine, starts it again whenever it ends.
+"""
 
 import argparse
 import gc
 import sys
 from pathlib import Path
-
-from osw_guest.supervisor import supervise
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -16,15 +17,11 @@ def _parser() -> argparse.ArgumentParser:
     key.add_argument("--key-digest-file", type=Path, metavar="PATH", help="a file that holds that digest")
     parser.add_argument("--state-dir", type=Path, required=True, metavar="DIR", help="outlives a restart")
     parser.add_argument("--set-clock", action="store_true", help="take the host's time (needs CAP_SYS_TIME)")
-    parser.add_argument("--supervise", action="store_true", help="start again whenever the daemon ends")
     return parser
 
 
 def main() -> None:
     options = _parser().parse_args()
-    if options.supervise:
-        supervise([sys.executable, *(word for word in sys.orig_argv[1:] if word != "--supervise")])
-
     # Out of the way of an agent's or a task's `pkill python`.
     Path("/proc/self/comm").write_text("osw-guest")
     gc.disable()  # Importing makes little garbage, and collecting it slows the start.
