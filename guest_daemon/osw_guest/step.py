@@ -33,7 +33,7 @@ class StepServicer(StepServiceServicer):
     def Step(self, request: step_pb2.StepRequest, context: grpc.ServicerContext) -> step_pb2.StepResponse:
         self._validate(request.settle, request.observe)
         response = step_pb2.StepResponse(result=self._actor.act(request.actions))
-        self._settle(request.settle, response.observation)
+        self._settle(request.settle, response.observation, for_background=False)
         self._observe(request.observe, response.observation)
         return response
 
@@ -43,7 +43,7 @@ class StepServicer(StepServiceServicer):
         self._validate(request.settle, request.observe)
         response = step_pb2.ObserveResponse()
         if request.HasField("settle"):
-            self._settle(request.settle, response.observation)
+            self._settle(request.settle, response.observation, for_background=True)
         self._observe(request.observe, response.observation)
         return response
 
@@ -58,10 +58,10 @@ class StepServicer(StepServiceServicer):
         if observe.screenshot.HasField("region"):  # Only the screen can say whether that is on it.
             pictures.take(self._camera, observe.screenshot)
 
-    def _settle(self, options: SettleOptions, observation: Observation) -> None:
+    def _settle(self, options: SettleOptions, observation: Observation, *, for_background: bool) -> None:
         began = time.monotonic()
         observation.settled = self._settler.wait(
-            options.min_seconds, options.max_seconds or DEFAULT_WAIT_SECONDS
+            options.min_seconds, options.max_seconds or DEFAULT_WAIT_SECONDS, for_background=for_background
         )
         observation.waited_seconds = time.monotonic() - began
 

@@ -1,0 +1,27 @@
+"""Reading /proc many times a second. Whatever has gone, or may not be inspected, reads as empty."""
+
+import os
+
+
+def read(path: str, size: int = 4096, offset: int = 0) -> bytes:
+    try:
+        descriptor = os.open(f"/proc/{path}", os.O_RDONLY)
+        try:
+            return os.pread(descriptor, size, offset)
+        finally:
+            os.close(descriptor)
+    except (OSError, OverflowError):
+        return b""
+
+
+def numbers(path: str = "") -> list[int]:
+    """The ids of the processes or threads in a folder."""
+    try:
+        return [int(name) for name in os.listdir(f"/proc/{path}") if name.isdigit()]  # noqa: PTH208
+    except OSError:
+        return []
+
+
+def status(path: str) -> list[bytes]:
+    """The fields of a `stat` file that follow the name, the state first."""
+    return read(f"{path}/stat").rpartition(b") ")[2].split()

@@ -1,0 +1,66 @@
+"""When a program means to wake up.
+
+An idle event loop sleeps in a system call whose timeout is its next timer, and /proc shows that
+call's arguments. So a program that will paint in 300 ms can be told from one that has finished.
+"""
+
+import math
+import platform
+import struct
+import time
+from typing import NamedTuple
+
+from osw_guest.settling import procfs
+
+
+class Sleep(NamedTuple):
+    seconds: float
+    """How long it set out to sleep; infinite if only an event will wake it."""
+    deaf: bool
+    """Whether it is a plain pause, which no event ends."""
+
+
+_CALLS = {
+    "x86_64": {7: "poll", 35: "nanosleep", 230: "clock_nanosleep", 270: "pselect", 271: "ppoll"},
+    "aarch64": {72: "pselect", 73: "ppoll", 101: "nanosleep", 115: "clock_nanosleep"},
+}.get(platform.machine(), {})  # fmt: skip
+_TIMESPEC = struct.Struct("qq")
+_TIMER_ABSTIME = 1
+
+
+def sleep_of(pid: int) -> Sleep | None:
+    """What the main thread is waiting for, or None if that cannot be seen."""
+    fields = procfs.read(f"{pid}/syscall").split()
+    if not fields:  # Yama hides this from all but a process's ancestors, but not the name of a plain pause.
+        return Sleep(0, deaf=True) if b"nanosleep" in procfs.read(f"{pid}/wchan") else None
+    if not fields[0].isdigit():
+        return None
+    arguments = [int(field, 16) for field in fields[1:]]
+    match _CALLS.get(int(fields[0])):
+        case "poll":
+            return Sleep(_milliseconds(arguments[2]), deaf=False)
+        case "ppoll":
+            return Sleep(_timespec(pid, arguments[2]), deaf=False)
+        case "pselect":
+            return Sleep(_timespec(pid, arguments[4]), deaf=arguments[0] == 0)
+        case "nanosleep":
+            return Sleep(_timespec(pid, arguments[0]), deaf=True)
+        case "clock_nanosleep":
+            now = time.clock_gettime(time.CLOCK_MONOTONIC if arguments[0] else time.CLOCK_REALTIME)
+            return Sleep(
+                _timespec(pid, arguments[2]) - (now if arguments[1] & _TIMER_ABSTIME else 0), deaf=True
+            )
+    return None
+
+
+def _milliseconds(register: int) -> float:
+    negative = register & 2**31
+    return math.inf if negative else (register & 2**31 - 1) / 1000
+
+
+def _timespec(pid: int, address: int) -> float:
+    data = procfs.read(f"{pid}/mem", _TIMESPEC.size, address) if address else b""
+    if len(data) < _TIMESPEC.size:
+        return math.inf
+    seconds, nanoseconds = _TIMESPEC.unpack(data)
+    return float(seconds + nanoseconds / 1e9)
