@@ -22,7 +22,7 @@ _OPTIONS = (
 
 
 def mmdebstrap_command(packages: Iterable[str], *options: str, target: str = "-") -> list[str]:
-    """The command that makes a system with these packages and the user `user`; by default as a tar on stdout."""
+    """The command that makes a system with these packages and `user`; by default as a tar on stdout."""
     return [
         "mmdebstrap",
         f"--mode={'root' if os.geteuid() == 0 else 'unshare'}",
