@@ -86,7 +86,9 @@ class Evaluator:
             return failure
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
-            verdict = verdicts.without_checks(not plan.checks, gave_up) or _run_steps(plan.postconfig, context)
+            verdict = verdicts.without_checks(not plan.checks, gave_up) or _run_steps(
+                plan.postconfig, context
+            )
             if verdict is None:
                 for index, check in enumerate(plan.checks):
                     sides = [
@@ -99,7 +101,9 @@ class Evaluator:
                 verdict = _doubt(context) or verdict
             verdict = dataclasses.replace(verdict, notes=(*context.notes, *plan.findings.notes()))
             digest = task_digest(plan.config, dict(bundle.files))
-            record = evidence.Evidence(__version__, plan.config, digest, dict(bundle.files), gave_up, checks, verdict)
+            record = evidence.Evidence(
+                __version__, plan.config, digest, dict(bundle.files), gave_up, checks, verdict
+            )
             return self._keep(record, root)
 
     def judge(self, check: Check, sides: list[evidence.Side], root: Path, context: Context) -> evidence.Check:
@@ -125,11 +129,15 @@ class Evaluator:
         self, bundle: Bundle, guest: Guest | None, folder: Path, password: str = "", *, scoring: bool = False
     ) -> Context:
         files = {path: self.blobs.get(sha256, TASK_SECONDS) for path, sha256 in bundle.files.items()}
-        return Context(guest, folder, password=password, scoring=scoring, files=files, download=self.downloads.get)
+        return Context(
+            guest, folder, password=password, scoring=scoring, files=files, download=self.downloads.get
+        )
 
     def _keep(self, record: evidence.Evidence, root: Path) -> Verdict:
         """The verdict, with the hash of its evidence."""
-        members = {name: root / name for check in record.checks for side in check.sides for name in side.files}
+        members = {
+            name: root / name for check in record.checks for side in check.sides for name in side.files
+        }
         verdict = record.verdict
         try:
             evidence.write_evidence(root / evidence.FILE_NAME, record, members)

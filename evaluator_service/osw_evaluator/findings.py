@@ -56,7 +56,9 @@ class Findings:
         located = [(*_locate_fault(value, each, where), each) for each in faults[:MAX_FINDINGS]]
         seen: set[str] = set()
         for path, _, each in located:
-            if path not in seen and not any(other.startswith((f"{path}.", f"{path}[")) for other, *_ in located):
+            if path not in seen and not any(
+                other.startswith((f"{path}.", f"{path}[")) for other, *_ in located
+            ):
                 seen.add(path)
                 self.problem(path, _explain(each))
         return checked

@@ -24,11 +24,12 @@ class UnreadableError(Exception):
     """A file is empty, corrupt, oversized or of the wrong kind.
 
     Readers raise it and metrics let it through: whose file it is decides between a score of 0
-    and a task error, and only the caller knows that.
+    and a task error, and only the caller knows that. `credit` is the score if the file is the agent's.
     """
 
-    def __init__(self, path: Path, problem: str) -> None:
-        super().__init__(path, problem)
+    def __init__(self, path: Path, problem: str, credit: float = 0.0) -> None:
+        super().__init__(path, problem, credit)
+        self.credit = credit
         self.path = path
         self.problem = problem
 

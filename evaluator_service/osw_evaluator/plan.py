@@ -131,7 +131,10 @@ class _Reader:
         if task is INVALID:
             return
         self.plan.task = task
-        if max(map(len, (task.config, task.evaluator.postconfig, _listed(task.evaluator.func)))) > MAX_ENTRIES:
+        if (
+            max(map(len, (task.config, task.evaluator.postconfig, _listed(task.evaluator.func))))
+            > MAX_ENTRIES
+        ):
             self.findings.problem("", f"it has more than the limit of {MAX_ENTRIES:,} steps or metrics")
             return
         self.plan.setup = self.steps(task.config, "config")
@@ -157,7 +160,9 @@ class _Reader:
             value = getattr(entry, key)
             columns[key] = (value if many else [value]) if value else [None] * len(funcs)
             if value and many and not (isinstance(value, list) and len(value) == len(funcs)):
-                self.findings.problem(f"evaluator.{key}", f"this should be a list of {len(funcs)}, as `func` is")
+                self.findings.problem(
+                    f"evaluator.{key}", f"this should be a list of {len(funcs)}, as `func` is"
+                )
                 return
         for index, func in enumerate(funcs):
             places = {key: f"evaluator.{key}{f'[{index}]' if many else ''}" for key in ("func", *columns)}
@@ -168,7 +173,9 @@ class _Reader:
             return
         signature = signature_of(function)
         options = parts["options"] or {}
-        self.findings.validate(signature.adapter, options, places["options"], extras=not signature.takes_any_key)
+        self.findings.validate(
+            signature.adapter, options, places["options"], extras=not signature.takes_any_key
+        )
         keys = ["result", "expected"] if parts["expected"] else ["result"]
         if not parts["result"]:
             self.findings.problem(places["result"], "this key is required")
@@ -182,7 +189,9 @@ class _Reader:
     def getter(self, written: Any, where: str, func: str, side: Side) -> Call | None:
         if self.findings.validate(_GETTER, written, where, extras=False) is INVALID:
             return None
-        call = self.call(getter, written, {key: each for key, each in written.items() if key != "type"}, where)
+        call = self.call(
+            getter, written, {key: each for key, each in written.items() if key != "type"}, where
+        )
         if call is None:
             return None
         if call.function is file_getters.rule:
@@ -213,7 +222,10 @@ class _Reader:
         if not (function := self.find(kind, written["type"], join(where, "type"))):
             return None
         signature, inner = signature_of(function), join(where, under) if under else where
-        if self.findings.validate(signature.adapter, given, inner, extras=not signature.takes_any_key) is INVALID:
+        if (
+            self.findings.validate(signature.adapter, given, inner, extras=not signature.takes_any_key)
+            is INVALID
+        ):
             return None
         resources = Resources()
         arguments = signature.arguments(given, resources)

@@ -69,4 +69,6 @@ def _execute(name: str, path: Path, source: bytes) -> None:
 
 
 def _broken(plugin: object, error: Exception) -> TaskError:
-    return TaskError(f"The plugin {plugin} does not load ({type(error).__name__}: {error}); correct or remove it.")
+    return TaskError(
+        f"The plugin {plugin} does not load ({type(error).__name__}: {error}); correct or remove it."
+    )

@@ -26,7 +26,9 @@ def json_schema() -> Schema:
     adapters: list[Any] = [(("", "task"), "validation", TypeAdapter(TaskFile))]
     adapters.append((("", "getter"), "validation", TypeAdapter(GetterEntry)))
     for kind in (step, getter, metric):
-        adapters += [((kind.kind, name), "validation", signature_of(f).adapter) for name, f in kind.functions.items()]
+        adapters += [
+            ((kind.kind, name), "validation", signature_of(f).adapter) for name, f in kind.functions.items()
+        ]
     references, top = TypeAdapter.json_schemas(adapters)
     definitions = top["$defs"]
 
@@ -48,7 +50,10 @@ def json_schema() -> Schema:
     evaluator["allOf"] = cases(metric, "func", lambda keys: {"properties": {"options": keys}})
     names = sorted(metric.functions)
     one = {"anyOf": [references[("", "getter"), "validation"], {"enum": [None, {}]}]}
-    evaluator["properties"]["func"]["anyOf"] = [{"enum": [*names, INFEASIBLE]}, {"type": "array", "items": {"enum": names}}]
+    evaluator["properties"]["func"]["anyOf"] = [
+        {"enum": [*names, INFEASIBLE]},
+        {"type": "array", "items": {"enum": names}},
+    ]
     for side in ("result", "expected"):
         evaluator["properties"][side]["anyOf"] = [one, {"type": "array", "items": one}]
     _allow_quoted_booleans(definitions)
@@ -75,7 +80,10 @@ def markdown() -> str:
         for name, function in sorted(kind.functions.items()):
             names.setdefault(function, []).append(name)
         for function, aliases in names.items():
-            parts += [f"### {', '.join(f'`{name}`' for name in aliases)}", *filter(None, _entry(kind, function))]
+            parts += [
+                f"### {', '.join(f'`{name}`' for name in aliases)}",
+                *filter(None, _entry(kind, function)),
+            ]
     return "\n\n".join(parts) + "\n"
 
 
@@ -87,7 +95,9 @@ def _entry(kind: Registry, function: Callable[..., Any]) -> Iterator[str]:
     if kind is metric:
         for name, side in zip(("result", "expected"), signature.sides, strict=False):
             schema = side.adapter.json_schema()
-            lines += _describe(f"*{name}*", schema, schema.get("$defs", {}), "" if side.required else ", optional")
+            lines += _describe(
+                f"*{name}*", schema, schema.get("$defs", {}), "" if side.required else ", optional"
+            )
     schema = signature.adapter.json_schema()
     yield "\n".join([*lines, *_keys(schema, schema.get("$defs", {}), "", ())])
 
@@ -119,7 +129,9 @@ def _type(schema: Any, definitions: Schema, objects: list[str]) -> str:
         return "any"
     if name := schema.get("$ref", "").rpartition("/")[2]:
         if "properties" not in definitions[name]:
-            return _type({key: each for key, each in definitions[name].items() if key in ("enum", "type")}, {}, [])
+            return _type(
+                {key: each for key, each in definitions[name].items() if key in ("enum", "type")}, {}, []
+            )
         objects.append(name)
         return "object"
     if members := schema.get("anyOf") or schema.get("oneOf"):

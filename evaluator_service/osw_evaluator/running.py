@@ -38,7 +38,9 @@ def prepare(context: Context, command: str | Sequence[str], shell: bool) -> list
     return argv
 
 
-def run(context: Context, command: str | Sequence[str], shell: bool = False, script: str = "") -> CommandResult:
+def run(
+    context: Context, command: str | Sequence[str], shell: bool = False, script: str = ""
+) -> CommandResult:
     """Run a command and wait for what it sets off. `script` is the text of any script that it runs.
 
     A command that fails is a result, as tasks rely on. One that cannot finish, or whose program the
@@ -46,7 +48,10 @@ def run(context: Context, command: str | Sequence[str], shell: bool = False, scr
     """
     argv = prepare(context, command, shell)
     text = " ".join([*argv, script])
-    with acting_on_windows(context) if _SENDS_INPUT.search(text) else nullcontext(), ending_programs(context, argv):
+    with (
+        acting_on_windows(context) if _SENDS_INPUT.search(text) else nullcontext(),
+        ending_programs(context, argv),
+    ):
         try:
             result = context.guest.run(argv, timeout=MAX_SECONDS)
         except (NotFoundError, PermissionDeniedError, InvalidArgumentError) as error:
@@ -60,14 +65,22 @@ def run(context: Context, command: str | Sequence[str], shell: bool = False, scr
     for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
         # Only a name in the task's own text: the agent's scripts may call what they like. And a task
         # that carries on after the failure, or only installs what is there already, has allowed for it.
-        if result.code == NOT_FOUND and name != "sudo" and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text):
+        if (
+            result.code == NOT_FOUND
+            and name != "sudo"
+            and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text)
+        ):
             raise not_installed(name)
     return result
 
 
 def check_installed(program: str, error: Exception) -> None:
     """A file that the task or the agent should have made is not a program that the desktop lacks."""
-    if isinstance(error, NotFoundError) and str(PurePosixPath(program).parent) in _PROGRAM_FOLDERS and "./" not in program:
+    if (
+        isinstance(error, NotFoundError)
+        and str(PurePosixPath(program).parent) in _PROGRAM_FOLDERS
+        and "./" not in program
+    ):
         raise not_installed(program)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from osw_evaluator.context import Context
-from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError, failed
+from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError
 from osw_evaluator.parameters import MAY_BE_FOLDER, MAY_BE_MISSING
 from osw_evaluator.registry import metric
 from osw_evaluator.signatures import Side, first_fault, signature_of
@@ -65,7 +65,7 @@ def apply_metric(
     try:
         score = signature.function(*([context] if signature.takes_context else []), *arguments, **keywords)
     except UnreadableError as error:
-        return _blame(_owner(error, operands), str(error))
+        return _blame(_owner(error, operands), str(error), error.credit)
     if not isinstance(score, Score) or math.isnan(score.value) or not 0 <= score.value <= 1:
         raise ValueError(f"{func} returned {score!r}, which is not a Score from 0 to 1")
     return Score(float(score.value), _short(score.reason))
@@ -82,24 +82,30 @@ def count_problem(func: str, count: int) -> str:
 
 
 def _checked(operand: Operand, side: Side) -> Any:
-    files = operand.files()
-    absent = next((file for file in files if not file.exists()), None)
-    if operand.value is None or absent:
+    value, files = operand.value, operand.files()
+    absent = [file for file in files if not file.exists()]
+    missing = f"{absent[0].name} does not exist" if absent else operand.missing or "nothing was produced"
+    if value is None or (absent and absent == files):
         if side.marked(MAY_BE_MISSING) or not (absent or operand.agents or side.required):
             return None
-        raise MissingError(
-            operand.missing or (f"{absent.name} does not exist" if absent else "there is no result")
-        )
-    for file in files:
+        raise MissingError(missing)
+    if absent and not (operand.agents and isinstance(value, list)):
+        raise MissingError(missing)
+    if absent:  # A metric that allows None in its list gives credit for the other files.
+        value = [None if each in absent else each for each in value]
+    for file in set(files) - set(absent):
         if not file.is_file() and not (file.is_dir() and side.marked(MAY_BE_FOLDER)):
             raise MissingError(f"{file.name} is not a file")
+    if not operand.agents and isinstance(value, list) and files and None in value:
+        raise MissingError("one of its files is missing")
     try:
-        value = side.adapter.validate_python(operand.value)
+        value = side.adapter.validate_python(value)
     except ValidationError as error:
-        raise MissingError(f"{side.name} is of the wrong kind ({first_fault(error)})") from None
+        wrong = f"the {'result' if operand.agents else 'value'} is of the wrong kind ({first_fault(error)})"
+        raise MissingError(missing if absent else wrong) from None
     # pydantic makes a Path of any text, and text from a guest must never name a file of the host.
     if not set(_paths(value)) <= set(files):
-        raise MissingError(f"{side.name} is text where a file is needed")
+        raise MissingError("there is text where a file is needed")
     return value
 
 
@@ -128,9 +134,9 @@ def _owner(error: UnreadableError, operands: Sequence[Operand]) -> Operand:
     return best[2]
 
 
-def _blame(operand: Operand, problem: str) -> Score:
+def _blame(operand: Operand, problem: str, credit: float = 0.0) -> Score:
     if operand.agents:
-        return failed(_short(problem))
+        return Score(credit, _short(problem))
     raise TaskError(f"The task's own side cannot be used: {_short(problem).rstrip('.')}.")
 
 

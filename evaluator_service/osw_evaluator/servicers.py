@@ -43,7 +43,9 @@ def add_services(server: Server, evaluator: Evaluator, host_address: str) -> Non
     blob_pb2_grpc.add_BlobServiceServicer_to_server(Blobs(evaluator), server.grpc)
     scoring_pb2_grpc.add_ScoringServiceServicer_to_server(Scoring(evaluator), server.grpc)
     task_service_pb2_grpc.add_TaskServiceServicer_to_server(Tasks(evaluator), server.grpc)
-    task_runner_pb2_grpc.add_TaskRunnerServiceServicer_to_server(TaskRunner(evaluator, host_address), server.grpc)
+    task_runner_pb2_grpc.add_TaskRunnerServiceServicer_to_server(
+        TaskRunner(evaluator, host_address), server.grpc
+    )
 
 
 class Blobs(blob_pb2_grpc.BlobServiceServicer):
@@ -57,12 +59,16 @@ class Blobs(blob_pb2_grpc.BlobServiceServicer):
             raise LimitError(f"Ask for at most {MAX_HASHES:,} blobs at a time.")
         return blob_pb2.FindMissingBlobsResponse(sha256=[h for h in request.sha256 if not self._store.has(h)])
 
-    def WriteBlob(self, requests: Iterator[blob_pb2.WriteBlobRequest], context: Any) -> blob_pb2.WriteBlobResponse:
+    def WriteBlob(
+        self, requests: Iterator[blob_pb2.WriteBlobRequest], context: Any
+    ) -> blob_pb2.WriteBlobResponse:
         first = next(requests, blob_pb2.WriteBlobRequest())
         self._store.write(first.sha256, (piece.data for piece in chain([first], requests)))
         return blob_pb2.WriteBlobResponse()
 
-    def ReadBlob(self, request: blob_pb2.ReadBlobRequest, context: Any) -> Iterator[blob_pb2.ReadBlobResponse]:
+    def ReadBlob(
+        self, request: blob_pb2.ReadBlobRequest, context: Any
+    ) -> Iterator[blob_pb2.ReadBlobResponse]:
         with self._store.get(request.sha256).open("rb") as file:
             while data := file.read(CHUNK_BYTES):
                 yield blob_pb2.ReadBlobResponse(data=data)
@@ -79,7 +85,9 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
             notes = check_options(request.func, options)
             given = [self._operand(side, root / str(i), agents=i == 0) for i, side in enumerate(sides)]
             score = self._evaluator.workers.score(request.func, given, options)
-        return scoring_pb2.ScoreResponse(verdict=_message(Verdict("scored", score.value, score.reason, notes)))
+        return scoring_pb2.ScoreResponse(
+            verdict=_message(Verdict("scored", score.value, score.reason, notes))
+        )
 
     def Rescore(self, request: scoring_pb2.RescoreRequest, context: Any) -> scoring_pb2.RescoreResponse:
         revised = _bundle(request.task) if request.HasField("task") else None
@@ -100,14 +108,18 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
                 shutil.copyfile(blob, path)
             else:
                 path.write_bytes(file.data)
-        return Operand(operands.decode(_parsed(message.json or "null", "json"), folder), agents, message.missing)
+        return Operand(
+            operands.decode(_parsed(message.json or "null", "json"), folder), agents, message.missing
+        )
 
 
 class Tasks(task_service_pb2_grpc.TaskServiceServicer):
     def __init__(self, evaluator: Evaluator) -> None:
         self._downloads = evaluator.downloads
 
-    def CheckTask(self, request: task_service_pb2.CheckTaskRequest, context: Any) -> task_service_pb2.CheckTaskResponse:
+    def CheckTask(
+        self, request: task_service_pb2.CheckTaskRequest, context: Any
+    ) -> task_service_pb2.CheckTaskResponse:
         plan = read_plan(request.json)
         needs = [] if plan.findings.problems else requirements.needs_of(plan)
         paths = {path: call.json_path for call in plan.calls() for path in call.resources.local_paths}
@@ -120,7 +132,9 @@ class Tasks(task_service_pb2_grpc.TaskServiceServicer):
             urls=plan.downloads(),
         )
 
-    def FetchTask(self, request: task_service_pb2.FetchTaskRequest, context: Any) -> Iterator[FetchTaskResponse]:
+    def FetchTask(
+        self, request: task_service_pb2.FetchTaskRequest, context: Any
+    ) -> Iterator[FetchTaskResponse]:
         plan = read_plan(request.json)
         with _as_status():
             plan.valid()
@@ -151,15 +165,23 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
         self, request: task_runner_pb2.DescribeTaskRequest, context: Any
     ) -> task_runner_pb2.DescribeTaskResponse:
         plan, failure = self._evaluator.describe(_bundle(request.task))
-        task_id, instruction, snapshot = (str(plan.config.get(key) or "") for key in ("id", "instruction", "snapshot"))
+        task_id, instruction, snapshot = (
+            str(plan.config.get(key) or "") for key in ("id", "instruction", "snapshot")
+        )
         return task_runner_pb2.DescribeTaskResponse(
             task_id=task_id, instruction=instruction, snapshot=snapshot, failure=failure and _message(failure)
         )
 
-    def SetUpTask(self, request: task_runner_pb2.SetUpTaskRequest, context: Any) -> task_runner_pb2.SetUpTaskResponse:
+    def SetUpTask(
+        self, request: task_runner_pb2.SetUpTaskRequest, context: Any
+    ) -> task_runner_pb2.SetUpTaskResponse:
         with self._channel(request.guest) as channel:
-            failure, notes = self._evaluator.set_up(_bundle(request.task), Guest(channel), request.guest.password)
-        return task_runner_pb2.SetUpTaskResponse(failure=failure and _message(failure), notes=map(_sendable, notes))
+            failure, notes = self._evaluator.set_up(
+                _bundle(request.task), Guest(channel), request.guest.password
+            )
+        return task_runner_pb2.SetUpTaskResponse(
+            failure=failure and _message(failure), notes=map(_sendable, notes)
+        )
 
     def EvaluateTask(
         self, request: task_runner_pb2.EvaluateTaskRequest, context: Any

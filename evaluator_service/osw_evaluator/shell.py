@@ -16,10 +16,10 @@ _SHELLS = ("sh", "bash", "dash", "zsh")
 _PREFIXES = {"!", "{", "do", "elif", "else", "env", "exec", "if", "nohup", "setsid", "then", "until", "while"}
 _ASSIGNMENT = re.compile(r"\w+=")
 _SEPARATORS = ";&|()\n"
-_BUILTINS = set(
-    ". : [ [[ } alias break case cd command continue declare done echo esac eval exit export false fi for "
-    "function history kill let local printf pushd popd pwd read return set shift shopt source test time trap "
-    "true type ulimit umask unset wait".split()
+_BUILTINS = re.compile(
+    "alias|break|cd|command|continue|declare|done|echo|eval|exit|export|false|fi|for|function|history|kill|"
+    "let|local|printf|pushd|popd|pwd|read|return|set|shift|shopt|source|test|time|trap|true|type|ulimit|"
+    "umask|unset|wait"
 )
 # What a program is no use without.
 _SERVICES = {"pactl": SOUND, "pulseaudio": SOUND, "systemctl": SYSTEMD, "timedatectl": SYSTEMD}
@@ -85,7 +85,7 @@ def command_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
             yield from (_python_package(name, each) for each in wanted[1:] if "/" not in each and each != ".")
         elif name in _SERVICES:
             yield _SERVICES[name]
-        elif re.fullmatch(r"(/usr)?(/s?bin/)?\w[\w.+-]*", path) and name not in _BUILTINS:
+        elif re.fullmatch(r"(/usr)?(/s?bin/)?\w[\w.+-]*", path) and not _BUILTINS.fullmatch(name):
             yield program(path)
         if name == "gsettings" and any(word.startswith(_GNOME_SCHEMAS) for word in arguments):
             yield GNOME

@@ -81,7 +81,9 @@ def _wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable
         context.unfinished = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
     elif result.code:
         detail = result.stderr.decode(errors="replace")[-200:]
-        raise InternalError(f"The wait for the desktop's applications failed with code {result.code}: {detail}")
+        raise InternalError(
+            f"The wait for the desktop's applications failed with code {result.code}: {detail}"
+        )
 
 
 @cache

@@ -52,7 +52,9 @@ def download(client: "Client", sha256: str, path: Path) -> None:
             digest.update(data)
             file.write(data)
         if digest.hexdigest() != sha256:
-            raise UnavailableError(f"The blob {sha256} is damaged in the evaluator's store; run the episode again.")
+            raise UnavailableError(
+                f"The blob {sha256} is damaged in the evaluator's store; run the episode again."
+            )
 
 
 def _pieces(sha256: str, file: BinaryIO) -> Iterator[WriteBlobRequest]:

@@ -114,8 +114,18 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InvalidArgumentError(f"{path} is damaged, or is not evidence ({error}); run its task again.") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+    ) as error:
+        raise InvalidArgumentError(
+            f"{path} is damaged, or is not evidence ({error}); run its task again."
+        ) from None
 
 
 def _read(archive: zipfile.ZipFile, name: str, max_bytes: int) -> bytes:

@@ -1,4 +1,4 @@
-"""A metric's operand as JSON: `{"$file": NAME}` is a file, and other keys that start with `$` get one more."""
+"""A metric's operand as JSON: `{"$file": NAME}` is a file, and any other leading `$` is doubled."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path, PureWindowsPath

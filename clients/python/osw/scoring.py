@@ -11,7 +11,8 @@ from typing import Any
 from osw import blobs, operands
 from osw.client import Client, connect
 from osw.errors import InvalidArgumentError, UnauthenticatedError, UnavailableError
-from osw.v1.scoring_pb2 import Operand, ScoreRequest
+from osw.tasks import Task
+from osw.v1.scoring_pb2 import Operand, RescoreRequest, ScoreRequest
 from osw.v1.scoring_pb2_grpc import ScoringServiceStub
 from osw.verdict import Verdict
 
@@ -48,6 +49,13 @@ def score(
     except (UnavailableError, UnauthenticatedError):  # The services were stopped since the last call.
         _shared_client.cache_clear()
         return ask(_shared_client(setting))
+
+
+def rescore(client: Client, evidence: Path, task: Task | None = None) -> Verdict:
+    """Score an episode again from its evidence file. A revised `task` brings new rules and gold files."""
+    sha256 = blobs.upload(client, {evidence: evidence})[evidence]
+    request = RescoreRequest(evidence_sha256=sha256, task=task.bundle(client) if task else None)
+    return Verdict.from_proto(client.channel.stub(ScoringServiceStub).Rescore(request).verdict)
 
 
 @lru_cache(maxsize=1)

@@ -126,7 +126,7 @@ def load_task(task: StrPath | Mapping[str, Any], assets: StrPath | None = None) 
         raise InvalidArgumentError(f"{source} is not a task: it must be a JSON object with a text `id`.")
     if not _ID.fullmatch(task_id) or len(task_id.encode()) > _MAX_ID_BYTES:
         raise InvalidArgumentError(
-            f"{source} has the id {task_id[:80]!r}, which cannot name a folder; use letters, digits and dashes."
+            f"{source} has the id {task_id[:80]!r}, which cannot name a folder; use letters and digits."
         )
     return Task(config, task_id, _domain(path, task_id), path, Path(assets or ".").absolute())
 

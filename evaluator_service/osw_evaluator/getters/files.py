@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -36,7 +35,7 @@ def vm_file(
     `gives` (the first, by default), and the others lie beside them. Files of different episodes never meet
     here, so `time_suffix` changes nothing.
     """
-    return _gather(context.fetch, path, dest, gives)
+    return _gather(context.folder, context.fetch, path, dest, gives)
 
 
 @getter
@@ -55,7 +54,7 @@ def cloud_file(
         name = name or PurePosixPath(unquote(urlsplit(url).path)).name or "file"
         return _copy(context.download(url, name), inside(context.folder, name))
 
-    return _gather(fetch, path, dest, gives)
+    return _gather(context.folder, fetch, path, dest, gives)
 
 
 @getter
@@ -76,7 +75,7 @@ def local_file(
             _copy(file, inside(target, within) if within else target)
         return target
 
-    return _gather(fetch, path, dest, gives)
+    return _gather(context.folder, fetch, path, dest, gives)
 
 
 @getter
@@ -108,16 +107,24 @@ def pair_up(
 
 
 def _gather(
-    fetch: Callable[[str, str], Path], path: str | list[str], dest: str | list[str] | None, gives: list[int] | None
+    folder: Path,
+    fetch: Callable[[str, str], Path],
+    path: str | list[str],
+    dest: str | list[str] | None,
+    gives: list[int] | None,
 ) -> Path | list[Path]:
     pairs, given = pair_up(path, dest, gives)
     files = []
     for index, (source, name) in enumerate(pairs):
+        try:
+            file = fetch(source, name)
+        except MissingError:
+            if given == [index]:
+                raise
+            # A path with no file: the metric decides what the others are worth.
+            file = folder / (name or PurePosixPath(source).name)
         if index in given:
-            files.append(fetch(source, name))
-        else:
-            with suppress(MissingError):  # The metric says so if it needs this one.
-                fetch(source, name)
+            files.append(file)
     return files[0] if len(files) == 1 else files
 
 

@@ -24,7 +24,6 @@ _APPLICATIONS = {
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "firefox", "thunderbird"),
     *("code", "gimp", "gnome-terminal", "libreoffice", "nautilus", "soffice", "vlc"),
 }
-_WINDOWLESS = {"socat", "tinyproxy", "sleep", "--headless", "http.server"}
 
 
 class Until(BaseModel):
@@ -76,12 +75,9 @@ def execute(
 @step
 @needs(command_needs)
 def launch(context: Context, *, command: Command, shell: bool = False) -> None:
-    """Starts a program, and waits until it shows a window or ends."""
+    """Starts a program, and waits until it shows a window, serves a port or ends."""
     argv = running.prepare(context, command, shell)
-    programs = programs_of(argv)
-    seconds = _APPLICATION_SECONDS if programs & _APPLICATIONS else _OTHER_SECONDS
-    if _WINDOWLESS & {*programs, *" ".join(argv).split()} and (len(programs) == 1 or seconds == _OTHER_SECONDS):
-        seconds = 0
+    seconds = _APPLICATION_SECONDS if programs_of(argv) & _APPLICATIONS else _OTHER_SECONDS
     with ending_programs(context, argv):
         try:
             context.guest.launch(argv, wait=seconds)

@@ -44,14 +44,18 @@ def open_file(context: Context, *, path: Name) -> None:
 
 
 @step
-def activate_window(context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False) -> None:
+def activate_window(
+    context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False
+) -> None:
     """Raises the window whose title, or class, holds `window_name`. If there is none, that is noted."""
     if _find(context, "activate", window_name, strict, by_class):
         context.guest.activate_window(window_name, strict=strict, by_class=by_class)
 
 
 @step
-def close_window(context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False) -> None:
+def close_window(
+    context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False
+) -> None:
     """Closes such a window, and waits until its program has ended if that was its last."""
     if window := _find(context, "close", window_name, strict, by_class):
         context.guest.close_window(window_name, strict=strict, by_class=by_class)

@@ -1,0 +1,147 @@
+"""`osw-ctl task`: checking, fetching and starting task files."""
+
+import json
+from collections import Counter
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from osw.cli.common import Json, QemuImage, Timeout, Vmx, emit, group, pool_of, printable, progress
+from osw.errors import AlreadyExistsError, InvalidArgumentError
+from osw.scope import time_limit
+
+if TYPE_CHECKING:
+    from osw.task_check import Report
+    from osw.v1.task_service_pb2 import GetVocabularyResponse
+
+task = group("Check, fetch and start task files.")
+
+Tasks = Annotated[
+    list[Path], typer.Argument(metavar="TASKS...", help="Task files, folders or OSWorld's lists.")
+]
+Assets = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where the tasks' local files are (default: here).")
+]
+
+
+@task.command()
+def check(
+    paths: Tasks,
+    assets: Assets = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Also show that doing nothing scores 0, and a stored solution 1.")
+    ] = False,
+    solutions: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the solutions are, if not beside the tasks.")
+    ] = None,
+    snapshot: Annotated[str, typer.Option(metavar="NAME", help="The snapshot that --live starts from.")] = "",
+    vmx: Vmx = None,
+    image: QemuImage = None,
+    timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Validate tasks, with no desktop unless --live is given. Exits with 1 if any is invalid."""
+    from osw.client import connect
+    from osw.task_check import check_files, check_live
+    from osw.task_files import find_task_files
+
+    found = find_task_files(paths)
+    with connect() as client, time_limit(timeout):
+        reports = check_files(client, found, assets)
+        if live and (sound := [report for report in reports if report.status == "ok"]):
+            pool = pool_of(client, vmx, image)
+            client.prepare(pool=pool, progress=progress)
+            with client.lease(pool=pool) as desktop:
+                for report in sound:
+                    progress(printable(f"Trying {report.task_id}"))
+                    check_live(desktop, report, snapshot, solutions)
+    counts = Counter(report.status for report in reports)
+    summary = {status: counts[status] for status in ("ok", "invalid", "unsupported")}
+    lines = [printable(line) for report in reports for line in _lines(report)]
+    lines.append(", ".join(f"{count} {status}" for status, count in summary.items()))
+    emit(as_json, {"tasks": [report.as_dict() for report in reports], "summary": summary}, "\n".join(lines))
+    if counts["invalid"]:
+        raise typer.Exit(1)
+
+
+@task.command()
+def fetch(
+    paths: Tasks,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Download again what is cached.")] = False,
+    timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Download the tasks' files into the evaluator's cache, so that they run offline."""
+    from osw.client import connect
+    from osw.task_fetch import fetch_tasks
+    from osw.tasks import load_tasks
+
+    tasks = load_tasks(paths)
+    with connect() as client, time_limit(timeout):
+        results = fetch_tasks(client, tasks, refresh, lambda line: progress(printable(line)))
+    counts = Counter(result["status"] for result in results)
+    summary = {status: counts[status] for status in ("downloaded", "cached", "failed")}
+    lines = [printable(result["error"]) for result in results if result["error"]]
+    lines.append(", ".join(f"{count} {status}" for status, count in summary.items()))
+    emit(as_json, {"files": results, "summary": summary}, "\n".join(lines))
+    if counts["failed"]:
+        raise typer.Exit(1)
+
+
+@task.command()
+def new(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="The task file to make; its stem is the id.")],
+    as_json: Json = False,
+) -> None:
+    """Start a task: a small one that works, with its solution, to edit into yours."""
+    from osw.tasks import load_task
+
+    if path.is_dir():
+        raise InvalidArgumentError(
+            f"{path} is a folder; name the task's file, such as {path / 'my-task.json'}."
+        )
+    if path.suffix.lower() != ".json":
+        path = path.with_name(f"{path.name}.json")
+    solution = path.with_suffix(".solution")
+    if taken := next((each for each in (path, solution) if each.exists()), None):
+        raise AlreadyExistsError(f"{taken} is there already; choose another name.")
+    template = files("osw.cli") / "templates"
+    config = load_task({"id": path.stem, **json.loads((template / "task.json").read_bytes())}).config
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(config, indent=2) + "\n")
+    solution.write_bytes((template / "task.solution").read_bytes())
+    text = f"Wrote {path} and {solution}. Try them with `osw-ctl task check --live {path}`."
+    emit(as_json, {"task_id": path.stem, "path": str(path), "solution": str(solution)}, text)
+
+
+@task.command()
+def schema(as_json: Json = False) -> None:
+    """Print the JSON Schema of task files, for editors."""
+    print(_vocabulary().json_schema)
+
+
+@task.command()
+def reference(as_json: Json = False) -> None:
+    """Print every step, getter and metric, with its keys."""
+    text = _vocabulary().reference
+    emit(as_json, {"reference": text}, text.rstrip())
+
+
+def _vocabulary() -> "GetVocabularyResponse":
+    from osw.client import connect
+    from osw.v1.task_service_pb2 import GetVocabularyRequest
+    from osw.v1.task_service_pb2_grpc import TaskServiceStub
+
+    with connect() as client:
+        return client.channel.stub(TaskServiceStub).GetVocabulary(GetVocabularyRequest())
+
+
+def _lines(report: "Report") -> list[str]:
+    lines = [f"{report.file}: {report.status}: {problem}" for problem in report.problems]
+    lines += [f"{report.file}: ignored: {each}" for each in report.ignored]
+    for agent, verdict in report.live.items():
+        outcome = verdict.status if verdict.score is None else f"{verdict.score:g}"
+        lines.append(f"{report.file}: {agent}: {outcome} ({verdict.reason})")
+    return lines + [f"{report.file}: note: {note}" for note in report.notes]

@@ -1,0 +1,122 @@
+"""Checking task files: as they are written, and on a desktop."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from osw import actions
+from osw.client import Client, Lease
+from osw.errors import InvalidArgumentError, LimitError, NotFoundError, UnavailableError
+from osw.tasks import Task, add_unique, load_task
+from osw.v1.task_service_pb2 import Finding
+from osw.verdict import Verdict
+
+
+@dataclass
+class Report:
+    """`problems` say why the status is not `ok`; each starts with its JSON path, if it has one."""
+
+    file: Path
+    task_id: str
+    task: Task | None = None
+    status: Literal["ok", "invalid", "unsupported"] = "ok"
+    problems: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    live: dict[str, Verdict] = field(default_factory=dict)
+
+    def invalid(self, problem: str) -> None:
+        self.status = "invalid"
+        self.problems.append(problem)
+
+    def as_dict(self) -> dict[str, Any]:
+        live = {
+            agent: {"status": v.status, "score": v.score, "reason": v.reason}
+            for agent, v in self.live.items()
+        }
+        lists = {key: getattr(self, key) for key in ("problems", "ignored", "needs", "notes")}
+        return {"task_id": self.task_id, "status": self.status, "file": str(self.file), **lists, "live": live}
+
+
+def check_files(client: Client, files: Iterable[Path], assets: Path | None) -> list[Report]:
+    """A report for each file, however broken."""
+    reports = []
+    known: dict[str, Task] = {}
+    for file in files:
+        report = Report(file, file.stem)
+        reports.append(report)
+        try:
+            report.task = task = load_task(file, assets)
+            report.task_id = task.id
+            _check(client, task, report)
+            add_unique(known, task)
+        except (InvalidArgumentError, LimitError, NotFoundError) as error:
+            report.invalid(str(error))
+    return reports
+
+
+def check_live(desktop: Lease, report: Report, snapshot: str, solutions: Path | None) -> None:
+    """Show that doing nothing scores 0, and that the solution, if there is one, scores 1."""
+    task = report.task
+    assert task
+    verdict = _play(desktop, report, "noop", task, snapshot, [], give_up=False)
+    if verdict.score:
+        report.invalid(
+            f"it scores {verdict.score:g} with no action; make the check fail on the untouched desktop"
+        )
+    if verdict.score is None:
+        return
+    infeasible = task.config["evaluator"]["func"] == "infeasible"
+    steps = task.solution(solutions)
+    if steps is None and not infeasible:
+        report.notes.append(f"there is no {report.file.stem}.solution, so nothing shows that it can score 1")
+        return
+    verdict = _play(desktop, report, "solution", task, snapshot, steps or [], give_up=infeasible)
+    if verdict.score is not None and verdict.score < 1:
+        report.invalid(f"its solution scores {verdict.score:g}: {verdict.reason}")
+
+
+def _check(client: Client, task: Task, report: Report) -> None:
+    reply = task.check(client)
+    report.ignored, report.needs = [*map(_told, reply.ignored)], list(reply.needs)
+    for problem in reply.problems:
+        report.invalid(_told(problem))
+    for place in reply.local_paths:
+        try:
+            if not task.locate(place.text):
+                raise NotFoundError(f"there is no {place.text} beside the task or under {task.assets}")
+        except (InvalidArgumentError, NotFoundError) as error:
+            report.invalid(f"{place.json_path}: {error}")
+    if reply.unsupported and report.status == "ok":
+        report.status, report.problems = "unsupported", [f"it needs {need}" for need in reply.unsupported]
+
+
+def _play(
+    desktop: Lease,
+    report: Report,
+    agent: str,
+    task: Task,
+    snapshot: str,
+    steps: Sequence[str],
+    *,
+    give_up: bool,
+) -> Verdict:
+    episode = desktop.start(task, snapshot=snapshot)
+    for source in steps if episode.verdict is None else ():
+        if error := episode.step(actions.python(source)).result.error:
+            report.notes.append(f"the solution's step `{source}` failed: {error}")
+    verdict = report.live[agent] = episode.verdict or episode.finish(gave_up=give_up)
+    report.notes += [note for note in verdict.notes if note not in report.notes]
+    if verdict.status == "infra_error":
+        raise UnavailableError(f"Could not try {task.id}: {verdict.reason}")
+    if verdict.status == "unsupported":
+        report.status, report.problems = "unsupported", [verdict.reason]
+    elif verdict.score is None:
+        report.invalid(verdict.reason)
+    return verdict
+
+
+def _told(finding: Finding) -> str:
+    return f"{finding.json_path}: {finding.text}" if finding.json_path else finding.text
