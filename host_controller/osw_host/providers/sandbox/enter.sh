@@ -10,6 +10,9 @@ shift 4
 read -r pid _ </proc/self/stat
 echo "$pid"
 
+# If the host runs out of memory after all, a guest goes first.
+echo 500 >/proc/self/oom_score_adj
+
 # All that the guest can write is in memory, and capped. /run has a cap of its own, so that the
 # daemon still works when the guest's disk is full.
 mount -n -t tmpfs -o size=64m,nr_inodes=16k,mode=755 run /sys

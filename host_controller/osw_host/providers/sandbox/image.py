@@ -7,22 +7,22 @@ costs seconds. Our own code is not in it, but in a small folder of its own that 
 import os
 import platform
 import shutil
-import subprocess
 import tempfile
-import time
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from osw.errors import LimitError, PreconditionError
+from osw.errors import LimitError
 from osw.home import cache_dir
-from osw.scope import current_scope
 from osw_deploy import bootstrap, definition
 from osw_host.providers.base import Progress
+from osw_host.providers.building import (
+    CERTIFICATES,
+    NETWORK_VARIABLES,
+    host_certificates,
+    make_once,
+    run_step,
+)
 
 _NEEDED_BYTES = 6 * 2**30
 _UNPACK = (
@@ -30,9 +30,6 @@ _UNPACK = (
 )
 _PACK_HOME = "tar -c -f /opt/osw/init_state.tar -C / home/user && rm -r /home/user && mkdir /home/user"
 _HOSTS = "127.0.0.1 localhost desktop\n::1 localhost\n"
-# What pip needs to reach its index as it would on the host.
-_NETWORK_VARIABLES = ("PIP_INDEX_URL", "http_proxy", "https_proxy", "no_proxy", "HTTPS_PROXY", "NO_PROXY")
-_HOST_CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 
 
 class Image:
@@ -58,30 +55,29 @@ class Image:
     def build(self, progress: Progress) -> None:
         """Build whichever stages are missing."""
         if not self.root.exists():
-            _make(self._packages, partial(self._install_packages, progress), progress)
-            _make(self._python, partial(self._install_python, progress), progress)
-            _make(self.root, partial(self._install_settings, progress), progress)
+            make_once(self._packages, partial(self._install_packages, progress), progress)
+            make_once(self._python, partial(self._install_python, progress), progress)
+            make_once(self.root, partial(self._install_settings, progress), progress)
 
     def _install_packages(self, progress: Progress, folder: Path) -> None:
         if shutil.disk_usage(folder).free < _NEEDED_BYTES:
             raise LimitError(f"Building the desktop's image needs 6 GB free in {self._cache}; make room.")
         progress("Building the desktop's image, which takes a few minutes and is done once")
         command = bootstrap.mmdebstrap_command(definition.packages(self._apps))
-        _run(["bash", "-o", "pipefail", "-c", _UNPACK, "unpack", str(folder), *command], progress)
+        run_step(["bash", "-o", "pipefail", "-c", _UNPACK, "unpack", str(folder), *command], progress)
 
     def _install_python(self, progress: Progress, folder: Path) -> None:
         progress("Installing the daemon's libraries in the image")
         options = ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
-        certificates = os.environ.get("PIP_CERT", _HOST_CERTIFICATES)
         options += [
             "--ro-bind-try",
-            certificates,
-            _HOST_CERTIFICATES,
+            host_certificates(),
+            CERTIFICATES,
             "--setenv",
             "PIP_CERT",
-            _HOST_CERTIFICATES,
+            CERTIFICATES,
         ]
-        for name in _NETWORK_VARIABLES:
+        for name in NETWORK_VARIABLES:
             options += ["--setenv", name, os.environ[name]] if name in os.environ else []
         _link(self._packages, folder, progress)
         self._install(folder, "python", progress, options)
@@ -118,72 +114,21 @@ class Image:
                 *("--ro-bind", installer, "/mnt", "--chdir", "/", "--clearenv", *options),
                 *("/bin/bash", "-c", script),
             ]
-            _run(command, progress)
+            run_step(command, progress)
 
 
 def guest_code(progress: Progress) -> Path:
     """A byte-compiled copy of the code that runs in a guest, as it is now."""
-    stamps = (f"{place} {source.stat().st_mtime_ns}" for place, source in definition.guest_sources().items())
+    stamps = (f"{path} {path.stat().st_ctime_ns}" for path in definition.guest_sources().values())
     folder = cache_dir() / "sandbox" / f"code-{definition.digest(*stamps)}"
 
     def copy(destination: Path) -> None:
         definition.copy_guest_code(destination)
-        _run(["chmod", "-R", "a+rX", str(destination)], progress)
+        run_step(["chmod", "-R", "a+rX", str(destination)], progress)
 
-    _make(folder, copy, progress)
+    make_once(folder, copy, progress)
     return folder
 
 
-def _make(folder: Path, fill: Callable[[Path], None], progress: Progress) -> None:
-    """Have `folder` filled once, whole or not at all, however many processes want it."""
-    folder.parent.mkdir(exist_ok=True)
-    lock = FileLock(folder.with_suffix(".lock"))
-    said = 0.0
-    while not folder.exists():
-        current_scope().check()
-        with suppress(Timeout), lock.acquire(timeout=0.5):
-            if not folder.exists():
-                unfinished = folder.with_suffix(".partial")
-                shutil.rmtree(unfinished, ignore_errors=True)
-                unfinished.mkdir()
-                try:
-                    fill(unfinished)
-                    unfinished.chmod(0o755)
-                    unfinished.rename(folder)
-                finally:
-                    shutil.rmtree(unfinished, ignore_errors=True)
-            return
-        if time.monotonic() - said > 30:
-            progress("Waiting for another process that is building the desktop's image")
-            said = time.monotonic()
-
-
 def _link(earlier: Path, folder: Path, progress: Progress) -> None:
-    _run(["cp", "--archive", "--link", f"{earlier}/.", str(folder)], progress)
-
-
-def _run(command: Sequence[str], progress: Progress) -> None:
-    """Run a step of the build, and pass on its headlines."""
-    last: deque[str] = deque(maxlen=8)
-    with (
-        subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            umask=0o022,
-            process_group=0,
-        ) as process,
-        current_scope().on_cancel(lambda: os.killpg(process.pid, 15)),
-    ):
-        for line in process.stdout or ():
-            last.append(line.strip())
-            if line.startswith("I: "):
-                progress(line[3:].strip().rstrip(".").capitalize())
-    current_scope().check()
-    if process.returncode:
-        raise PreconditionError(
-            f"The desktop's image could not be built ({' / '.join(last)}); `osw-ctl doctor` checks this host."
-        )
+    run_step(["cp", "--archive", "--link", f"{earlier}/.", str(folder)], progress)

@@ -7,6 +7,7 @@ import psutil
 from osw.errors import LimitError
 from osw.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.sandbox.image import Image, guest_code
 from osw_host.providers.sandbox.machine import SandboxMachine
@@ -24,6 +25,8 @@ class SandboxProvider(Provider):
         self._code = Path()
 
     def prepare(self, progress: Progress) -> None:
+        if self._config.network == "outbound":
+            outbound.require(self._config.allow)
         self._store.remove_leftovers()
         self._image.build(progress)
         self._code = guest_code(progress)

@@ -5,8 +5,8 @@ import select
 import signal
 import stat
 import subprocess
+import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,16 +15,18 @@ from typing import BinaryIO
 from osw.errors import UnavailableError
 from osw.pools import PoolConfig
 from osw.scope import current_scope
+from osw_host.providers.outbound import Outbound
+from osw_host.providers.sandbox import memory
+from osw_host.providers.spawning import spawn
 
 GUEST_UID = 65432
 """Who the guest is on the host when root starts it: a number that Debian reserves and gives to nobody."""
 
 _HERE = Path(__file__).parent
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_FOR_SYSTEMD = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 # enter.sh lays out a sandbox's mounts here, where it hides nothing that it needs.
 _STAGE = "/sys"
-# A parent-death signal follows the thread that started the child, so that thread must last.
-_spawner = ThreadPoolExecutor(1, "sandbox-spawner")
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,15 @@ class Blueprint:
             "--pdeathsig=KILL",
         )
         return [
+            *memory.control_group(config.memory_mb + config.disk_mb),
             *("setpriv", "--pdeathsig=KILL", "unshare", *(() if privileged else ["--map-root-user"])),
             *("--mount", "--net", "--pid", "--kill-child"),
             *("env", f"GUEST_UID={GUEST_UID if privileged else ''}", "bash", str(_HERE / "enter.sh")),
             *(str(self.root), str(self.code), str(_HERE / "init.sh"), str(config.disk_mb)),
             *(drop if privileged else ()),
             *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
+            # The network that has a way out is that of the namespace above, over which it has no power.
+            *(["--share-net"] if config.network == "outbound" else ()),
             *("--cap-drop", "ALL", "--new-session", "--as-pid-1", "--hostname", "desktop", "--clearenv"),
             *("--ro-bind", "root", "/", "--ro-bind", "code", "/opt/osw/lib", "--proc", "/proc"),
             *("--dev", "/dev", "--bind", "disk/shm", "/dev/shm", "--remount-ro", "/dev"),
@@ -67,20 +72,24 @@ class Sandbox:
 
     def __init__(self, blueprint: Blueprint, files: BinaryIO) -> None:
         """Start it from a tar of its files, and return once they are in place."""
-        self._process = _spawner.submit(
-            subprocess.Popen[bytes],
+        self._process = spawn(
             blueprint.command(),
             bufsize=0,
             stdin=files,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env={"PATH": _PATH},
+            env={"PATH": _PATH} | {name: os.environ[name] for name in _FOR_SYSTEMD if name in os.environ},
             cwd="/",
             start_new_session=True,
-        ).result()
+        )
         self._first: int | None = None
+        self._network: Outbound | None = None
+        self._killed = threading.Event()
         try:
             self._await_files()
+            memory.watch(self._seen_inside("/proc"), blueprint.config.memory_mb, self._killed.wait)
+            if blueprint.config.network == "outbound":
+                self._network = Outbound(self._process.pid, blueprint.config.allow)
         except BaseException:
             self.close()
             raise
@@ -102,6 +111,10 @@ class Sandbox:
             self._first = os.pidfd_open(int(said.split()[0]))
             weakref.finalize(self, os.close, self._first)
 
+    def _seen_inside(self, path: str) -> Path:
+        """A path among the mounts that enter.sh made."""
+        return Path(f"/proc/{self._process.pid}/root{path}")
+
     def alive(self) -> bool:
         return self._process.poll() is None
 
@@ -111,9 +124,7 @@ class Sandbox:
         The guest cannot move that folder, and a link that it puts there is not followed.
         """
         try:
-            descriptor = os.open(
-                f"/proc/{self._process.pid}/root{_STAGE}/daemon/{name}", os.O_PATH | os.O_NOFOLLOW
-            )
+            descriptor = os.open(self._seen_inside(f"{_STAGE}/daemon/{name}"), os.O_PATH | os.O_NOFOLLOW)
         except OSError:
             return None
         if stat.S_IFMT(os.fstat(descriptor).st_mode) == kind and self.alive():
@@ -134,6 +145,7 @@ class Sandbox:
 
     def kill(self) -> None:
         """End everything in it, without waiting."""
+        self._killed.set()
         if self._first is None:
             self._process.kill()
         else:
@@ -144,6 +156,8 @@ class Sandbox:
         """End everything in it, and wait until it has gone."""
         self.kill()
         self._process.wait()
+        if self._network:
+            self._network.close()
 
 
 class DaemonAddress:
