@@ -105,7 +105,7 @@ def _play(
 ) -> Verdict:
     episode = desktop.start(task, snapshot=snapshot)
     for source in steps if episode.verdict is None else ():
-        if error := episode.step(actions.python(source)).result.error:
+        if error := episode.step(actions.pyautogui(source)).result.error:
             report.notes.append(f"the solution's step `{source}` failed: {error}")
     verdict = report.live[agent] = episode.verdict or episode.finish(gave_up=give_up)
     report.notes += [note for note in verdict.notes if note not in report.notes]
