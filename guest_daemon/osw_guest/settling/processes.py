@@ -24,6 +24,9 @@ class Process(NamedTuple):
         fields = procfs.status(str(pid))
         return Process(pid, int(fields[2]), int(fields[19]) / _TICKS_A_SECOND) if fields else None
 
+    def name(self) -> str:
+        return procfs.read(f"{self.pid}/comm").decode(errors="replace").strip()
+
     def idle_age(self) -> float:
         """Its age, less the time that it ran or queued to run: the same on a slow or a crowded machine."""
         ran_and_queued = sum(map(int, procfs.read(f"{self.pid}/schedstat").split()[:2])) / 1e9

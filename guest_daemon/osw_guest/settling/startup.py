@@ -7,9 +7,8 @@ from osw_guest.settling.windows import Windows
 YOUNG_SECONDS = 4
 
 
-def is_starting(windows: Windows, screen: Pixels) -> bool:
+def is_starting(everyone: list[processes.Process], windows: Windows, screen: Pixels) -> bool:
     """Whether a young program is pausing, or has a blank window, or has a timer and no window yet."""
-    everyone = processes.applications()
     ages = {process.pid: process.idle_age() for process in everyone}
     # A process group is one program: a browser's new helper does not make the browser young.
     young = [process for process in everyone if ages.get(process.group, ages[process.pid]) < YOUNG_SECONDS]

@@ -15,17 +15,27 @@ from osw_guest.settling import procfs
 
 class Sleep(NamedTuple):
     seconds: float
-    """How long it set out to sleep; infinite if only an event will wake it."""
+    """At most how much longer it lasts; infinite if only an event will wake it."""
     deaf: bool
     """Whether it is a plain pause, which no event ends."""
 
 
 _CALLS = {
-    "x86_64": {7: "poll", 35: "nanosleep", 230: "clock_nanosleep", 270: "pselect", 271: "ppoll"},
-    "aarch64": {72: "pselect", 73: "ppoll", 101: "nanosleep", 115: "clock_nanosleep"},
-}.get(platform.machine(), {})  # fmt: skip
+    "x86_64": {
+        7: "poll",
+        35: "nanosleep",
+        202: "futex",
+        230: "clock_nanosleep",
+        270: "pselect",
+        271: "ppoll",
+    },
+    "aarch64": {72: "pselect", 73: "ppoll", 98: "futex", 101: "nanosleep", 115: "clock_nanosleep"},
+}.get(platform.machine(), {})
 _TIMESPEC = struct.Struct("qq")
 _TIMER_ABSTIME = 1
+_FUTEX_COMMAND = 0x7F
+_FUTEX_WAIT_BITSET = 9
+_FUTEX_CLOCK_REALTIME = 0x100
 
 
 def sleep_of(pid: int) -> Sleep | None:
@@ -46,11 +56,17 @@ def sleep_of(pid: int) -> Sleep | None:
         case "nanosleep":
             return Sleep(_timespec(pid, arguments[0]), deaf=True)
         case "clock_nanosleep":
-            now = time.clock_gettime(time.CLOCK_MONOTONIC if arguments[0] else time.CLOCK_REALTIME)
-            return Sleep(
-                _timespec(pid, arguments[2]) - (now if arguments[1] & _TIMER_ABSTIME else 0), deaf=True
-            )
+            start = _now(realtime=arguments[0] == 0) if arguments[1] & _TIMER_ABSTIME else 0
+            return Sleep(_timespec(pid, arguments[2]) - start, deaf=True)
+        case "futex":
+            absolute = arguments[1] & _FUTEX_COMMAND == _FUTEX_WAIT_BITSET
+            start = _now(realtime=bool(arguments[1] & _FUTEX_CLOCK_REALTIME)) if absolute else 0
+            return Sleep(_timespec(pid, arguments[3]) - start, deaf=False)
     return None
+
+
+def _now(*, realtime: bool) -> float:
+    return time.time() if realtime else time.monotonic()
 
 
 def _milliseconds(register: int) -> float:
