@@ -32,6 +32,7 @@ _ENTITIES = {
     "\n": "&#10;",
     "\r": "&#13;",
 }
+_VALUE_NAMES = {"current": "value", "minimum": "min", "maximum": "max", "step": "step"}
 _MAX_NAME = 100
 _MAX_REMEMBERED_BYTES = 1024
 
@@ -90,9 +91,7 @@ def _tags(node: Node, extra: str = "") -> tuple[str, str]:
     if node.selection:
         start += ' selection="true"'
     if node.HasField("value"):
-        value = node.value
-        start += f' val:value="{value.current}" val:min="{value.minimum}" val:max="{value.maximum}"'
-        start += f' val:step="{value.step}"'
+        start += _value(node.value.SerializeToString())
     if node.actions:
         named = {}
         for action in node.actions:
@@ -105,6 +104,12 @@ def _tags(node: Node, extra: str = "") -> tuple[str, str]:
 @lru_cache(256)
 def _states(states: tuple[str, ...]) -> str:
     return _attributes({f"st:{_xml_name(state)}": "true" for state in states})
+
+
+@lru_cache(256)
+def _value(serialized: bytes) -> str:
+    numbers = Node.Value.FromString(serialized).ListFields()
+    return "".join([f' val:{_VALUE_NAMES[field.name]}="{number}"' for field, number in numbers])
 
 
 def _attributes(values: dict[str, str]) -> str:

@@ -1,0 +1,1 @@
+"""The accessibility tree, read over AT-SPI by a process of its own."""

@@ -1,0 +1,121 @@
+"""One accessible object as it was last read, and the reading of it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
+
+from osw.v1.accessibility_pb2 import Node, Tree
+from osw_guest.tree import atspi, wire
+from osw_guest.tree.area import Rect
+from osw_guest.tree.connection import Job
+from osw_guest.tree.limits import MAX_TEXT
+
+
+def node_id(name: str) -> int:
+    """The same for one object in every read, and small enough for JavaScript."""
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest()) >> 11
+
+
+def encoded(node: Node) -> bytes:
+    """A tree of one node. Joined together, such trees are one message."""
+    return Tree(nodes=[node]).SerializeToString()
+
+
+class Entry:
+    """Of an object that is not showing, only the states and children are known, until it is `described`."""
+
+    __slots__ = (
+        "_data",
+        "_linked",
+        "box",
+        "children",
+        "cut",
+        "id",
+        "interfaces",
+        "node",
+        "on",
+        "role",
+        "states",
+    )
+
+    def __init__(self, identity: int, on: bytes) -> None:
+        self.id, self.on = identity, on
+        self.states = 0
+        self.role = ""
+        self.interfaces: frozenset[str] = frozenset()
+        self.box: Rect | None = None
+        self.children: Sequence[str] = ()
+        self.node: Node | None = None
+        self.cut = False
+        self._linked: Sequence[int] | None = None
+        self._data = b""
+
+    def identify(self) -> Job[None]:
+        """Learn what kind of object it is."""
+        role, interfaces = yield [(self.on, atspi.GET_ROLE), (self.on, atspi.GET_INTERFACES)]
+        self.role, self.interfaces = atspi.role(role), atspi.interfaces(interfaces)
+        if not self.role:
+            (name,) = yield [(self.on, atspi.GET_ROLE_NAME)]
+            self.role = atspi.text(name) or "unknown"
+
+    def describe(self) -> Job[None]:
+        """Read all else about it but its children."""
+        has = self.interfaces
+        questions = [atspi.GET_NAME, atspi.GET_ATTRIBUTES]
+        if "Component" in has and self.states & atspi.ON_SCREEN == atspi.ON_SCREEN:
+            questions.append(atspi.GET_EXTENTS)
+        if "Text" in has:
+            questions.append(atspi.GET_TEXT)
+        if "Value" in has:
+            questions += [atspi.GET_VALUE, *atspi.GET_RANGE]
+        if "Action" in has:
+            questions.append(atspi.GET_ACTIONS)
+        answers = dict(zip(questions, (yield [(self.on, what) for what in questions]), strict=True))
+        node = self.record(atspi.name(answers[atspi.GET_NAME]), answers)
+        # These come with translated names only.
+        actions = wire.struct_array(answers.get(atspi.GET_ACTIONS, b""), 3)
+        names = yield [(self.on, _action_name(index)) for index in range(len(actions))]
+        for name, (_, description, keys) in zip(names, actions, strict=True):
+            node.actions.add(name=atspi.text(name), description=description, key_binding=keys)
+
+    def record(self, name: str, answers: dict[wire.Method, bytes]) -> Node:
+        """Make the node out of the replies to calls."""
+        has, text = self.interfaces, atspi.text(answers.get(atspi.GET_TEXT, b""))
+        node = Node(
+            id=self.id,
+            role=self.role,
+            name=name,
+            text=text[-MAX_TEXT:],
+            states=atspi.state_names(self.states),
+            attributes=_attributes(answers[atspi.GET_ATTRIBUTES]),
+            image="Image" in has,
+            selection="Selection" in has,
+        )
+        self.box = atspi.extents(answers.get(atspi.GET_EXTENTS, b""))
+        if self.box:
+            box = node.box
+            box.x, box.y, box.width, box.height = self.box
+        if "Value" in has:
+            numbers = (atspi.number(answers[what]) for what in (atspi.GET_VALUE, *atspi.GET_RANGE))
+            for field, number in zip(("current", "minimum", "maximum", "step"), numbers, strict=True):
+                if number is not None:
+                    setattr(node.value, field, number)
+        self.node, self.cut, self._linked = node, len(text) > MAX_TEXT, None
+        return node
+
+    def encode(self, children: Sequence[int] = ()) -> bytes:
+        """The node with these children, as `encoded` gives it."""
+        if self.node and children != self._linked:
+            self.node.children[:] = self._linked = children
+            self._data = encoded(self.node)
+        return self._data
+
+
+@lru_cache(64)
+def _action_name(index: int) -> wire.Method:
+    return wire.with_numbers(atspi.GET_ACTION_NAME, index)
+
+
+@lru_cache(64)
+def _attributes(body: bytes) -> dict[str, str]:
+    return {key: value for key, value in wire.struct_array(body, 2) if key}

@@ -1,0 +1,104 @@
+"""The daemon's side of the reader: it starts the worker when a tree is first wanted, and outlives it."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from osw.errors import UnavailableError
+from osw.scope import current_scope
+from osw.v1.accessibility_pb2 import GetTerminalTextResponse, Tree, TreeOptions
+from osw_guest.tree.area import Sight
+from osw_guest.tree.limits import MAX_SECONDS
+from osw_guest.tree.lookout import Lookout
+from osw_guest.x11 import acquired
+
+_HUNG_SECONDS = MAX_SECONDS + 10
+_GLANCE_SECONDS = 0.05
+
+
+class TreeReader:
+    """For any thread; reads take turns."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._lookout = Lookout()
+        self._worker: subprocess.Popen[bytes] | None = None
+
+    def prepare(self) -> None:
+        """Start the worker, without waiting for it, because a tree will soon be wanted."""
+        if self._lock.acquire(blocking=False):
+            try:
+                self._started()
+            finally:
+                self._lock.release()
+
+    def tree(self, options: TreeOptions) -> Tree:
+        """The tree as it is now."""
+
+        def request() -> dict[str, Any]:
+            # What the screen has shown is kept for the read that depends on it.
+            sight = Sight((0, 0, 0, 0), [], [], False) if options.full else self._lookout.report()
+            return {"sight": sight, "full": options.full, "fresh": options.fresh}
+
+        with acquired(self._lock):
+            reply = self._ask(request)
+            if not options.full:
+                self._lookout.look()  # What changed during the read may change back before the next.
+        return Tree.FromString(reply)
+
+    def terminal_text(self) -> str | None:
+        """The text of the focused terminal, if there is one."""
+        with acquired(self._lock):
+            reply = GetTerminalTextResponse.FromString(self._ask(dict))
+        return reply.text if reply.HasField("text") else None
+
+    def close(self) -> None:
+        if worker := self._worker:
+            self._worker = None
+            with suppress(OSError), worker:
+                worker.kill()
+
+    def _started(self) -> "subprocess.Popen[bytes]":
+        if not self._worker:
+            command = [sys.executable, "-m", "osw_guest.tree.worker"]
+            self._worker = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return self._worker
+
+    def _ask(self, request: Callable[[], dict[str, Any]]) -> bytes:
+        """A worker that fails is replaced, and the new one, which relies on nothing, is asked once more."""
+        for _ in range(2):
+            try:
+                worker = self._started()
+                assert worker.stdin and worker.stdout
+                worker.stdin.write(json.dumps(request()).encode() + b"\n")
+                deadline = time.monotonic() + _HUNG_SECONDS
+                length = int.from_bytes(_read(worker.stdout.fileno(), 4, deadline), "little")
+                return _read(worker.stdout.fileno(), length, deadline)
+            except (BrokenPipeError, EOFError):
+                self.close()
+            except BaseException:
+                self.close()  # Which also stops the work of a cancelled call.
+                raise
+        raise UnavailableError("The accessibility bus does not answer; revert the desktop.")
+
+
+def _read(descriptor: int, length: int, deadline: float) -> bytes:
+    data, poller = bytearray(), select.poll()
+    poller.register(descriptor, select.POLLIN)
+    while len(data) < length:
+        if poller.poll(_GLANCE_SECONDS * 1000):
+            if not (piece := os.read(descriptor, min(length - len(data), 2**20))):
+                raise EOFError
+            data += piece
+        elif time.monotonic() > deadline:
+            raise EOFError
+        else:
+            current_scope().check()
+    return bytes(data)

@@ -1,0 +1,137 @@
+"""The visible cells of a Calc sheet, which claims billions of children and seldom says what changed."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from osw_guest.tree import atspi, wire
+from osw_guest.tree.area import Rect, overlaps
+from osw_guest.tree.connection import Job
+from osw_guest.tree.entry import Entry, node_id
+from osw_guest.tree.limits import Budget
+
+_ADDRESS = re.compile(r"([A-Z]{1,3})(\d+)\b")
+_THINNEST = 8  # Rows or columns packed closer than this many pixels probably have hidden ones among them.
+_CELL_QUESTIONS = (atspi.GET_STATE, atspi.GET_ATTRIBUTES, atspi.GET_EXTENTS, atspi.GET_TEXT, atspi.GET_VALUE)
+
+
+@dataclass
+class SheetNews:
+    """What a sheet's events have told since the last read."""
+
+    visited: set[int] = field(default_factory=set)  # Indexes of the cells that the cursor has been on.
+    selections: int = 0  # Changes of the selection, beyond the one that each move of the cursor makes.
+    rewritten: bool = False
+
+
+class _Probe(NamedTuple):
+    """The cell at some point."""
+
+    column: int
+    row: int
+    name: str
+    box: Rect | None
+
+
+class Sheet:
+    """A cell's object lives for seconds only, so cells are known by their place."""
+
+    def __init__(self, table: Entry, locate: Callable[[str], bytes]) -> None:
+        self.cells: dict[tuple[int, int], Entry] = {}
+        self._table_id, self._on, self._locate = table.id, table.on, locate
+        self._corners: list[_Probe | None] = []
+        self._pattern = Entry(0, b"")  # What all cells have in common.
+        self._range: dict[wire.Method, bytes] = {}
+        self._width = 0
+        self._formulas: set[tuple[int, int]] = set()
+
+    def refresh(
+        self, box: Rect, suspect: Sequence[Rect], news: SheetNews, edited: bool, budget: Budget
+    ) -> Job[list[Job[None]]]:
+        """Return the jobs that bring the cells up to date. `edited` says whether any might have been."""
+        x, y, width, height = box
+        corners = [(yield from self._probe(x, y)), (yield from self._probe(x + width - 1, y + height - 1))]
+        first, last = corners
+        if not first or not last:
+            self.cells, self._corners = {}, []
+            return []
+        # Whatever was done to a range of cells may have left them looking the same.
+        if corners != self._corners or news.rewritten or news.selections > 0:
+            self._corners = corners
+            yield from self._lay_out(box, first, last, budget)
+            return [self._read(place, first.name) for place in self.cells]
+        budget.take_nodes(len(self.cells))
+        stale = {place for place, cell in self.cells.items() if cell.box and overlaps(cell.box, suspect)}
+        if edited:
+            stale |= self._formulas
+            stale.update(
+                (row, column)
+                for (row, column), cell in self.cells.items()
+                if cell.states & (atspi.FOCUSED | atspi.SELECTED)
+                or (row * self._width + column) % 2**32 in news.visited
+            )
+        return [self._read(place, first.name) for place in stale]
+
+    def _lay_out(self, box: Rect, first: _Probe, last: _Probe, budget: Budget) -> Job[None]:
+        x, y, width, height = box
+        columns = yield from self._lines(0, (x, y), x + width - 1, first.column, last.column)
+        rows = yield from self._lines(1, (x, y), y + height - 1, first.row, last.row)
+        places = [(row, column) for row in rows for column in columns]
+        self.cells = {
+            place: Entry(node_id(f"{self._table_id} {place}"), b"")
+            for place in places[: budget.take_nodes(len(places))]
+        }
+        self._formulas.clear()
+        self._pattern.on = yield from self._cell(first.row, first.column)
+        yield from self._pattern.identify()
+        *limits, count = yield [
+            *((self._pattern.on, what) for what in atspi.GET_RANGE),
+            (self._on, atspi.GET_COLUMN_COUNT),
+        ]
+        self._range, self._width = dict(zip(atspi.GET_RANGE, limits, strict=True)), atspi.count(count)
+
+    def _lines(self, axis: int, start: tuple[int, int], end: int, first: int, last: int) -> Job[list[int]]:
+        """The columns (axis 0) or rows from `first` at `start` to `last` at `end`, less long hidden runs."""
+        span = end - start[axis]
+        if last - first <= span // _THINNEST + 1:
+            return list(range(first, last + 1))
+        middle = start[axis] + span // 2
+        point = (start[0], middle) if axis else (middle, start[1])
+        if span <= 1 or not (probe := (yield from self._probe(*point))):
+            return [first, last]
+        before = yield from self._lines(axis, start, middle, first, probe[axis])
+        after = yield from self._lines(axis, point, end, probe[axis], last)
+        return sorted({*before, *after})
+
+    def _probe(self, x: int, y: int) -> Job[_Probe | None]:
+        (found,) = yield [(self._on, wire.with_numbers(atspi.GET_AT_POINT, x, y, 0))]
+        if not (path := atspi.path(found)):
+            return None
+        on = self._locate(path)
+        reply, extents = yield [(on, atspi.GET_NAME), (on, atspi.GET_EXTENTS)]
+        # A cell's index overflows from row 131,073 on, so only its name says where it is.
+        if not (address := _ADDRESS.search(name := atspi.name(reply))):
+            return None
+        column = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(address[1][::-1]))
+        return _Probe(column - 1, int(address[2]) - 1, _ADDRESS.sub("\0", name, 1), atspi.extents(extents))
+
+    def _cell(self, row: int, column: int) -> Job[bytes]:
+        (found,) = yield [(self._on, wire.with_numbers(atspi.GET_CELL, row, column))]
+        return self._locate(atspi.path(found) or "/")
+
+    def _read(self, place: tuple[int, int], name: str) -> Job[None]:
+        row, column = place
+        on = yield from self._cell(row, column)
+        replies = yield [(on, what) for what in _CELL_QUESTIONS]
+        answers = dict(zip(_CELL_QUESTIONS, replies, strict=True)) | self._range
+        cell = self.cells[place]
+        cell.role, cell.interfaces = self._pattern.role, self._pattern.interfaces
+        cell.states = atspi.states(answers[atspi.GET_STATE])
+        node = cell.record(name.replace("\0", f"{_letters(column)}{row + 1}"), answers)
+        (self._formulas.add if node.attributes.get("Formula") else self._formulas.discard)(place)
+        cell.encode()  # Now, while Calc is busy with other cells.
+
+
+def _letters(column: int) -> str:
+    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)

@@ -1,0 +1,243 @@
+"""One pass over an application, which reads again only what may have changed since the last."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from osw_guest.tree import atspi, wire
+from osw_guest.tree.area import Rect, Sight, contains, overlaps
+from osw_guest.tree.connection import Connection, Job, Patience
+from osw_guest.tree.entry import Entry, node_id
+from osw_guest.tree.limits import MAX_DEPTH, MAX_NODES, Budget
+from osw_guest.tree.news import News
+from osw_guest.tree.sheet import Sheet
+
+# Chromium tells its tree of a scroll up to half a second late, and sends no event when it does.
+# A hit test makes it catch up with its next frame, of which there is no sign to wait for.
+_NUDGED_SECONDS = 0.035
+_LAG_SECONDS = 0.7
+_FOCUS_RING = 8
+
+
+class Peer(NamedTuple):
+    """How to reach an application."""
+
+    bus_name: str
+    connection: Connection
+    locate: Callable[[str], bytes]
+
+
+@dataclass
+class Knowledge:
+    """What a survey found, by the objects' paths."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    sheets: dict[str, Sheet] = field(default_factory=dict)
+    pages: dict[str, set[str]] = field(default_factory=dict)  # What shows in each, and the ancestors of that.
+    lagging_until: float = 0  # A web page may change unannounced until then; 0 if it was read later.
+
+
+class _Place(NamedTuple):
+    """What an object inherits from those above it."""
+
+    depth: int = 0
+    parent_role: str = ""
+    suspect: Sequence[Rect] = ()  # Whatever overlaps these is read again.
+    disturbed: bool = True  # Whether what was not showing may be now.
+    in_page: bool = False
+    wanted: set[str] | None = None
+
+
+class Survey:
+    def __init__(
+        self, peer: Peer, before: Knowledge, news: News, sight: Sight, budget: Budget, full: bool
+    ) -> None:
+        self.found = Knowledge()
+        self._peer, self._before, self._news = peer, before, news
+        self._sight, self._budget, self._full = sight, budget, full
+        self._seen = {atspi.ROOT}
+        self._pages: list[tuple[str, _Place]] = []
+        self._nudged = 0.0
+        self._began = time.monotonic()
+
+    def run(self, patient: Patience) -> bytes:
+        """The application's nodes, encoded, in document order."""
+        run = self._peer.connection.run
+        run([self._visit(atspi.ROOT, _Place())], patient)
+        # Pages come last, so that a huge one cannot crowd out the browser around it.
+        if self._pages:
+            time.sleep(max(0, self._nudged + _NUDGED_SECONDS - time.monotonic()))
+            run([self._read_page(*page) for page in self._pages], patient)
+        if self._nudged:
+            self.found.lagging_until = self._nudged + _LAG_SECONDS
+        elif self._began < self._before.lagging_until:
+            self.found.lagging_until = self._before.lagging_until
+        kept: dict[str, list[str]] = {}
+        self._select(atspi.ROOT, kept)
+        hidden = (self.found.entries[path] for path in kept)
+        run([self._describe(entry) for entry in hidden if not entry.node], patient)
+        parts: list[bytes] = []
+        self._encode(atspi.ROOT, kept, parts)
+        return b"".join(parts)
+
+    def _visit(self, path: str, place: _Place) -> Job[None]:
+        if not self._budget.lasts():
+            return
+        entry = self._before.entries.get(path)
+        if not entry or (yield from self._is_stale(path, entry, place)):
+            entry = yield from self._read(path, entry, place)
+            place = place._replace(disturbed=True)
+        elif entry.states & atspi.SHOWING:
+            place = place._replace(disturbed=False)
+        if not entry:
+            return
+        self.found.entries[path] = entry
+        if place.depth == 1:
+            blind_spots = self._sight.blind_spots(entry.box, bool(entry.states & atspi.ACTIVE))
+            place = place._replace(suspect=[*self._sight.changed, *blind_spots])
+        if _is_sheet(entry, place):
+            yield from self._read_sheet(path, entry, place)
+        elif entry.role == "document web" and not place.in_page:
+            yield from self._approach_page(path, entry, place)
+        else:
+            self._descend(entry, place)
+
+    def _is_stale(self, path: str, entry: Entry, place: _Place) -> Job[bool]:
+        if place.depth <= 1 or path in self._news.sources or self._sight.rearranged:
+            return True
+        if entry.box:
+            if overlaps(entry.box, place.suspect) or (place.disturbed and min(entry.box[2:]) <= 0):
+                return True
+            # Things move and lose the focus without a word, and a blank one without a pixel changing.
+            states, extents = yield [(entry.on, atspi.GET_STATE), (entry.on, atspi.GET_EXTENTS)]
+            return atspi.states(states) != entry.states or atspi.extents(extents) != entry.box
+        if entry.node or entry.children:
+            return place.disturbed
+        return place.disturbed and atspi.states((yield [(entry.on, atspi.GET_STATE)])[0]) != entry.states
+
+    def _read(self, path: str, old: Entry | None, place: _Place) -> Job[Entry | None]:
+        peer = self._peer
+        entry = Entry(old.id, old.on) if old else Entry(node_id(peer.bus_name + path), peer.locate(path))
+        states, count = yield [(entry.on, atspi.GET_STATE), (entry.on, atspi.GET_CHILD_COUNT)]
+        if not states:
+            return None  # It has gone.
+        entry.states, children = atspi.states(states), atspi.count(count)
+        wanted = self._full or entry.states & atspi.SHOWING
+        if old and old.role and path not in self._news.sources:
+            entry.role, entry.interfaces = old.role, old.interfaces
+        elif wanted or children:
+            yield from entry.identify()
+        if wanted:
+            yield from entry.describe()
+        # Something may show inside what does not, as Calc's formula bar does, but not inside a menu.
+        if children and not _is_sheet(entry, place) and (wanted or entry.role != "menu"):
+            if 0 < children <= MAX_NODES:
+                entry.children = self._own((yield [(entry.on, atspi.GET_CHILDREN)])[0])
+            else:
+                entry.cut = children > 0
+        return entry
+
+    def _describe(self, entry: Entry) -> Job[None]:
+        if not entry.role:
+            yield from entry.identify()
+        yield from entry.describe()
+
+    def _descend(self, entry: Entry, place: _Place) -> None:
+        if not entry.children:
+            return
+        if place.depth + 1 >= MAX_DEPTH:
+            self._budget.truncated = True
+            return
+        paths = [path for path in entry.children if place.wanted is None or path in place.wanted]
+        below = place._replace(depth=place.depth + 1, parent_role=entry.role)
+        for path in paths[: self._budget.take_nodes(len(paths))]:
+            if path not in self._seen:
+                self._seen.add(path)
+                self._peer.connection.start(self._visit(path, below))
+
+    def _read_sheet(self, path: str, table: Entry, place: _Place) -> Job[None]:
+        if table.box:
+            sheet = self._before.sheets.get(path) or Sheet(table, self._peer.locate)
+            self.found.sheets[path] = sheet
+            news, edited = self._news.sheets[path], bool(self._news.sources)
+            for job in (yield from sheet.refresh(table.box, place.suspect, news, edited, self._budget)):
+                self._peer.connection.start(job)
+
+    def _approach_page(self, path: str, page: Entry, place: _Place) -> Job[None]:
+        """Have the page read later, when it has caught up with the screen."""
+        known = self._before.pages.get(path)
+        if page.box and page.children and (known is None or self._changed_beyond_typing(page.box, known)):
+            x, y, _, _ = page.box
+            yield [(page.on, wire.with_numbers(atspi.GET_AT_POINT, x + 1, y + 1, 0))]
+            self._nudged, known = time.monotonic(), None
+        covered = page.box and overlaps(page.box, place.suspect[len(self._sight.changed) :])
+        if self._before.lagging_until and page.box:
+            known, place = None, place._replace(suspect=[page.box])
+        if self._news.restructured or self._sight.rearranged or covered:
+            known = None
+        self._pages.append((path, place._replace(in_page=True, wanted=known)))
+
+    def _changed_beyond_typing(self, box: Rect, paths: Iterable[str]) -> bool:
+        typed_in = atspi.FOCUSED | atspi.EDITABLE
+        entries = filter(None, map(self._before.entries.get, paths))
+        fields = [entry.box for entry in entries if entry.box and entry.states & typed_in == typed_in]
+        return any(
+            overlaps(box, [change]) and not any(contains(field, change, _FOCUS_RING) for field in fields)
+            for change in self._sight.changed
+        )
+
+    def _read_page(self, path: str, place: _Place) -> Job[None]:
+        """Most of a page is not showing, and the browser can list the rest in one call."""
+        page, wanted = self.found.entries[path], place.wanted
+        if wanted is None and page.children:
+            # They may have changed since the nudge.
+            page.children = self._own((yield [(page.on, atspi.GET_CHILDREN)])[0])
+            if not self._full:
+                wanted = yield from self._showing_in(path, page)
+        if wanted is not None:
+            self.found.pages[path] = wanted
+        self._descend(page, place._replace(wanted=wanted))
+
+    def _showing_in(self, path: str, page: Entry) -> Job[set[str] | None]:
+        (matches,) = yield [(page.on, atspi.GET_SHOWING_DESCENDANTS)]
+        if not matches:
+            return None
+        wanted, level = {path, ""}, set(self._own(matches))
+        while level and len(wanted) < MAX_NODES:
+            wanted |= level
+            parents = yield [(self._peer.locate(each), atspi.GET_PARENT) for each in level]
+            level = {atspi.path(parent[8:]) for parent in parents} - wanted
+        return wanted
+
+    def _own(self, references: bytes) -> list[str]:
+        """The paths of those objects that are this application's."""
+        return [path for owner, path in wire.struct_array(references, 2) if owner == self._peer.bus_name]
+
+    def _select(self, path: str, kept: dict[str, list[str]], depth: int = 0) -> bool:
+        """Keep what is wanted, and what holds it, each with its kept children."""
+        if path not in self._seen or not (entry := self.found.entries.get(path)) or depth >= MAX_DEPTH:
+            return False
+        self._seen.remove(path)
+        children = [child for child in entry.children if self._select(child, kept, depth + 1)]
+        if children or self._full or entry.states & atspi.SHOWING or not depth:
+            kept[path] = children
+        return path in kept
+
+    def _encode(self, path: str, kept: dict[str, list[str]], parts: list[bytes]) -> None:
+        if path not in kept:
+            return
+        entries = self.found.entries
+        entry, sheet = entries[path], self.found.sheets.get(path)
+        cells = [cell for cell in sheet.cells.values() if cell.states & atspi.SHOWING] if sheet else []
+        children = [*cells, *(entries[child] for child in kept[path])]
+        data = b"".join([entry.encode([child.id for child in children]), *map(Entry.encode, cells)])
+        self._budget.truncated |= entry.cut
+        if self._budget.take_bytes(len(data)):
+            parts.append(data)
+            for child in kept[path]:
+                self._encode(child, kept, parts)
+
+
+def _is_sheet(entry: Entry, place: _Place) -> bool:
+    return entry.role == "table" and place.parent_role == "document spreadsheet"
