@@ -42,6 +42,11 @@ def malformed(element: Element, problem: str) -> UnreadableError:
     return UnreadableError(path, f"is damaged (its <{local_name(element)}> {problem})")
 
 
+def child(element: Element | None, tag: str) -> Element | None:
+    """The first child with this tag. Several times faster than `find`, which takes a path."""
+    return None if element is None else next(element.iterchildren(tag), None)
+
+
 def required(element: Element, path: str) -> Element:
     found = element.find(path)
     if found is None:

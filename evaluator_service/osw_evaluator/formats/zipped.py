@@ -24,7 +24,7 @@ def open_zip(path: Path, kind: str = "a zip archive") -> Iterator[ZipFile]:
     Damage that only shows when a member is read inside the block is an UnreadableError too. The
     limits rest on the declared sizes, which is enough: zipfile never unpacks more than is declared.
     """
-    with path.open("rb") as file, _blaming(path):
+    with path.open("rb") as file, blaming(path):
         yield _checked_archive(path, file, kind)
 
 
@@ -45,12 +45,13 @@ class Container:
     def read(self, name: str) -> bytes:
         if name not in self:
             raise UnreadableError(self.path, f"is not {self.kind}: it has no {name}")
-        with _blaming(self.path):
+        with blaming(self.path):
             return self._archive.read(name)
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def blaming(path: Path) -> Iterator[None]:
+    """Turn the damage that zipfile meets inside the block into an UnreadableError."""
     try:
         yield
     except _DAMAGE as error:

@@ -102,6 +102,8 @@ class Sheet:
             columns, rows = map(set, zip(*filled, strict=True))
             last = Cell(max(map(int, rows)), max(column_number(name.decode()) for name in columns))
             if last.row * last.column > MAX_GRID_CELLS:
-                problem = f"has values as far as {self.name}!{last}, past the limit of {MAX_GRID_CELLS:,} cells"
+                problem = (
+                    f"has values as far as {self.name}!{last}, past the limit of {MAX_GRID_CELLS:,} cells"
+                )
                 raise UnreadableError(self.book.path, problem)
         return b"#" in xml

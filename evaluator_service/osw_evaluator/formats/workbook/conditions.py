@@ -43,7 +43,8 @@ class Condition:
             case "duplicateValues" | "uniqueValues":
                 return (self._counts[_folded(value)] > 1) == (self._kind == "duplicateValues")
         # Every other kind is saved with a formula that says the same.
-        return any(is_number(result := each.at(cell)) and result != 0 or result is True for each in self._formulas[:1])
+        results = (formula.at(cell) for formula in self._formulas[:1])
+        return any(isinstance(result, int | float) and result != 0 for result in results)
 
     def _compares(self, value: Plain, limits: list[Plain]) -> bool:
         if not limits or any(isinstance(each, ErrorValue) for each in (value, *limits)):

@@ -1,4 +1,4 @@
-"""The formulas of conditional formats, whose results no file stores. They are interpreted, never run as code."""
+"""The formulas of conditional formats, whose results no file stores. They are never run as code."""
 
 import re
 from collections.abc import Callable
@@ -12,7 +12,9 @@ from osw_evaluator.judgement import UnreadableError, UnsupportedError
 
 MAX_TOKENS = 400
 
-_TOKEN = re.compile(r""""(?:[^"]|"")*"|(?:'(?:[^']|'')*'!|\#)?[\w.$!:]+(?:(?<=\d[Ee])[-+]\d+)?\(?|<>|<=|>=|\S""")
+_TOKEN = re.compile(
+    r""""(?:[^"]|"")*"|(?:'(?:[^']|'')*'!|\#)?[\w.$!:]+(?:(?<=\d[Ee])[-+]\d+)?\(?|<>|<=|>=|\S"""
+)
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]?\d+)?")
 _RELATIVE = re.compile(r"(?<![$A-Z])[A-Z]|(?<![$\d])\d")
 # From the loosest to the tightest.

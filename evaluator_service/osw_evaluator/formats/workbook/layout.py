@@ -87,9 +87,13 @@ def auto_filter(sheet: Sheet) -> dict[str, object]:
         allowed = [each.get("val", "") for each in column.iterfind("{*}filters/{*}filter")]
         if flag(column.find("{*}filters"), "blank"):
             allowed.append("")
-        tests = [f"{test.get('operator', 'equal')} {test.get('val')}" for test in column.iter("{*}customFilter")]
+        tests = [
+            f"{test.get('operator', 'equal')} {test.get('val')}" for test in column.iter("{*}customFilter")
+        ]
         joiner = " and " if flag(column.find("{*}customFilters"), "and") else " or "
-        facts[f"the filter on field {integer(column, 'colId') + 1}"] = joiner.join(sorted(tests)) or sorted(allowed)
+        facts[f"the filter on field {integer(column, 'colId') + 1}"] = joiner.join(sorted(tests)) or sorted(
+            allowed
+        )
     facts["the filter's sort order"] = [
         f"{key.get('ref')} {'descending' if flag(key, 'descending') else 'ascending'}"
         for key in root.iter("{*}sortCondition")

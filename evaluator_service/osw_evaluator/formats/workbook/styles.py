@@ -31,7 +31,7 @@ _PLAIN: Style = {
 
 
 class Looks:
-    """Some StyleProperties of a sheet's cells. One that cannot be seen, such as an empty cell's font, is None."""
+    """Some StyleProperties of a sheet's cells. What cannot be seen, like an empty cell's font, is None."""
 
     def __init__(self, sheet: Sheet, names: Collection[StyleProperty]) -> None:
         self._sheet = sheet
@@ -167,9 +167,11 @@ class _StyleTable:
     def _fill(self, fill: Element, conditional: bool) -> Style:
         style: Style = {}
         for pattern in fill:
-            # A cell keeps its solid colour as the pattern's foreground; a conditional format, as its background.
+            # A cell keeps a solid colour as the foreground; a conditional format, as the background.
             color = pattern.find("{*}bgColor" if conditional else "{*}fgColor")
-            filled = color is not None and pattern.get("patternType", "solid" if conditional else "none") != "none"
+            filled = (
+                color is not None and pattern.get("patternType", "solid" if conditional else "none") != "none"
+            )
             shown = self._color(color) if color is not None and filled else None
             style |= {"fill_type": local_name(pattern), "bgcolor": shown, "fgcolor": shown}
         return style

@@ -1,0 +1,75 @@
+"""A master's colours and fonts."""
+
+from contextlib import suppress
+
+from osw_evaluator.formats.color import BLACK, WHITE, Color, hex_color, theme_colors
+from osw_evaluator.formats.opc import Part
+from osw_evaluator.formats.xml import Element, attribute, child, local_name, number
+
+A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
+
+_WHOLE = 100_000
+_GAMMA = 2.3  # As LibreOffice has it, so that a shade matches what it saves.
+_USUAL_ROLES = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
+
+
+class Theme:
+    def __init__(self, master: Part) -> None:
+        self._root = master.related_root("theme")
+        self._colors = {"lt1": WHITE, "dk1": BLACK} | theme_colors(self._root)
+        roles = child(master.root, P + "clrMap")
+        self.roles = _USUAL_ROLES | ({} if roles is None else dict(roles.items()))
+        self._fonts = {
+            f"+{key}-lt": attribute(self._root, f"*/{A}fontScheme/{A}{name}Font/{A}latin", "typeface")
+            for key, name in (("mj", "major"), ("mn", "minor"))
+        }
+
+    def font(self, name: str) -> str:
+        return self._fonts.get(name) or name
+
+    def named(self, name: str, roles: dict[str, str]) -> Color | None:
+        return self._colors.get(roles.get(name, name))
+
+    def color(self, holder: Element | None, roles: dict[str, str]) -> Color | None:
+        """The colour inside an element such as <a:solidFill>, if it has one."""
+        if holder is None or not len(holder):
+            return None
+        choice = holder[0]
+        color = self._base(choice, roles)
+        for change in choice if color else ():
+            color = color and _changed(color, local_name(change), number(change, "val") / _WHOLE)
+        return color
+
+    def is_plain_background(self, index: int) -> bool:
+        """Whether the background style that a <p:bgRef> names is one colour."""
+        styles = [] if self._root is None else self._root.findall(f"*/{A}fmtScheme/{A}bgFillStyleLst/*")
+        return not 0 <= index - 1001 < len(styles) or styles[index - 1001].tag == A + "solidFill"
+
+    def _base(self, choice: Element, roles: dict[str, str]) -> Color | None:
+        match local_name(choice):
+            case "srgbClr":
+                return hex_color(choice, choice.get("val", ""))
+            case "schemeClr":
+                return self.named(choice.get("val", ""), roles)
+            case "sysClr":
+                return hex_color(choice, choice.get("lastClr", "000000"))
+            case "prstClr":
+                from PIL.ImageColor import getrgb
+
+                with suppress(ValueError):
+                    return Color(getrgb(choice.get("val", ""))[:3])
+        return None
+
+
+def _changed(color: Color, change: str, amount: float) -> Color:
+    if change == "lumMod":
+        return color.relit(amount, 0)
+    if change == "lumOff":
+        return color.relit(1, amount)
+    if change not in ("shade", "tint"):
+        return color
+    amount = min(max(amount, 0), 1)
+    light = ((channel / 255) ** _GAMMA * amount + (1 - amount) * (change == "tint") for channel in color.rgb)
+    red, green, blue = (round(255 * each ** (1 / _GAMMA)) for each in light)
+    return Color((red, green, blue), computed=True)

@@ -1,0 +1,241 @@
+"""Word documents. Formatting is what a reader sees, whether it is set directly or through a style."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from osw_evaluator.formats.color import BLACK, Color, hex_color
+from osw_evaluator.formats.document.word_styles import VAL, Styles, W
+from osw_evaluator.formats.opc import RELATIONSHIP, Part, open_package
+from osw_evaluator.formats.xml import Element, flag, integer, number, required
+
+_MAX_COLUMNS = 1024
+_P, _R, _T, _BR, _TBL, _TR, _TC = (W + name for name in ("p", "r", "t", "br", "tbl", "tr", "tc"))
+# Elements that only wrap what is in them. Deleted text and text boxes are not among them.
+_WRAPPERS = {
+    W + name
+    for name in (
+        "hyperlink",
+        "ins",
+        "moveTo",
+        "smartTag",
+        "fldSimple",
+        "sdt",
+        "sdtContent",
+        "customXml",
+        "dir",
+        "bdo",
+    )
+}
+_CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "cr": "\n", W + "noBreakHyphen": "-"}
+_SIDES = {"start": "left", "end": "right"}
+
+
+def _children(parent: Element, tag: str) -> Iterator[Element]:
+    for child in parent:
+        found = child.tag
+        if found == tag:
+            yield child
+        elif found in _WRAPPERS:
+            yield from _children(child, tag)
+
+
+def _text(run: Element) -> str:
+    text = ""
+    for part in run:
+        tag = part.tag
+        if tag == _T:
+            text += part.text or ""
+        elif tag == _BR:
+            text += "\n" if part.get(W + "type", "textWrapping") == "textWrapping" else ""
+        else:
+            text += _CHARACTERS.get(str(tag), "")
+    return text
+
+
+class Run:
+    """A stretch of text with one format."""
+
+    def __init__(self, element: Element, paragraph: "Paragraph") -> None:
+        self.text = _text(element)
+        self._element = element
+        self._paragraph = paragraph
+
+    def _settings(self, name: str) -> Iterator[Element]:
+        return self._paragraph.styles.of_run(self._element, self._paragraph.element, name)
+
+    def _is_on(self, name: str) -> bool:
+        setting = next(self._settings(name), None)
+        return setting is not None and flag(setting, VAL, True)
+
+    @property
+    def italic(self) -> bool:
+        return self._is_on("i")
+
+    @property
+    def italic_by_style(self) -> bool:
+        """Italic through its paragraph's style, with nothing of its own to say so."""
+        return self.italic and not self._element.findall(f"{W}rPr/{W}i") + self._element.findall(
+            f"{W}rPr/{W}rStyle"
+        )
+
+    @property
+    def struck(self) -> bool:
+        return self._is_on("strike")
+
+    @property
+    def subscript(self) -> bool:
+        return next((setting.get(VAL) for setting in self._settings("vertAlign")), None) == "subscript"
+
+    @property
+    def points(self) -> float:
+        return number(next(self._settings("sz"), None), VAL, 20) / 2
+
+    @property
+    def color(self) -> Color:
+        setting = next(self._settings("color"), None)
+        if setting is None or setting.get(VAL, "auto") == "auto":
+            return BLACK
+        return hex_color(setting, setting.get(VAL, ""))
+
+    @property
+    def font(self) -> str | None:
+        for fonts in self._settings("rFonts"):
+            if role := fonts.get(W + "asciiTheme"):
+                return self._paragraph.styles.theme_font(role)
+            if name := fonts.get(W + "ascii"):
+                return name
+        return None
+
+
+class Paragraph:
+    def __init__(self, element: Element, styles: Styles) -> None:
+        self.element = element
+        self.styles = styles
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(map(_text, _children(self.element, _R)))
+
+    @property
+    def runs(self) -> list[Run]:
+        """Those with something to see."""
+        runs = (Run(run, self) for run in _children(self.element, _R))
+        return [run for run in runs if run.text.strip()]
+
+    @property
+    def alignment(self) -> str:
+        side = next((each.get(VAL, "") for each in self.styles.of_paragraph(self.element, "jc")), "left")
+        return _SIDES.get(side, side)
+
+    @property
+    def line_spacing(self) -> str:
+        """In lines, such as "1.5", or fixed, such as "14 pt"."""
+        for spacing in self.styles.of_paragraph(self.element, "spacing"):
+            if spacing.get(W + "line") is not None:
+                height = number(spacing, W + "line")
+                in_lines = spacing.get(W + "lineRule", "auto") == "auto"
+                return f"{round(height / 240, 2):g}" if in_lines else f"{height / 20:g} pt"
+        return "1"
+
+    @property
+    def tab_stops(self) -> list[tuple[str, int]]:
+        """The paragraph's own stops that do something: their alignment, and their place in twips."""
+        tabs = self.element.iterfind(f"{W}pPr/{W}tabs/{W}tab")
+        stops = [(_SIDES.get(side := tab.get(VAL, ""), side), integer(tab, W + "pos")) for tab in tabs]
+        return [stop for stop in stops if stop[0] != "clear" and stop != ("left", 0)]
+
+
+class Docx:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._part = open_package(path, "a docx document", "document")
+        self._body = required(self._part.root, W + "body")
+        self._styles = Styles(self._part)
+
+    @cached_property
+    def paragraphs(self) -> list[Paragraph]:
+        """Those outside tables."""
+        return [Paragraph(each, self._styles) for each in _children(self._body, _P)]
+
+    @cached_property
+    def table_paragraphs(self) -> list[Paragraph]:
+        cells = (cell for table in _children(self._body, _TBL) for cell in table.iter(_TC))
+        return [Paragraph(each, self._styles) for cell in cells for each in _children(cell, _P)]
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each paragraph outside tables."""
+        return [paragraph.text for paragraph in self.paragraphs]
+
+    @property
+    def table_texts(self) -> list[str]:
+        return [paragraph.text for paragraph in self.table_paragraphs]
+
+    @property
+    def table_count(self) -> int:
+        return sum(1 for _ in _children(self._body, _TBL))
+
+    @property
+    def tables(self) -> list[list[list[str]]]:
+        """Each table's rows. A merged cell's text stands in every place that it covers."""
+        return [self._grid(table) for table in _children(self._body, _TBL)]
+
+    def _grid(self, table: Element) -> list[list[str]]:
+        rows: list[list[str]] = []
+        for row in _children(table, _TR):
+            above, texts = rows[-1] if rows else [], list[str]()
+            for cell in _children(row, _TC):
+                text = "\n".join(Paragraph(each, self._styles).text for each in _children(cell, _P))
+                span = 1
+                for setting in cell.iter(W + "gridSpan", W + "vMerge"):
+                    if next(setting.iterancestors(_TC)) is not cell:
+                        break  # It belongs to a table inside this cell.
+                    if setting.tag == W + "gridSpan":
+                        span = min(integer(setting, VAL, 1), _MAX_COLUMNS)
+                    elif setting.get(VAL) != "restart" and len(texts) < len(above):
+                        text = above[len(texts)]
+                texts += [text] * span
+            rows.append(texts)
+        return rows
+
+    @property
+    def pictures(self) -> list[bytes]:
+        """The files of the pictures that the body shows, each once."""
+        uses = [(each, "embed") for each in self._body.iter("{*}blip")]
+        uses += [(each, "id") for each in self._body.iter("{*}imagedata")]
+        parts = [self._part.follow(each, name) for each, name in uses if each.get(RELATIONSHIP + name)]
+        return [part.read() for part in dict.fromkeys(parts)]
+
+    @property
+    def page_breaks(self) -> int:
+        breaks = (each for each in self._body.iter(_BR) if each.get(W + "type") == "page")
+        return sum(next(each.iterancestors(_TBL, W + "del"), None) is None for each in breaks)
+
+    @property
+    def text_width(self) -> int:
+        """Between the first section's margins, in twips."""
+        section = next(self._body.iter(W + "sectPr"), self._body)
+        margins = section.find(W + "pgMar")
+        page = integer(section.find(W + "pgSz"), W + "w", 12240)
+        return max(page - integer(margins, W + "left", 1440) - integer(margins, W + "right", 1440), 1)
+
+    @property
+    def footer_fields(self) -> list[set[str]]:
+        """For each section, the fields in its footer, such as PAGE."""
+        sections: list[set[str]] = []
+        for section in self._body.iter(W + "sectPr"):
+            own = section.find(f"{W}footerReference[@{W}type='default']")
+            inherited = sections[-1] if sections else set()
+            sections.append(inherited if own is None else _fields(self._part.follow(own)))
+        return sections or [set()]
+
+
+def _fields(part: Part) -> set[str]:
+    codes = [""]
+    for each in part.root.iter(W + "fldSimple", W + "fldChar", W + "instrText"):
+        if each.tag == W + "instrText":
+            codes[-1] += each.text or ""  # One field's code may be split over runs.
+        else:
+            codes += [each.get(W + "instr", ""), ""]
+    return {words[0].upper() for words in map(str.split, codes) if words}

@@ -1,0 +1,64 @@
+"""The getters that take a file out of a deck."""
+
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import unquote, urljoin, urlsplit
+
+from pydantic import NonNegativeInt
+
+from osw_evaluator.context import Context
+from osw_evaluator.formats.deck.slides import Deck
+from osw_evaluator.formats.opc import RELATIONSHIP, Link, Part
+from osw_evaluator.judgement import MissingError, UnreadableError
+from osw_evaluator.parameters import FileName
+from osw_evaluator.registry import getter
+
+
+@getter
+def background_image_in_slide(
+    context: Context, *, ppt_file_path: str, slide_index: NonNegativeInt, dest: FileName
+) -> Path:
+    """The picture that is a slide's own background, whether embedded or linked. Slides count from 0."""
+
+    def find(slide: Part) -> Link | None:
+        blips = slide.root.iterfind("{*}cSld/{*}bg//{*}blip")
+        uses = ((blip, name) for blip in blips for name in ("embed", "link") if blip.get(RELATIONSHIP + name))
+        return next((slide.link(blip, name) for blip, name in uses), None)
+
+    return _take(context, ppt_file_path, slide_index, dest, "background picture", find)
+
+
+@getter
+def audio_in_slide(
+    context: Context, *, ppt_file_path: str, slide_index: NonNegativeInt, dest: FileName
+) -> Path:
+    """The first sound on a slide, whether embedded or linked. Slides count from 0."""
+
+    def find(slide: Part) -> Link | None:
+        return next((link for link in slide.links.values() if link.kind == "audio"), None)
+
+    return _take(context, ppt_file_path, slide_index, dest, "sound", find)
+
+
+def _take(
+    context: Context, deck_path: str, index: int, dest: str, what: str, find: Callable[[Part], Link | None]
+) -> Path:
+    try:
+        slide = Deck(context.fetch(deck_path)).slide(index).part
+        link = find(slide)
+        if link is None:
+            raise MissingError(f"slide {index + 1} has no {what}")
+        if not link.external:
+            file = context.folder / dest
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(slide.container.read(link.target))
+            return file
+    except UnreadableError as error:
+        raise MissingError(str(error)) from None
+    try:
+        target = urlsplit(urljoin(f"file://{deck_path}", link.target))
+    except ValueError:
+        target = None
+    if target is None or target.scheme != "file":
+        raise MissingError(f"slide {index + 1}'s {what} is a link to {link.target}, which is not a file")
+    return context.fetch(unquote(target.path), dest)

@@ -1,0 +1,69 @@
+"""Where `compare_pptx_files` wants shapes. The slide numbers, texts and limits come from OSWorld's tasks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import isclose
+
+from osw_evaluator.formats.deck.slides import Box, Shape
+
+CM = 360_000
+
+_ROUNDING = 1080  # Impress keeps lengths in hundredths of a millimetre, and may lose three of them.
+_TITLE_TO_MOVE = "Product Comparison"
+_PROMPT = "Elaborate on what you want to discuss."
+
+
+@dataclass(frozen=True)
+class Placement:
+    tolerance: float
+    everything: bool
+    picture_size: bool
+    height: bool
+    all_but_prompt: bool
+    title_down: bool
+    table_down: bool
+    picture_right: bool
+    picture_up: bool
+
+    def problems(self, slide: int, shape: Shape, gold: Shape) -> Iterator[str]:
+        pair = shape, gold
+        pictures = all(each.is_picture for each in pair)
+        textless = not any(each.takes_text for each in pair)
+        shared_text = (
+            shape.text if all(each.takes_text for each in pair) and shape.text == gold.text else None
+        )
+        the_table = slide == 3 and all(each.table is not None for each in pair)
+
+        if (self.title_down and shared_text == _TITLE_TO_MOVE) or (self.table_down and the_table):
+            yield from _beyond("top", shape.box.top, max(gold.box.top + 1, 10 * CM))
+        if self.picture_right and slide == 2 and textless:
+            yield from _beyond("left", shape.box.left, max(gold.box.left + 1, 12 * CM))
+        if self.picture_up and slide == 2 and pictures:
+            limit = min(gold.box.top - 1, 5.5 * CM)
+            if shape.box.top > limit:
+                yield f"its top is {centimetres(shape.box.top)}, expected less than {centimetres(limit)}"
+
+        # Each option frees some shapes from some measures, and holds all others where the gold has them.
+        held: set[str] = set()
+        for examined, special, measures in (
+            (self.everything, False, ()),
+            (self.title_down, shared_text is not None, ()),
+            (self.table_down, the_table, ()),
+            (self.all_but_prompt, shared_text == _PROMPT, ()),
+            (self.picture_size, pictures, ("width", "height")),
+            (self.height, textless or all(each.is_freeform for each in pair), ("height",)),
+        ):
+            if examined:
+                held.update(measures if special else Box._fields)
+        for name, ours, theirs in zip(Box._fields, shape.box, gold.box, strict=True):
+            if name in held and not isclose(ours, theirs, rel_tol=self.tolerance, abs_tol=_ROUNDING):
+                yield f"its {name} is {centimetres(ours)}, expected {centimetres(theirs)}"
+
+
+def centimetres(length: float) -> str:
+    return f"{round(length / CM, 3):g} cm"
+
+
+def _beyond(edge: str, place: int, limit: int) -> Iterator[str]:
+    if place < limit:
+        yield f"its {edge} is {centimetres(place)}, expected more than {centimetres(limit)}"

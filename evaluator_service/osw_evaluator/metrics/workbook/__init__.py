@@ -1,0 +1,1 @@
+"""Metrics of workbooks and their CSV exports."""
