@@ -3,11 +3,11 @@
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from osw.errors import NotFoundError, UnavailableError
@@ -17,7 +17,8 @@ from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator import guest_http
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, UnsupportedError
-from osw_evaluator.needs import program
+from osw_evaluator.needs import NETWORK, Need, program
+from osw_evaluator.urls import is_remote
 
 if TYPE_CHECKING:
     from playwright.sync_api import BrowserContext, Page, Playwright
@@ -28,6 +29,7 @@ CHROME = program(*PROGRAMS)
 DEBUGGING_PORT = 1337
 START_SECONDS = 30
 LOAD_SECONDS = 60
+QUIET_SECONDS = 10
 
 # Process names are cut to 15 characters. The first is the script that starts Chrome.
 _PROCESSES = "google-chrome.*|chrome|chromium|chromium-browse"
@@ -38,6 +40,16 @@ class Tab:
     id: str
     title: str
     url: str
+
+
+def network_for(key: str) -> Callable[[Mapping[str, Any]], list[Need]]:
+    """The internet is needed if the parameter `key`, an address or a list of them, leaves the desktop."""
+
+    def needed(parameters: Mapping[str, Any]) -> list[Need]:
+        urls = parameters.get(key) or []
+        return [NETWORK] if any(map(is_remote, [urls] if isinstance(urls, str) else urls)) else []
+
+    return needed
 
 
 def browser_of(context: Context) -> "Browser":
@@ -54,6 +66,14 @@ def milliseconds(seconds: float) -> float:
     """A time-out for Playwright, which ends with the current scope. It takes 0 for none."""
     current_scope().check()
     return max(1.0, 1000 * min(seconds, current_scope().remaining()))
+
+
+def wait_until_quiet(page: "Page") -> None:
+    """Let a page fetch what it shows. Some never stop fetching, so this is only worth a short wait."""
+    from playwright.sync_api import TimeoutError
+
+    with suppress(TimeoutError):
+        page.wait_for_load_state("networkidle", timeout=milliseconds(QUIET_SECONDS))
 
 
 class Browser:
@@ -169,6 +189,15 @@ class Browser:
             if target == tab.id:
                 return page
         raise UnavailableError(f"The tab at {tab.url} closed while it was read; run the task again.")
+
+    def loaded_page(self, tab: Tab) -> "Page":
+        """The tab's page once it has loaded, or as it stands if it never does."""
+        from playwright.sync_api import TimeoutError
+
+        page = self.page_of(tab)
+        with suppress(TimeoutError):
+            page.wait_for_load_state(timeout=milliseconds(START_SECONDS))
+        return page
 
     @contextmanager
     def visit(self, url: str) -> Iterator["Page"]:

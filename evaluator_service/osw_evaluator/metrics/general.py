@@ -13,8 +13,8 @@ MAX_LITERAL_CHARACTERS = 2**20
 
 
 class Inclusions(Rule):
-    include: list[str] = []
-    exclude: list[str] = []
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
 
 
 class ObjectRule(Rule):

@@ -20,7 +20,7 @@ class Folder(Rule):
 
 def same_names(where: str, found: Iterable[str], wanted: Iterable[str]) -> Score:
     """The two hold the same names, in any order."""
-    ours, theirs = Counter(found), Counter(wanted)
+    ours, theirs = Counter(iter(found)), Counter(iter(wanted))
     problems = [f"{brief(name)} is not in {where}" for name in theirs - ours]
     problems += [f"{brief(name)} should not be in {where}" for name in ours - theirs]
     return first_problem(problems, f"exactly what is expected is in {where}")

@@ -2,21 +2,20 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
-from osw_evaluator.browser import CHROME, DEBUGGING_PORT, START_SECONDS, browser_of
+from osw_evaluator.browser import CHROME, DEBUGGING_PORT, START_SECONDS, browser_of, network_for
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.needs import NETWORK, Need, needs
+from osw_evaluator.needs import needs
 from osw_evaluator.registry import step
 from osw_evaluator.rules import Rule
-from osw_evaluator.urls import is_remote, same_url
+from osw_evaluator.urls import same_url
 
 Port = Annotated[int, Field(gt=0, lt=2**16)]
 
@@ -32,12 +31,8 @@ class Visit(Rule):
     visit_time_from_now_in_seconds: float
 
 
-def _network_for(key: str) -> Callable[[Mapping[str, Any]], list[Need]]:
-    return lambda parameters: [NETWORK] if any(map(is_remote, parameters.get(key) or ())) else []
-
-
 @step
-@needs(CHROME, _network_for("urls_to_open"))
+@needs(CHROME, network_for("urls_to_open"))
 def chrome_open_tabs(context: Context, *, urls_to_open: list[str]) -> None:
     """Open each address in a new tab of the running browser, and close the tab that it started with."""
     from playwright.sync_api import Error, TimeoutError
@@ -78,7 +73,7 @@ def chrome_close_tabs(context: Context, *, urls_to_close: list[str]) -> None:
 
 
 @step
-@needs(CHROME, _network_for("urls"))
+@needs(CHROME, network_for("urls"))
 def google_chrome_browser(
     context: Context,
     *,

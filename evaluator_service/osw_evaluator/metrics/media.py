@@ -1,0 +1,111 @@
+"""Metrics on sound and video."""
+
+import filecmp
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from osw_evaluator.formats.text import check_size
+from osw_evaluator.judgement import Score, TaskError, UnreadableError, failed, passed
+from osw_evaluator.registry import metric
+from osw_evaluator.rules import Comparison, brief
+
+if TYPE_CHECKING:
+    from osw_evaluator.formats.media import Still
+
+# After its opening frames, a video is looked at in so many places.
+SAMPLES = 6
+# Converting a video may shift it, and cut or pad its end, by this much.
+SLACK_SECONDS = 0.5
+
+
+@metric
+def compare_audios(result: Path, expected: Path) -> Score:
+    """How alike two sounds are, by their mel cepstra aligned in time. Unrelated ones get about 0.3."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from osw_evaluator.formats.media import read_sound
+    from osw_evaluator.formats.timbre import RATE, cepstra, mean_distance
+
+    if filecmp.cmp(result, expected, shallow=False):
+        read_sound(expected, RATE)
+        return passed("the sounds are the same")
+    with ThreadPoolExecutor(2) as pool:
+        wanted, found = pool.map(lambda path: cepstra(read_sound(path, RATE)), (expected, result))
+    distance = mean_distance(found, wanted)
+    return Score(round(math.exp(-distance), 9), f"the mean distance between the sounds is {distance:.4f}")
+
+
+@metric
+def compare_videos(
+    result: Path, expected: Path, *, max_frames_to_check: int = 100, threshold: int = 5
+) -> Score:
+    """Two videos are as long, and look the same in their first frames and at six later moments.
+
+    `threshold` is both how many bits of two frames' hashes may differ, and how many of the first
+    `max_frames_to_check` frames may differ by more.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    from osw_evaluator.formats.media import open_video
+
+    def same(ours: "Still", theirs: "Still") -> bool:
+        # The hash of a plain frame, as in a fade, is mostly noise.
+        return (ours.hash ^ theirs.hash).bit_count() <= threshold or abs(
+            ours.pixels - theirs.pixels
+        ).max() <= 6
+
+    def opening(path: Path) -> tuple[float, list["Still"]]:
+        with open_video(path) as video:
+            if not (stills := video.opening(max(1, max_frames_to_check))):
+                raise UnreadableError(path, "has no frame that can be shown")
+            return video.seconds, stills
+
+    def near(path: Path, moments: list[float], slack: float) -> list[list["Still"]]:
+        with open_video(path) as video:
+            return [list(video.between(moment - slack, moment + slack)) for moment in moments]
+
+    with ThreadPoolExecutor(2) as pool:
+        (length, wanted), (found_length, found) = pool.map(opening, (expected, result))
+        odd = [theirs for ours, theirs in zip(found, wanted, strict=False) if not same(ours, theirs)]
+        if len(odd) > min(threshold, len(wanted) - 1):
+            return failed(f"{len(odd)} of the first {len(wanted)} frames differ, from {odd[0].seconds:.2f} s")
+        if len(found) != len(wanted):
+            return failed(f"the video has {len(found)} opening frames, not {len(wanted)}")
+        if length and found_length and abs(found_length - length) > 2 * SLACK_SECONDS + 0.02 * length:
+            return failed(f"the video is {found_length:.1f} s long, not {length:.1f} s")
+        start = wanted[-1].seconds + SLACK_SECONDS
+        span = min(length, found_length or length) - 2 * SLACK_SECONDS - start
+        moments = [start + span * step / SAMPLES for step in range(1, SAMPLES + 1)] if span > 0 else []
+        gold, ours = pool.map(near, (expected, result), (moments, moments), (0, SLACK_SECONDS))
+    for moment, targets, candidates in zip(moments, gold, ours, strict=True):
+        if targets and not any(same(candidate, targets[0]) for candidate in candidates):
+            return failed(f"the videos differ at {moment:.1f} s")
+    return passed("the videos look the same")
+
+
+@metric
+def check_mp3_meta(result: Path, rules: dict[str, Comparison]) -> Score:
+    """Each ID3 tag of an MP3 file, such as `title` or `artist`, passes its test."""
+    from mutagen import MutagenError
+    from mutagen.easyid3 import EasyID3, EasyID3KeyError
+
+    check_size(result, 2**31)
+    try:
+        tags = EasyID3(result)
+    except MutagenError:
+        raise UnreadableError(result, "has no ID3 tags that can be read") from None
+    for name, rule in rules.items():
+        try:
+            value = ",".join(tags[name])
+        except EasyID3KeyError:
+            if name.lower() not in tags.Get and ":" not in name:
+                raise TaskError(
+                    f"{name!r} is no ID3 tag; use a name such as title, artist or album."
+                ) from None
+            value = ""
+        except KeyError:
+            value = ""
+        if not rule.holds(value):
+            return failed(f"the {name} is {brief(value)}; wanted: {rule}")
+    return passed("every tag meets its rule")
