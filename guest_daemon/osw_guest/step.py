@@ -1,37 +1,33 @@
 """StepService: act, wait for the desktop to settle, and observe."""
 
 import time
-from collections.abc import Sequence
-from typing import Protocol
 
 import grpc
 
 from osw.errors import InvalidArgumentError
 from osw.v1 import step_pb2
 from osw.v1.geometry_pb2 import Point
-from osw.v1.input_pb2 import Action, ActResponse
 from osw.v1.step_pb2 import Observation, ObservationOptions, SettleOptions
 from osw.v1.step_pb2_grpc import StepServiceServicer
+from osw_guest.input.actor import Actor
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
 from osw_guest.settling.settler import Settler
+from osw_guest.tree.reader import TreeReader
 
 DEFAULT_WAIT_SECONDS = 5
 MAX_WAIT_SECONDS = 3600
 
 
-class Actor(Protocol):
-    def act(self, actions: Sequence[Action]) -> ActResponse: ...
-
-
 class StepServicer(StepServiceServicer):
-    def __init__(self, actor: Actor, settler: Settler, camera: Camera) -> None:
+    def __init__(self, actor: Actor, settler: Settler, camera: Camera, reader: TreeReader) -> None:
         self._actor = actor
         self._settler = settler
         self._camera = camera
+        self._reader = reader
 
     def Step(self, request: step_pb2.StepRequest, context: grpc.ServicerContext) -> step_pb2.StepResponse:
-        self._validate(request.settle, request.observe)
+        self._prepare(request.settle, request.observe)
         response = step_pb2.StepResponse(result=self._actor.act(request.actions))
         self._settle(request.settle, response.observation, for_background=False)
         self._observe(request.observe, response.observation)
@@ -40,14 +36,14 @@ class StepServicer(StepServiceServicer):
     def Observe(
         self, request: step_pb2.ObserveRequest, context: grpc.ServicerContext
     ) -> step_pb2.ObserveResponse:
-        self._validate(request.settle, request.observe)
+        self._prepare(request.settle, request.observe)
         response = step_pb2.ObserveResponse()
         if request.HasField("settle"):
             self._settle(request.settle, response.observation, for_background=True)
         self._observe(request.observe, response.observation)
         return response
 
-    def _validate(self, settle: SettleOptions, observe: ObservationOptions) -> None:
+    def _prepare(self, settle: SettleOptions, observe: ObservationOptions) -> None:
         """Refuse a bad request before it has acted, so that the caller can mend it and send it again."""
         for seconds in (settle.min_seconds, settle.max_seconds):
             if not 0 <= seconds <= MAX_WAIT_SECONDS:
@@ -57,6 +53,8 @@ class StepServicer(StepServiceServicer):
         pictures.validate(observe.screenshot)
         if observe.screenshot.HasField("region"):  # Only the screen can say whether that is on it.
             pictures.take(self._camera, observe.screenshot)
+        if observe.HasField("tree") or observe.terminal:
+            self._reader.prepare()
 
     def _settle(self, options: SettleOptions, observation: Observation, *, for_background: bool) -> None:
         began = time.monotonic()
@@ -75,3 +73,7 @@ class StepServicer(StepServiceServicer):
         else:
             cursor = self._camera.cursor()
         observation.cursor.CopyFrom(Point(x=cursor.x, y=cursor.y))
+        if options.HasField("tree"):
+            observation.tree.CopyFrom(self._reader.tree(options.tree))
+        if options.terminal and (text := self._reader.terminal_text()) is not None:
+            observation.terminal = text
