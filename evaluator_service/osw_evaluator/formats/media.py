@@ -63,7 +63,8 @@ def read_sound(path: Path, rate: int) -> NDArray[np.float32]:
             raise UnreadableError(path, f"is damaged ({error})") from None
     if not length:
         raise UnreadableError(path, "holds no sound")
-    return np.nan_to_num(np.concatenate(pieces), copy=False).clip(-100, 100)
+    samples: NDArray[np.float32] = np.nan_to_num(np.concatenate(pieces), copy=False)
+    return samples.clip(-100, 100)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,10 @@ def _moments(picture: "Image") -> tuple[float, float]:
 def check_brightness_decrease_and_structure_sim(
     result: Path, expected: Path, *, threshold: float = 0.03
 ) -> Score:
-    """`result` is darker than `expected`, and at equal brightness their squared error is under `threshold`."""
+    """`result` is darker than `expected`, but otherwise the same picture.
+
+    At equal brightness, their mean squared error must be under `threshold`.
+    """
     from PIL import ImageChops
 
     from osw_evaluator.formats.picture import resized

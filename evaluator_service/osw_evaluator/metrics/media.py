@@ -92,7 +92,7 @@ def check_mp3_meta(result: Path, rules: dict[str, Comparison]) -> Score:
 
     check_size(result, 2**31)
     try:
-        tags = EasyID3(result)
+        tags = EasyID3(result)  # type: ignore[no-untyped-call]
     except MutagenError:
         raise UnreadableError(result, "has no ID3 tags that can be read") from None
     for name, rule in rules.items():

@@ -145,14 +145,9 @@ def fuzzy_place_math(result: Path, rules: Expected[list[str]]) -> Score:
     """A document lists three places, with no spaces in them: their mean likeness to three in `expected`."""
     from rapidfuzz.distance import Indel
 
-    from osw_evaluator.formats.opc import open_package
+    from osw_evaluator.formats.document.docx import Docx
 
-    body = open_package(result, "a docx document", "document").root
-    paragraphs = (
-        "".join(map(_run_text, each.iter("{*}t", "{*}tab", "{*}br")))
-        for each in body.iterfind("{*}body/{*}p")
-    )
-    places = " ".join(paragraphs).split()
+    places = " ".join(Docx(result).texts).split()
     if len(places) != 3:
         return failed(f"the document lists {len(places)} places, not 3")
     matches = [
@@ -169,7 +164,3 @@ def fuzzy_place_math(result: Path, rules: Expected[list[str]]) -> Score:
         return Score(sum(likeness.values()) / 3, "a place is listed more than once")
     worst = min(likeness, key=likeness.__getitem__)
     return Score(sum(likeness.values()) / 3, f"the worst match is {brief(worst)}, at {likeness[worst]:.2f}")
-
-
-def _run_text(element: Any) -> str:
-    return element.text or " "
