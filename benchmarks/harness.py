@@ -1,0 +1,121 @@
+"""What the benchmarks share: services of their own, timing, peers, and the table of targets."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import osw
+from osw import local, pools
+from osw.cli.common import table
+from osw.home import cache_dir
+
+SCREENS = {"720p": (1280, 720), "1080p": (1920, 1080), "4k": (3840, 2160)}
+OSW_CTL = str(Path(sys.executable).with_name("osw-ctl"))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The targets are stated for 1080p and a scale of 1."""
+
+    screen: tuple[int, int] = SCREENS["1080p"]
+    scale: int = 1
+    """How many times the usual size files and sheets are."""
+    peers: bool = True
+    """Whether to install and time other products. The stand-in for OSWorld is always timed."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One measurement. `met` is None where there is no target."""
+
+    operation: str
+    interface: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+
+def at_most(operation: str, interface: str, value: float, limit: float, unit: str) -> Row:
+    return Row(operation, interface, f"{value:.4g} {unit}", f"at most {limit:g} {unit}", value <= limit)
+
+
+def faster(operation: str, interface: str, ours_ms: float, peer: str, peer_ms: float, ratio: float) -> Row:
+    """A row for "at least `ratio` times as fast as the peer"."""
+    measured = f"{ours_ms:.4g} ms, {peer_ms / ours_ms:.1f}x {peer} ({peer_ms:.4g} ms)"
+    return Row(operation, interface, measured, f"{ratio:g}x", peer_ms / ours_ms >= ratio)
+
+
+def median_ms(
+    call: Callable[[], object], runs: int = 30, before: Callable[[], object] | None = None
+) -> float:
+    """The median time of `call`, after one run that is not counted. `before` is not timed."""
+    times = []
+    for _ in range(runs + 1):
+        if before:
+            before()
+        start = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - start) * 1000)
+    return statistics.median(times[1:])
+
+
+def ctl(*arguments: object) -> str:
+    """Run `osw-ctl` on the benchmark's services."""
+    return subprocess.run([OSW_CTL, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+
+
+@contextmanager
+def services(setting: Setting) -> Iterator[osw.Client]:
+    """A client of new services in a temporary OSW_HOME, whose default pool has the setting's screen."""
+    saved = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="osw-bench-") as home:
+        os.environ.pop("OSW_ADDRESS", None)
+        os.environ["OSW_HOME"] = home
+        try:
+            pools.register(osw.PoolConfig(screen=setting.screen), default=True)
+            with osw.connect() as client:
+                try:
+                    client.prepare(progress=print)
+                    yield client
+                finally:
+                    client.shutdown(force=True)
+                    local.wait_for_exit()
+        finally:
+            os.environ.clear()
+            os.environ.update(saved)
+
+
+def peer_environment(name: str, *installs: Iterable[str], python: str = sys.executable) -> Path:
+    """A throw-away environment in the cache folder. Each of `installs` is one `pip install`'s arguments."""
+    folder = Path(os.environ.get("OSW_PEERS") or cache_dir() / "peers") / name
+    if not (folder / "complete").exists():
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run([*uv, "venv", "--clear", "--python", python, folder], check=True)
+        for arguments in installs:
+            subprocess.run([*uv, "pip", "install", "--python", folder, *arguments], check=True)
+        (folder / "complete").touch()
+    return folder
+
+
+def show(rows: Iterable[Row]) -> None:
+    verdicts = {True: "met", False: "MISSED", None: ""}
+    cells = [(row.operation, row.interface, row.measured, row.target, verdicts[row.met]) for row in rows]
+    print(table(("operation", "interface", "measured", "target", ""), cells), flush=True)
+
+
+def main(measure: Callable[[Setting], Iterable[Row]]) -> None:
+    """The command line of one benchmark."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--screen", choices=SCREENS, default="1080p")
+    parser.add_argument("--scale", type=int, default=1, help="how many times the usual size files are")
+    parser.add_argument("--no-peers", action="store_true", help="do not install and time other products")
+    arguments = parser.parse_args()
+    show(measure(Setting(SCREENS[arguments.screen], arguments.scale, not arguments.no_peers)))
