@@ -57,6 +57,12 @@ class UnavailableError(OswError):
     code = "UNAVAILABLE"
 
 
+class AbortedError(OswError):
+    """The desktop was lost while it was carrying out an action."""
+
+    code = "ABORTED"
+
+
 class DeadlineError(OswError):
     """The work was not done in the time allowed."""
 

@@ -98,4 +98,5 @@ def load(name: str) -> PoolConfig:
     fields = json.loads(path.read_text())
     if fields.pop("format") > FORMAT:
         raise PreconditionError(f"A newer osw wrote {path}; upgrade this one.")
-    return PoolConfig(**{key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()})
+    fields.update({key: tuple(value) for key, value in fields.items() if isinstance(value, list)})
+    return PoolConfig(**fields)

@@ -4,6 +4,8 @@ A server runs each call in a scope, and calls made within it inherit the scope. 
 call stops all that it caused, in every service, and the logic underneath need not know gRPC.
 """
 
+from __future__ import annotations
+
 import math
 import threading
 import time
@@ -70,7 +72,7 @@ class Scope:
                     self._callbacks.remove(callback)
 
     @contextmanager
-    def entered(self) -> Iterator["Scope"]:
+    def entered(self) -> Iterator[Scope]:
         """Make this the current scope for the block, in place of any other."""
         outer = _current.get()
         _current.set(self)
@@ -96,6 +98,17 @@ def time_limit(seconds: float | None) -> Iterator[Scope]:
     inner = Scope(outer.remaining() if seconds is None else min(seconds, outer.remaining()))
     with outer.on_cancel(inner.cancel), inner.entered():
         yield inner
+
+
+@contextmanager
+def holding(lock: threading.Lock) -> Iterator[None]:
+    """Hold a lock for the block, but stop waiting for it when the current scope ends."""
+    while not lock.acquire(timeout=0.1):
+        current_scope().check()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def wait_for(probe: Callable[[], T | None], seconds: float, interval: float = 0.02) -> T | None:

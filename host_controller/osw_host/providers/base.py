@@ -28,7 +28,7 @@ class Machine(ABC):
         """What the daemon wants as the token of `Initialize`. The guest holds only its digest."""
 
     def start(self, base: str) -> str:
-        """Get the machine running, and return the snapshot that it came from ("" if it was adopted as it is)."""
+        """Get the machine running; return the snapshot that it came from, or "" if it was taken as it is."""
         self.restore(base)
         return base
 

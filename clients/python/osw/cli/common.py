@@ -71,13 +71,15 @@ def pool_of(client: "Client", vmx: Path | None = None, image: Path | None = None
 
 
 @contextmanager
-def open_desktop(name: str, timeout: float | None, vmx: Path | None = None) -> Iterator["Desktop"]:
+def open_desktop(
+    name: str, timeout: float | None, vmx: Path | None = None, *, prepare: bool = True
+) -> Iterator["Desktop"]:
     """The desktop that a command acts on, with the services started and the image built if need be."""
     from osw.client import connect
 
     with connect() as client:
         pool = pool_of(client, vmx)
-        if not name:
+        if prepare and not name:
             client.prepare(pool=pool, progress=progress)
         with time_limit(timeout):
             yield client.desktop(name or pool)

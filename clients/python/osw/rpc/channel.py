@@ -4,7 +4,8 @@ import copy
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Self, TypeVar, cast
 
@@ -16,7 +17,6 @@ from osw.rpc.transport import open_channel
 from osw.scope import UNBOUNDED, current_scope
 
 Stub = TypeVar("Stub")
-Metadata = Sequence[tuple[str, str]]
 
 DEFAULT_TIMEOUT = 300.0
 
@@ -70,9 +70,9 @@ class Channel:
         self._peer = peer
         self._timeout = timeout
         self._wait_for_ready = wait_for_ready
-        self._metadata = (("authorization", f"Bearer {token}"),)
         self._extra: tuple[tuple[str, str], ...] = ()
         self._stubs: dict[object, Any] = {}
+        self._closed = threading.Event()
         self._grpc = open_channel(address, _OPTIONS)
 
     def stub(self, kind: Callable[[grpc.Channel], Stub]) -> Stub:
@@ -87,7 +87,24 @@ class Channel:
         view._extra, view._stubs = (*self._extra, *pairs), {}
         return view
 
+    def with_token(self, token: str) -> Self:
+        """The same connection, with another token."""
+        view = self.with_metadata()
+        view.token = token
+        return view
+
+    def impatient(self) -> Self:
+        """The same connection, on which a call fails at once while the other end is away."""
+        view = self.with_metadata()
+        view._wait_for_ready = False
+        return view
+
+    @property
+    def closed(self) -> bool:
+        return self._closed.is_set()
+
     def close(self) -> None:
+        self._closed.set()
         if _grpc_pid == os.getpid():
             self._grpc.close()
 
@@ -152,11 +169,11 @@ class Channel:
             return method(
                 request,
                 timeout=None if seconds == math.inf else seconds,
-                metadata=self._metadata + self._extra,
+                metadata=(("authorization", f"Bearer {self.token}"), *self._extra),
                 wait_for_ready=self._wait_for_ready,
             )
-        except ValueError as error:
-            if "closed" not in str(error).lower():
+        except ValueError:
+            if not self.closed:
                 raise
             raise errors.UnavailableError(f"{self._peer} is no longer connected.") from None
 

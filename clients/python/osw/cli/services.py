@@ -1,0 +1,157 @@
+"""`osw-ctl up`, `down`, `status` and `env`."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from osw import local, pools
+from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, progress, table
+from osw.client import Client, connect
+from osw.errors import InvalidArgumentError, PreconditionError
+from osw.home import home_dir
+from osw.scope import time_limit
+from osw.v1 import desktop_pb2
+
+
+def _screen(text: str) -> tuple[int, int]:
+    if not (size := re.fullmatch(r"(\d+)[xX](\d+)", text)):
+        raise InvalidArgumentError(f"{text!r} is not a screen size; write it as 1920x1080.")
+    return int(size[1]), int(size[2])
+
+
+def _pool_config(
+    provider: str | None, vmx: Path | None, image: Path | None, **settings: Any
+) -> pools.PoolConfig | None:
+    """The pool that the options describe, or None if they say nothing."""
+    settings = {key: value for key, value in settings.items() if value not in (None, ())}
+    implied = "vmware" if vmx else "qemu" if image else None
+    if (vmx and image) or (provider and implied and provider != implied):
+        raise InvalidArgumentError(
+            "--vmx goes with the vmware provider and --image with qemu; give one of them."
+        )
+    if not (provider or implied or settings):
+        return None
+    return pools.PoolConfig(provider or implied or "sandbox", str(vmx or image or ""), **settings)
+
+
+def _describe(desktop: desktop_pb2.Desktop) -> dict[str, Any]:
+    state = desktop_pb2.Desktop.State.Name(desktop.state).removeprefix("STATE_").lower()
+    return {**as_dict(desktop), "state": state, "epoch": desktop.epoch}
+
+
+def _running_client() -> Client | None:
+    """A connection, if that needs nothing started."""
+    return connect() if os.environ.get("OSW_ADDRESS") or local.running() else None
+
+
+def up(
+    provider: Annotated[str | None, typer.Option(metavar="|".join(pools.PROVIDERS))] = None,
+    vmx: Vmx = None,
+    image: QemuImage = None,
+    screen: Annotated[str | None, typer.Option(metavar="WxH", help="The screen's size.")] = None,
+    app: Annotated[
+        list[str] | None, typer.Option(help="Add gimp, vlc, thunderbird or files to the image.")
+    ] = None,
+    network: Annotated[str | None, typer.Option(metavar="|".join(pools.NETWORKS))] = None,
+    allow: Annotated[list[str] | None, typer.Option(metavar="CIDR", help="A private range to allow.")] = None,
+    memory: Annotated[int | None, typer.Option(metavar="MB", min=256, help="Each desktop's memory.")] = None,
+    disk: Annotated[
+        int | None, typer.Option(metavar="MB", min=64, help="Each desktop's room for files.")
+    ] = None,
+    processes: Annotated[
+        int | None, typer.Option(min=128, help="Each desktop's processes and threads.")
+    ] = None,
+    gui: Annotated[bool, typer.Option("--gui", help="Show a VMware machine's window.")] = False,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Serve other machines over TLS.")
+    ] = None,
+    desktop: DesktopName = "",
+    timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Start the services and a desktop. The kind of desktop chosen here is the default from then on."""
+    config = _pool_config(
+        provider,
+        vmx,
+        image,
+        screen=_screen(screen) if screen else None,
+        apps=tuple(app or ()),
+        network=network,
+        allow=tuple(allow or ()),
+        memory_mb=memory,
+        disk_mb=disk,
+        max_processes=processes,
+        headless=False if gui else None,
+    )
+    if listen and not local.ensure_running(["--listen", listen]).public_address:
+        raise PreconditionError(
+            "The services already run without --listen; stop them with `osw-ctl down` first."
+        )
+    with connect() as client, time_limit(timeout):
+        name = client.start(desktop, pool=client.pool(config) if config else "", progress=progress).name
+        if config:
+            pools.register(config, default=True)
+        started = next(each for each in client.status().desktops if each.name == name)
+    origin = f" from snapshot {started.snapshot}" if started.snapshot else ""
+    emit(as_json, _describe(started), f"Desktop {name} ({started.provider}) is running{origin}.")
+
+
+def down(
+    force: Annotated[bool, typer.Option("--force", help="Stop even while a client holds a lease.")] = False,
+    desktop: Annotated[str, typer.Option(metavar="NAME", help="Stop only this desktop.")] = "",
+    timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Stop the desktops and the services. Snapshots are kept."""
+    if not (client := _running_client()):
+        emit(as_json, {"stopped": False}, "Nothing is running.")
+        return
+    with client, time_limit(timeout):
+        if desktop:
+            client.stop(desktop, force=force)
+        else:
+            client.shutdown(force=force)
+            if client.is_local:
+                local.wait_for_exit()
+    emit(as_json, {"stopped": True}, f"Stopped {desktop or 'the desktops and the services'}.")
+
+
+def status(as_json: Json = False) -> None:
+    """Show the services and the desktops. Starts nothing."""
+    if not (client := _running_client()):
+        text = "Nothing is running; `osw-ctl up` starts a desktop."
+        emit(as_json, {"running": False, "home": str(home_dir()), "desktops": []}, text)
+        return
+    with client:
+        reply, address = client.status(), client.channel.address
+    desktops = [_describe(desktop) for desktop in reply.desktops]
+    data = {**as_dict(reply), "running": True, "address": address, "desktops": desktops}
+    if client.is_local and (record := local.running()):
+        data |= {"pid": record.pid, "home": str(home_dir())}
+    evaluator = "is ready" if reply.evaluator_ready else "does not answer"
+    columns = ("name", "provider", "state", "snapshot", "holder")
+    lines = [
+        f"Host controller {reply.version} at {address}; the evaluator {evaluator}.",
+        table(columns, ([each[key] for key in columns] for each in desktops))
+        if desktops
+        else "No desktop is running.",
+    ]
+    emit(as_json, data, "\n".join(lines))
+
+
+def env(as_json: Json = False) -> None:
+    """Print OSW_ADDRESS and OSW_TOKEN, for `eval "$(osw-ctl env)"` or for another machine."""
+    with connect() as client:
+        address = client.channel.address
+        if client.is_local and (record := local.running()):
+            address = record.public_address or address
+        variables = {"OSW_ADDRESS": address, "OSW_TOKEN": client.channel.token}
+    emit(
+        as_json,
+        variables,
+        "\n".join(f"export {key}={shlex.quote(value)}" for key, value in variables.items()),
+    )

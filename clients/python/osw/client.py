@@ -1,0 +1,196 @@
+"""The client: a connection to a host controller, its desktops, and leases on them."""
+
+import os
+import socket
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from osw import local, pools
+from osw.episode import Episode
+from osw.errors import CancelledError, InvalidArgumentError, NotFoundError, OswError, PreconditionError
+from osw.guest import Guest
+from osw.rpc import DESKTOP_KEY, LEASE_KEY
+from osw.rpc.channel import Channel
+from osw.rpc.transport import is_private
+from osw.scope import Scope
+from osw.v1 import desktop_pb2, snapshot_pb2
+from osw.v1.desktop_pb2_grpc import DesktopServiceStub
+from osw.v1.snapshot_pb2_grpc import SnapshotServiceStub
+from osw.v1.step_pb2 import ObservationOptions
+
+if TYPE_CHECKING:
+    from osw.tasks import Task
+
+# Saving or restoring a large virtual machine can take minutes.
+_MACHINE_SECONDS = 1800.0
+
+
+def connect(address: str | None = None, token: str | None = None) -> "Client":
+    """Connect to the host controller at `address` or OSW_ADDRESS, or else to this machine's.
+
+    This machine's is started if need be, and runs until `osw-ctl down`.
+    """
+    address = address or os.environ.get("OSW_ADDRESS", "").strip()
+    if not address:
+        return Client(Channel(local.ensure_running().address, local.token()), is_local=True)
+    token = token or os.environ.get("OSW_TOKEN", "").strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise InvalidArgumentError("OSW_ADDRESS needs OSW_TOKEN; `osw-ctl env` on the host prints both.")
+    if not is_private(address):
+        raise InvalidArgumentError(
+            f"The token would travel to {address} in the clear; run `osw-ctl up --listen HOST:PORT` "
+            "there, and use the tls:// address that `osw-ctl env` prints."
+        )
+    return Client(Channel(address, token), is_local=local.owns(token))
+
+
+class Client:
+    """A connection to a host controller. Threads may share it."""
+
+    def __init__(self, channel: Channel, *, is_local: bool = False) -> None:
+        self.channel = channel
+        self.is_local = is_local
+        self._service = channel.stub(DesktopServiceStub)
+
+    def pool(self, config: pools.PoolConfig) -> str:
+        """Make a pool known to this machine's host controller, and return its name."""
+        if not self.is_local:
+            raise PreconditionError(
+                "A remote host controller's desktops are chosen on its own machine, with `osw-ctl up`."
+            )
+        return pools.register(config)
+
+    def prepare(
+        self, desktops: int = 1, *, pool: str = "", progress: Callable[[str], None] | None = None
+    ) -> None:
+        """Build the pool's image if need be, and check that this many desktops fit."""
+        self._start(desktop_pb2.StartDesktopRequest(pool=pool, prepare_for=desktops), progress)
+
+    def start(
+        self, name: str = "", *, pool: str = "", progress: Callable[[str], None] | None = None
+    ) -> "Desktop":
+        """Start a desktop that stays until it is stopped."""
+        return self.desktop(self._start(desktop_pb2.StartDesktopRequest(desktop=name, pool=pool), progress))
+
+    def stop(self, name: str = "", *, force: bool = False) -> None:
+        """Stop a desktop. What it holds and no snapshot does is lost."""
+        self._service.StopDesktop(desktop_pb2.StopDesktopRequest(desktop=name, force=force))
+
+    def status(self) -> desktop_pb2.ListDesktopsResponse:
+        """The desktops that are running or leased, and the state of the services."""
+        return self._service.ListDesktops(desktop_pb2.ListDesktopsRequest())
+
+    def desktop(self, name: str = "") -> "Desktop":
+        """A desktop, with no lease: by default the main one, which starts on first use."""
+        if not (name.isascii() and name.isprintable()):
+            raise NotFoundError(f"There is no desktop {name!r}; `osw-ctl status` lists them.")
+        return Desktop(self.channel.with_metadata((DESKTOP_KEY, name)), name)
+
+    def lease(self, name: str = "", *, pool: str = "", shared: bool = False) -> "Lease":
+        """Take a clean desktop, or the named one as it is, until the lease is closed.
+
+        With `shared`, others who have the token may act on it too, as a person in the viewer does.
+        """
+        holder = f"{Path(sys.argv[0]).name or 'python'} (process {os.getpid()} on {socket.gethostname()})"
+        request = desktop_pb2.AcquireLeaseRequest(desktop=name, pool=pool, holder=holder, shared=shared)
+        reply = self._service.AcquireLease(request)
+        return Lease(self, reply.lease_id, reply.desktop.name)
+
+    def shutdown(self, *, force: bool = False) -> None:
+        """Stop every desktop and the services. Refuses, unless forced, while a lease is held."""
+        self._service.Shutdown(desktop_pb2.ShutdownRequest(force=force))
+
+    def close(self) -> None:
+        self.channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _start(self, request: desktop_pb2.StartDesktopRequest, progress: Callable[[str], None] | None) -> str:
+        name = ""
+        for reply in self._service.StartDesktop(request):
+            if reply.progress and progress:
+                progress(reply.progress)
+            name = reply.desktop.name
+        return name
+
+
+class Desktop(Guest):
+    """A desktop's own services, and its snapshots."""
+
+    def __init__(self, channel: Channel, name: str) -> None:
+        super().__init__(channel)
+        self.name = name
+
+    def snapshots(self) -> Sequence[snapshot_pb2.Snapshot]:
+        """The snapshots that this desktop can revert to, parents first."""
+        return self._snapshots.ListSnapshots(snapshot_pb2.ListSnapshotsRequest()).snapshots
+
+    def create_snapshot(self, name: str, launch: Sequence[str] = ()) -> snapshot_pb2.Snapshot:
+        """Save the desktop. The commands in `launch` are running after each revert to it."""
+        request = snapshot_pb2.CreateSnapshotRequest(name=name, launch=launch)
+        return self._snapshots.CreateSnapshot(request, timeout=_MACHINE_SECONDS).snapshot
+
+    def delete_snapshot(self, name: str) -> None:
+        self._snapshots.DeleteSnapshot(
+            snapshot_pb2.DeleteSnapshotRequest(name=name), timeout=_MACHINE_SECONDS
+        )
+
+    def revert(self, snapshot: str = "") -> snapshot_pb2.RevertResponse:
+        """Go back to a snapshot, by default the base one."""
+        return self._snapshots.Revert(snapshot_pb2.RevertRequest(snapshot=snapshot), timeout=_MACHINE_SECONDS)
+
+    @property
+    def _snapshots(self) -> SnapshotServiceStub:
+        return self.channel.stub(SnapshotServiceStub)
+
+
+class Lease(Desktop):
+    """A desktop that only this client acts on. It is held in the background until it is closed."""
+
+    def __init__(self, client: Client, lease_id: str, name: str) -> None:
+        super().__init__(client.channel.with_metadata((LEASE_KEY, lease_id)), name)
+        self.client = client
+        self.id = lease_id
+        self._holding = Scope()
+        threading.Thread(target=self._hold, name=f"lease-{name}", daemon=True).start()
+
+    def start(
+        self, task: "Task", *, snapshot: str = "", observe: ObservationOptions | None = None
+    ) -> Episode:
+        """Revert the desktop and set a task up. If that fails, the episode already has its verdict."""
+        return Episode(self.channel, self.id, task.bundle(self.client), snapshot, observe)
+
+    def close(self) -> None:
+        """Give the desktop back. If the host is out of reach, the lease expires there."""
+        with suppress(OswError), Scope(120).entered():
+            self.channel.stub(DesktopServiceStub).ReleaseLease(
+                desktop_pb2.ReleaseLeaseRequest(lease_id=self.id)
+            )
+        self._holding.cancel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _hold(self) -> None:
+        request = desktop_pb2.HoldLeaseRequest(lease_id=self.id)
+        with self._holding.entered(), suppress(CancelledError):
+            while not self.channel.closed:
+                try:
+                    for _ in self.channel.stub(DesktopServiceStub).HoldLease(request):
+                        pass
+                except NotFoundError:
+                    return
+                except OswError:
+                    pass
+                self._holding.sleep(0.25)

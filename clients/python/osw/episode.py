@@ -1,0 +1,68 @@
+"""One episode, seen from the agent's side."""
+
+from osw.rpc.channel import Channel
+from osw.v1 import episode_pb2
+from osw.v1.accessibility_pb2 import TreeOptions
+from osw.v1.episode_pb2_grpc import EpisodeServiceStub
+from osw.v1.input_pb2 import Action
+from osw.v1.screen_pb2 import ImageOptions
+from osw.v1.step_pb2 import ObservationOptions, SettleOptions, StepRequest, StepResponse
+from osw.v1.task_pb2 import TaskBundle
+from osw.verdict import Verdict
+
+# A little over what the host controller allows for a setup or a scoring.
+_PHASE_SECONDS = 1860.0
+
+
+def observing(
+    *, screenshot: bool | ImageOptions = True, tree: bool = False, terminal: bool = False
+) -> ObservationOptions:
+    """What each observation is to hold."""
+    image = screenshot if isinstance(screenshot, ImageOptions) else ImageOptions() if screenshot else None
+    return ObservationOptions(screenshot=image, tree=TreeOptions() if tree else None, terminal=terminal)
+
+
+class Episode:
+    """A task that is set up on a leased desktop. Get one from `Lease.start`."""
+
+    def __init__(
+        self,
+        channel: Channel,
+        lease_id: str,
+        task: TaskBundle,
+        snapshot: str,
+        observe: ObservationOptions | None,
+    ) -> None:
+        self._service = channel.stub(EpisodeServiceStub)
+        self._lease_id = lease_id
+        self.observe = observing() if observe is None else observe
+        request = episode_pb2.StartEpisodeRequest(
+            lease_id=lease_id, task=task, snapshot=snapshot, observe=self.observe
+        )
+        reply = self._service.StartEpisode(request, timeout=_PHASE_SECONDS)
+        self.task_id = reply.task_id
+        self.instruction = reply.instruction
+        self.provenance = reply.provenance
+        self.notes = tuple(reply.notes)
+        self.observation = reply.observation
+        """The latest observation."""
+        self.verdict = Verdict.from_proto(reply.verdict) if reply.HasField("verdict") else None
+        """Set once the episode has ended, which is at once if it could not be set up."""
+
+    def step(self, *actions: Action, pause: float = 0) -> StepResponse:
+        """Act, wait at least `pause` seconds and until the desktop has settled, and observe."""
+        step = StepRequest(actions=actions, settle=SettleOptions(min_seconds=pause), observe=self.observe)
+        reply = self._service.StepEpisode(
+            episode_pb2.StepEpisodeRequest(lease_id=self._lease_id, step=step)
+        ).step
+        self.observation = reply.observation
+        return reply
+
+    def finish(self, *, gave_up: bool = False) -> Verdict:
+        """Score the episode. `gave_up` says that the task cannot be done, as OSWorld's FAIL does."""
+        if self.verdict is None:
+            request = episode_pb2.FinishEpisodeRequest(lease_id=self._lease_id, gave_up=gave_up)
+            self.verdict = Verdict.from_proto(
+                self._service.FinishEpisode(request, timeout=_PHASE_SECONDS).verdict
+            )
+        return self.verdict

@@ -1,0 +1,145 @@
+"""This machine's host controller: finding it, starting it and waiting for its end."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from osw.atomic import write_atomically
+from osw.errors import PreconditionError, UnavailableError
+from osw.home import home_dir
+from osw.rpc.tokens import stored_token
+from osw.scope import wait_for
+
+_START_SECONDS = 60.0
+_LOG_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class HostRecord:
+    pid: int
+    address: str
+    public_address: str
+    """Its TLS address, if it serves other machines."""
+
+
+def _run_dir() -> Path:
+    path = home_dir() / "run"
+    path.mkdir(exist_ok=True)
+    return path
+
+
+def token() -> str:
+    return stored_token(home_dir() / "token")
+
+
+def owns(candidate: str) -> bool:
+    """Whether this is the token of this home's host controller."""
+    path = home_dir() / "token"
+    return path.exists() and path.read_text().strip() == candidate
+
+
+def last_record() -> HostRecord | None:
+    """What the last host controller announced, whether or not it still runs."""
+    path = _run_dir() / "host.json"
+    return HostRecord(**json.loads(path.read_text())) if path.exists() else None
+
+
+def announce(address: str, public_address: str) -> None:
+    write_atomically(
+        _run_dir() / "host.json", json.dumps(asdict(HostRecord(os.getpid(), address, public_address)))
+    )
+    (_run_dir() / "starting").unlink(missing_ok=True)
+
+
+@contextmanager
+def host_lock() -> Iterator[None]:
+    """What a host controller holds for its whole life, so that a home has one, and its death shows."""
+    lock = FileLock(_run_dir() / "host.lock", timeout=2)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise PreconditionError(
+            f"A host controller already runs for {home_dir()}; stop it with `osw-ctl down`."
+        ) from None
+    try:
+        (_run_dir() / "starting").touch()
+        yield
+    finally:
+        lock.release()
+
+
+def _locked() -> bool:
+    try:
+        with FileLock(_run_dir() / "host.lock", timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _announced() -> HostRecord | None:
+    wait_for(lambda: not _locked() or not (_run_dir() / "starting").exists(), _START_SECONDS)
+    return last_record() if _locked() else None
+
+
+def _one_at_a_time() -> FileLock:
+    """Looking at the host's lock takes it for a moment, which another client must not mistake for a host."""
+    return FileLock(_run_dir() / "clients.lock")
+
+
+def running() -> HostRecord | None:
+    with _one_at_a_time():
+        return _announced()
+
+
+def ensure_running(arguments: Sequence[str] = ()) -> HostRecord:
+    """The host controller, which is started with `arguments` if it is not running."""
+    with _one_at_a_time():
+        return _announced() or _start(arguments)
+
+
+def wait_for_exit() -> None:
+    """Return once a host controller that was told to stop has done so."""
+    if not wait_for(lambda: not running(), _START_SECONDS):
+        raise UnavailableError(f"The host controller has not stopped; see {home_dir() / 'logs'}.")
+
+
+def _start(arguments: Sequence[str]) -> HostRecord:
+    if not find_spec("grpc_health"):
+        raise PreconditionError(
+            "Only the client is installed; install osw[local], or set OSW_ADDRESS and OSW_TOKEN."
+        )
+    log = home_dir() / "logs" / "host.log"
+    log.parent.mkdir(exist_ok=True)
+    for old in log.parent.glob("*.log"):
+        if old.stat().st_size > _LOG_BYTES:
+            old.replace(old.with_suffix(".old"))
+    starting = _run_dir() / "starting"
+    starting.touch()
+    with log.open("ab") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "osw_host", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=home_dir(),
+            env={**os.environ, "OSW_HOME": str(home_dir())},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+    wait_for(lambda: not starting.exists() or process.poll() is not None, _START_SECONDS, interval=0.005)
+    if starting.exists() or not (record := last_record()):
+        process.kill()
+        process.wait()
+        cause = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise UnavailableError(f"The host controller did not start ({cause}); its log is {log}.")
+    threading.Thread(target=process.wait, daemon=True).start()  # Or it would stay a zombie of this process.
+    return record

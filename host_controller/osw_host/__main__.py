@@ -1,0 +1,94 @@
+"""Starts the host controller: `python -m osw_host`."""
+
+import argparse
+import signal
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import structlog
+
+from osw import local
+from osw.errors import OswError, UnavailableError
+from osw.home import home_dir
+from osw.logs import configure_logging
+from osw.rpc.server import Server
+from osw.rpc.tokens import stored_token
+from osw.v1.desktop_pb2_grpc import add_DesktopServiceServicer_to_server
+from osw.v1.episode_pb2_grpc import add_EpisodeServiceServicer_to_server
+from osw.v1.snapshot_pb2_grpc import add_SnapshotServiceServicer_to_server
+from osw_host import routes
+from osw_host.access import Access
+from osw_host.episodes import Episodes
+from osw_host.evaluator import ChildEvaluator, Evaluator, RemoteEvaluator, answers
+from osw_host.fleet import Fleet
+from osw_host.forwarding import Forwarder
+from osw_host.services.desktops import DesktopService
+from osw_host.services.episodes import EpisodeService
+from osw_host.services.snapshots import SnapshotService
+from osw_host.tls import listen_with_tls
+
+MAX_CALLS = 2048
+log = structlog.get_logger()
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m osw_host", description="The osw host controller.")
+    parser.add_argument("--listen", metavar="HOST:PORT", help="also serve other machines here, over TLS")
+    parser.add_argument("--evaluator", metavar="ADDRESS", help="use this evaluator instead of starting one")
+    parser.add_argument("--evaluator-token-file", type=Path, metavar="PATH", help="that evaluator's token")
+    arguments = parser.parse_args()
+    if bool(arguments.evaluator) != bool(arguments.evaluator_token_file):
+        parser.error("--evaluator and --evaluator-token-file go together")
+    return arguments
+
+
+def _listen_locally(server: Server) -> str:
+    """On the last port if it is free, so that an exported OSW_ADDRESS outlives a restart."""
+    if last := local.last_record():
+        try:
+            server.listen(last.address)
+            return last.address
+        except UnavailableError:
+            pass
+    return f"127.0.0.1:{server.listen('127.0.0.1:0')}"
+
+
+def serve(arguments: argparse.Namespace) -> None:
+    home, stopping = home_dir(), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    with local.host_lock(), ExitStack() as cleanup:
+        fleet = Fleet(home)
+        access = Access(fleet, local.token())
+        evaluator: Evaluator = ChildEvaluator(home)
+        if arguments.evaluator:
+            evaluator = RemoteEvaluator(arguments.evaluator, stored_token(arguments.evaluator_token_file))
+        server = Server(access.authorize, MAX_CALLS)
+        address = _listen_locally(server)
+        public = listen_with_tls(server, arguments.listen, home) if arguments.listen else ""
+        episodes = Episodes(access, evaluator, public if arguments.evaluator and public else address)
+        add_DesktopServiceServicer_to_server(DesktopService(fleet, evaluator, stopping), server.grpc)
+        add_SnapshotServiceServicer_to_server(SnapshotService(access), server.grpc)
+        add_EpisodeServiceServicer_to_server(EpisodeService(fleet, episodes), server.grpc)
+        server.grpc.add_generic_rpc_handlers([Forwarder(access, evaluator)])
+        server.start(
+            sorted({*routes.HOST_SERVICES, *(method.service for method in routes.FORWARDED.values())})
+        )
+        cleanup.callback(fleet.close)
+        cleanup.callback(evaluator.close)
+        cleanup.callback(server.stop, 0.5)
+        local.announce(address, public)
+        log.info("serving", address=address, public=public)
+        threading.Thread(target=answers, args=(evaluator,), daemon=True).start()
+        while not stopping.wait(0.5):
+            fleet.expire_leases()
+
+
+if __name__ == "__main__":
+    configure_logging("host")
+    try:
+        serve(_arguments())
+    except OswError as error:
+        sys.exit(str(error))

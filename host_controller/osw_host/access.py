@@ -1,0 +1,84 @@
+"""Who is calling, which desktop they mean, and whether they may act on it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from osw.errors import PermissionDeniedError, UnauthenticatedError
+from osw.rpc import DESKTOP_KEY, LEASE_KEY, tokens
+from osw.rpc.server import bearer_token
+from osw.scope import Scope, current_scope
+from osw_host.desktop import Desktop
+from osw_host.fleet import Fleet
+from osw_host.lease import Lease
+from osw_host.link import GuestLink
+from osw_host.routes import GUEST_METHODS, Effect
+
+
+@dataclass(frozen=True)
+class Target:
+    """The desktop that a call is for, and the lease on it, if there is one."""
+
+    desktop: Desktop
+    lease: Lease | None
+
+    def link(self) -> GuestLink:
+        """A leased desktop that dies stays dead until its holder reverts it: it must not be scored anew."""
+        if self.lease is None:
+            self.desktop.kept = True
+        return self.desktop.link(replace_dead=self.lease is None)
+
+
+class Access:
+    def __init__(self, fleet: Fleet, token: str) -> None:
+        self._fleet = fleet
+        self._digest = tokens.digest(token)
+        self._grants: dict[str, tuple[Lease, Scope]] = {}
+
+    def authorize(self, method: str, token: str) -> None:
+        if self._grants and tokens.digest(token) in self._grants:
+            if method not in GUEST_METHODS:
+                raise PermissionDeniedError("This token reaches only one desktop's own services.")
+        else:
+            tokens.require(token, self._digest)
+
+    @contextmanager
+    def grant(self, lease: Lease) -> Iterator[str]:
+        """A token for the evaluator, which reaches the lease's desktop until the block ends."""
+        token, life = tokens.new_token(), Scope()
+        self._grants[tokens.digest(token)] = (lease, life)
+        try:
+            yield token
+        finally:
+            del self._grants[tokens.digest(token)]
+            life.cancel()
+
+    @contextmanager
+    def target(self, metadata: Mapping[str, str], effect: Effect) -> Iterator[Target]:
+        """Admit a call to the desktop that its metadata names, for the length of the block."""
+        digest = tokens.digest(bearer_token(metadata))
+        with ExitStack() as stack:
+            lease: Lease | None
+            if digest != self._digest:
+                if not (grant := self._grants.get(digest)):
+                    raise UnauthenticatedError("This token's call has ended.")
+                lease, life = grant
+                stack.enter_context(life.on_cancel(current_scope().cancel))
+                yield Target(lease.desktop, lease)
+                return
+            if LEASE_KEY in metadata:
+                lease = self._fleet.lease(metadata[LEASE_KEY])
+                desktop = lease.desktop
+                stack.enter_context(lease.in_use())
+            else:
+                desktop = self._fleet.desktop(metadata.get(DESKTOP_KEY, ""))
+                lease = self._fleet.lease_on(desktop)
+                if effect is not Effect.OBSERVES and not (lease and lease.shared and effect is Effect.ACTS):
+                    self._fleet.require_free(desktop)
+            if effect is Effect.ACTS and lease:
+                stack.enter_context(lease.acting())
+            target = Target(desktop, lease)
+            if effect is Effect.ACTS and not lease:
+                target.link()
+                desktop.touched = True
+            yield target

@@ -1,0 +1,155 @@
+"""One desktop: a machine, the link to its daemon, and its way through starts and reverts."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+import structlog
+
+from osw import errors
+from osw.rpc.channel import Channel
+from osw.scope import holding
+from osw.v1 import desktop_pb2
+from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.link import GuestLink
+from osw_host.pool import Pool
+
+State = desktop_pb2.Desktop.State
+log = structlog.get_logger()
+
+
+class Desktop:
+    def __init__(self, name: str, pool: Pool) -> None:
+        self.name = name
+        self.pool = pool
+        self.epoch = 0
+        self.snapshot = ""
+        self.kept = False
+        """A user started it, so it outlives leases."""
+        self.touched = False
+        """A user has changed it since its last revert, so it is not handed out as a clean one."""
+        self._machine = pool.provider.machine(name, main=name == pool.name)
+        self._link: GuestLink | None = None
+        self._owed: str | None = None
+        self._changing = threading.Lock()
+        self._starting = False
+        self._used = False
+        self._retired = False
+
+    @property
+    def state(self) -> State.ValueType:
+        link = self._link
+        if self._starting:
+            return State.STATE_STARTING
+        if link is None:
+            return State.STATE_STOPPED
+        return State.STATE_READY if link.ready else State.STATE_UNREACHABLE
+
+    @property
+    def running(self) -> bool:
+        """Whether there may be a machine to stop."""
+        return self._used
+
+    def alive(self) -> bool:
+        return self._link is not None and self._machine.alive()
+
+    def link(self, *, replace_dead: bool = False) -> GuestLink:
+        """The link to the daemon, after any start or revert that is due."""
+        link = self._link
+        if link and link.ready and self._owed is None:
+            return link
+        with holding(self._changing):
+            if replace_dead and self._link and self._owed is None and not self._machine.alive():
+                log.warning("replacing a dead desktop", desktop=self.name)
+                self._owed = self.snapshot if self.pool.has_snapshot(self.snapshot) else ""
+            if self._owed is not None:
+                return self._restore(self._owed)
+            return self._link or self._bring_up(lambda: self._machine.start(self.pool.base_name()))
+
+    def next_channel(self) -> Channel:
+        """The connection to the daemon once any revert under way has ended. Starts nothing."""
+        while True:
+            with holding(self._changing):
+                link = self._link
+            if link is None:
+                raise errors.UnavailableError(f"Desktop {self.name} has stopped; start it with `osw-ctl up`.")
+            try:
+                return link.channel()
+            except errors.UnavailableError:
+                if link is self._link:
+                    raise
+
+    def revert(self, snapshot: str = "") -> GuestLink:
+        with holding(self._changing):
+            return self._restore(snapshot)
+
+    def revert_before_next_use(self) -> None:
+        self._owed = ""
+
+    def save(self, name: str, launch: Sequence[str]) -> Snapshot:
+        def store() -> None:
+            self.link()
+            with holding(self._changing):
+                if self._link is None:
+                    raise errors.UnavailableError(
+                        f"Desktop {self.name} was stopped before it could be saved."
+                    )
+                self._machine.save(name, launch, self._link.guest())
+                self.snapshot = name
+
+        return self.pool.add_snapshot(name, launch, store)
+
+    def stop(self, *, retire: bool = False) -> None:
+        """Stop the machine. A retired desktop never starts again."""
+        self._retired |= retire
+        with self._changing:
+            self._drop_link()
+            self.kept = self.touched = False
+            if self._used:
+                self._machine.stop()
+                self._used = False
+                log.info("stopped", desktop=self.name)
+
+    def _restore(self, snapshot: str) -> GuestLink:
+        self.pool.prepare()
+        try:
+            name = self.pool.snapshot(snapshot).name
+        except errors.NotFoundError:
+            if self._owed == snapshot:
+                self._owed = ""  # It was deleted after a revert to it had failed.
+            raise
+
+        def restore() -> str:
+            self._machine.restore(name)
+            return name
+
+        # Until it has succeeded: a revert that fails half-way is made again before the next use.
+        self._owed = name
+        link = self._bring_up(restore)
+        self._owed, self.touched = None, False
+        return link
+
+    def _bring_up(self, start: Callable[[], str]) -> GuestLink:
+        if self._retired:
+            raise errors.UnavailableError(f"Desktop {self.name} has been shut down.")
+        self.pool.prepare()
+        self._starting = self._used = True
+        self._drop_link()
+        self.epoch += 1
+        link = GuestLink(self.name, self._machine, self.epoch)
+        try:
+            self.snapshot = start()
+            link.open()
+            self._machine.after_restore(link.guest())
+            self._link = link
+        except BaseException:
+            link.close()
+            raise
+        finally:
+            self._starting = False
+        log.info("ready", desktop=self.name, snapshot=self.snapshot, epoch=self.epoch)
+        return link
+
+    def _drop_link(self) -> None:
+        link, self._link = self._link, None
+        if link:
+            link.close()

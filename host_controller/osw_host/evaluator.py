@@ -1,0 +1,94 @@
+"""The host controller's way to the evaluator: a child that it keeps running, or one that runs elsewhere."""
+
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Protocol
+
+from osw.errors import OswError, UnavailableError
+from osw.rpc.channel import Channel
+from osw.rpc.health import is_serving
+from osw.rpc.tokens import stored_token
+from osw.scope import holding
+
+_PEER = "The evaluator"
+_CALL_SECONDS = 3600.0
+
+
+class Evaluator(Protocol):
+    def channel(self) -> Channel: ...
+
+    def close(self) -> None: ...
+
+
+def answers(evaluator: Evaluator) -> bool:
+    try:
+        return is_serving(evaluator.channel())
+    except OswError:
+        return False
+
+
+class RemoteEvaluator:
+    def __init__(self, address: str, token: str) -> None:
+        self._channel = Channel(address, token, peer=_PEER, timeout=_CALL_SECONDS)
+
+    def channel(self) -> Channel:
+        return self._channel
+
+    def close(self) -> None:
+        self._channel.close()
+
+
+class ChildEvaluator:
+    """Started on first use and after a crash. It ends when its standard input does, so with this process."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._lock = threading.Lock()
+        self._running: tuple[subprocess.Popen[bytes], Channel] | None = None
+        self._closed = False
+
+    def channel(self) -> Channel:
+        with holding(self._lock):
+            if self._closed:
+                raise UnavailableError("The host controller is shutting down.")
+            if self._running is None or self._running[0].poll() is not None:
+                self._stop()
+                self._running = self._start()
+            return self._running[1]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._stop()
+
+    def _start(self) -> tuple[subprocess.Popen[bytes], Channel]:
+        token_file, log = self._home / "evaluator.token", self._home / "logs" / "evaluator.log"
+        token = stored_token(token_file)
+        log.parent.mkdir(exist_ok=True)
+        command = [sys.executable, "-m", "osw_evaluator", "--listen", "127.0.0.1:0", "--exit-with-stdin"]
+        command += ["--token-file", str(token_file), "--state-dir", str(self._home / "evaluator")]
+        with log.open("ab") as errors:
+            process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
+        assert process.stdout
+        ready, _, address = process.stdout.readline().decode().strip().partition(" ")
+        if ready != "READY":
+            process.kill()
+            process.communicate()
+            cause = log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise UnavailableError(
+                f"The evaluator did not start ({cause}); see {log}, and install osw[evaluator] if need be."
+            )
+        return process, Channel(address, token, peer=_PEER, timeout=_CALL_SECONDS)
+
+    def _stop(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            process, channel = running
+            channel.close()
+            try:
+                process.communicate(timeout=10)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()

@@ -1,0 +1,188 @@
+"""All of a host controller's desktops, and who holds which."""
+
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import structlog
+
+from osw import errors, pools
+from osw.scope import Scope
+from osw.v1 import desktop_pb2
+from osw_host.desktop import Desktop
+from osw_host.lease import Lease
+from osw_host.names import check_name
+from osw_host.pool import Pool
+
+DEFAULT_TTL = 300.0
+MAX_TTL = 86_400.0
+_STOP_SECONDS = 300.0
+log = structlog.get_logger()
+
+
+class Fleet:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._lock = threading.RLock()
+        self._pools: dict[str, Pool] = {}
+        self._desktops: dict[str, Desktop] = {}
+        self._leases: dict[str, Lease] = {}  # By desktop name, until the desktop is fit for another use.
+        self._closed = False
+
+    def pool(self, name: str = "") -> Pool:
+        name = name or pools.default_name()
+        config = pools.load(name)
+        with self._lock:
+            pool = self._pools.get(name)
+            if pool is None or (pool.config != config and not self._in_use(pool)):
+                pool = self._pools[name] = Pool(config, self._home)
+                self._desktops = {k: d for k, d in self._desktops.items() if d.pool.name != name}
+            return pool
+
+    def desktop(self, name: str = "") -> Desktop:
+        """An existing desktop, or a pool's main one."""
+        name = name or pools.default_name()
+        found = self._desktops.get(name)
+        if found and (found.running or name != found.pool.name):
+            return found
+        if name in pools.known_names():
+            return self.add(name, self.pool(name))
+        known = ", ".join(sorted({pools.default_name(), *self._desktops}))
+        raise errors.NotFoundError(
+            f"There is no desktop {name[:80]!r} (known: {known}); start it with `osw-ctl up --desktop NAME`."
+        )
+
+    def add(self, name: str, pool: Pool) -> Desktop:
+        """The desktop of that name in the pool, which is made if there is room."""
+        check_name("desktop", name)
+        with self._lock:
+            if self._closed:
+                raise errors.UnavailableError("The host controller is shutting down.")
+            found = self._desktops.get(name)
+            if found and found.pool is pool:
+                return found
+            if found or (name != pool.name and name in pools.known_names()):
+                raise errors.AlreadyExistsError(f"The name {name!r} belongs to another pool; choose another.")
+            if name != pool.name:
+                pool.provider.check_capacity(len(self._in_use(pool)) + 1)
+            desktop = self._desktops[name] = Desktop(name, pool)
+            return desktop
+
+    def lease_on(self, desktop: Desktop) -> Lease | None:
+        return self._leases.get(desktop.name)
+
+    def lease(self, lease_id: str) -> Lease:
+        for lease in list(self._leases.values()):
+            if lease.id == lease_id and not lease.life.cancelled:
+                return lease
+        raise errors.NotFoundError("That lease has ended or expired; take a new one.")
+
+    def acquire(self, request: desktop_pb2.AcquireLeaseRequest) -> Lease:
+        if not 0 <= request.ttl_seconds <= MAX_TTL:
+            raise errors.InvalidArgumentError(f"ttl_seconds must be from 0 to {MAX_TTL:.0f}.")
+        with self._lock:
+            if request.desktop:
+                desktop = self.desktop(request.desktop)
+                self.require_free(desktop)
+            else:
+                desktop = self._clean_desktop(self.pool(request.pool))
+            holder, ttl = request.holder[:200] or "a client", request.ttl_seconds or DEFAULT_TTL
+            lease = Lease(desktop, holder, ttl, request.shared, soiled=not request.desktop)
+            self._leases[desktop.name] = lease
+        log.info("leased", desktop=desktop.name, holder=holder)
+        return lease
+
+    def release(self, lease: Lease) -> None:
+        desktop = lease.desktop
+        with self._lock:
+            if lease.life.cancelled:
+                return
+            lease.life.cancel()
+        lease.bar("The lease has ended.")
+        try:
+            if not desktop.kept:
+                self._stop(desktop)
+        finally:
+            with lease.turn:
+                if lease.soiled:
+                    desktop.revert_before_next_use()
+                    desktop.touched = False
+                self._leases.pop(desktop.name, None)
+            log.info("released", desktop=desktop.name)
+
+    def require_free(self, desktop: Desktop, remedy: str = "wait for it, or use another desktop") -> None:
+        if lease := self.lease_on(desktop):
+            raise errors.PreconditionError(f"Desktop {desktop.name} is leased by {lease.holder}; {remedy}.")
+
+    def stop(self, desktop: Desktop, *, force: bool) -> None:
+        if not force:
+            self.require_free(desktop, "wait for it, or use --force")
+        desktop.kept = False
+        if lease := self.lease_on(desktop):
+            self.release(lease)
+        self._stop(desktop)
+
+    def expire_leases(self) -> None:
+        for lease in list(self._leases.values()):
+            if lease.expired and not lease.life.cancelled:
+                log.warning("lease expired", desktop=lease.desktop.name, holder=lease.holder)
+                threading.Thread(target=self.release, args=(lease,), daemon=True).start()
+
+    def describe(self, desktop: Desktop) -> desktop_pb2.Desktop:
+        lease = self.lease_on(desktop)
+        episode = lease.episode if lease else None
+        return desktop_pb2.Desktop(
+            name=desktop.name,
+            pool=desktop.pool.name,
+            provider=desktop.pool.config.provider,
+            state=desktop.state,
+            snapshot=desktop.snapshot,
+            epoch=desktop.epoch,
+            holder=lease.holder if lease else "",
+            instruction=episode.instruction if episode and not episode.verdict else "",
+        )
+
+    def describe_all(self) -> list[desktop_pb2.Desktop]:
+        with self._lock:
+            found = [desktop for pool in self._pools.values() for desktop in self._in_use(pool)]
+        return [self.describe(desktop) for desktop in sorted(found, key=lambda desktop: desktop.name)]
+
+    def leases(self) -> list[Lease]:
+        return list(self._leases.values())
+
+    def close(self) -> None:
+        """Stop every desktop, and start no more."""
+        with self._lock:
+            self._closed = True
+            desktops = list(self._desktops.values())
+        for lease in self.leases():
+            lease.life.cancel()
+        with ThreadPoolExecutor(16) as threads:
+            stops = [threads.submit(self._stop, desktop) for desktop in desktops]
+        for stop in stops:
+            stop.result()
+
+    def _in_use(self, pool: Pool) -> list[Desktop]:
+        return [d for d in self._desktops.values() if d.pool is pool and (d.running or self.lease_on(d))]
+
+    def _clean_desktop(self, pool: Pool) -> Desktop:
+        """A free desktop that holds nobody's work; the main one if possible."""
+        for name in itertools.chain([pool.name], (f"{pool.name}-{n}" for n in itertools.count(2))):
+            found = self._desktops.get(name)
+            # To name a VMware machine is to ask for that machine to be reset.
+            named = name == pool.name and pool.config.provider == "vmware"
+            if name not in self._leases and not (found and found.touched and not named):
+                break
+        desktop = self.add(name, pool)
+        if not desktop.alive() or desktop.touched or desktop.snapshot != pool.base_name():
+            desktop.revert_before_next_use()
+        return desktop
+
+    def _stop(self, desktop: Desktop) -> None:
+        forget = self._closed or desktop.name != desktop.pool.name
+        with Scope(_STOP_SECONDS).entered():  # A caller that gives up must not leave it half stopped.
+            desktop.stop(retire=forget)
+        with self._lock:
+            if forget and self._desktops.get(desktop.name) is desktop:
+                del self._desktops[desktop.name]

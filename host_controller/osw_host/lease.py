@@ -1,0 +1,87 @@
+"""A lease: one client's hold on a desktop, and when it may act."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from osw.errors import PreconditionError
+from osw.scope import Scope, current_scope, time_limit
+from osw.v1.task_pb2 import TaskBundle, Verdict
+from osw_host.desktop import Desktop
+
+# How long the lease of a local client outlives the call that held it.
+ORPHAN_SECONDS = 2.0
+
+
+@dataclass
+class Episode:
+    task: TaskBundle
+    instruction: str
+    verdict: Verdict | None = None
+
+
+@dataclass(eq=False)
+class Lease:
+    desktop: Desktop
+    holder: str
+    ttl: float
+    shared: bool
+    soiled: bool
+    """Whether the desktop is reverted when it is given back."""
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+    episode: Episode | None = None
+    life: Scope = field(default_factory=Scope)
+    """Cancelled when the lease ends."""
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    """Held while an episode starts or finishes."""
+
+    def __post_init__(self) -> None:
+        self._actions = Scope()
+        self._barred = ""
+        self._calls: set[object] = set()
+        self.renew()
+
+    @property
+    def expired(self) -> bool:
+        return not self._calls and time.monotonic() > self._expiry
+
+    @property
+    def orphaned(self) -> bool:
+        """Whether its client has gone, so that it will expire in a moment."""
+        return not self._calls and self.ttl <= ORPHAN_SECONDS
+
+    def renew(self) -> None:
+        self._expiry = time.monotonic() + self.ttl
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keep the lease from expiring during a call, and end the call if the lease is ended."""
+        call = object()
+        self._calls.add(call)
+        try:
+            with time_limit(None) as scope, self.life.on_cancel(scope.cancel):
+                yield
+        finally:
+            self.renew()
+            self._calls.discard(call)
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        """Let the block act on the desktop, until acting is barred."""
+        actions = self._actions
+        if actions.cancelled:
+            raise PreconditionError(self._barred)
+        with actions.on_cancel(current_scope().cancel):
+            yield
+
+    def bar(self, reason: str) -> None:
+        """Stop the actions under way, and refuse new ones."""
+        self._barred = reason
+        self._actions.cancel()
+
+    def allow(self) -> None:
+        if self._actions.cancelled:
+            self._actions = Scope()

@@ -1,0 +1,136 @@
+"""The connection to one guest daemon, for one epoch: made after a restore, and mended when it breaks."""
+
+import threading
+import time
+from contextlib import suppress
+
+import structlog
+
+from osw import errors
+from osw.guest import Guest
+from osw.rpc.channel import Channel
+from osw.rpc.health import wait_until_lost
+from osw.rpc.tokens import new_token
+from osw.scope import Scope, current_scope, time_limit, wait_for
+from osw.v1.daemon_pb2 import InitializeRequest
+from osw.v1.daemon_pb2_grpc import DaemonServiceStub
+from osw.version import GUEST_PROTOCOL
+from osw_host.providers.base import Machine
+
+# How long a call waits for a daemon that is being restarted.
+GRACE_SECONDS = 15.0
+_ATTEMPT_SECONDS = 5.0
+_NO_ANSWER = (errors.UnavailableError, errors.DeadlineError, errors.UnauthenticatedError)
+log = structlog.get_logger()
+
+
+class GuestLink:
+    def __init__(self, name: str, machine: Machine, epoch: int) -> None:
+        self._name = name
+        self._machine = machine
+        self._epoch = epoch
+        self._token = new_token()
+        self._channel: Channel | None = None
+        self._problem = "it has no address yet"
+        self._ready = False
+        self._dead = False
+        self._life = Scope()
+
+    @property
+    def ready(self) -> bool:
+        return self._ready
+
+    def open(self) -> None:
+        """Wait for the daemon and initialize it, or raise with the address that was tried."""
+        try:
+            with time_limit(min(self._machine.boot_seconds, current_scope().remaining() - 0.5)):
+                while not self._attempt():
+                    if not self._machine.alive():
+                        raise errors.UnavailableError(
+                            f"Desktop {self._name} stopped while it was starting; run `osw-ctl doctor`."
+                        )
+                    current_scope().sleep(0.01)
+        except errors.DeadlineError:
+            raise errors.UnavailableError(
+                f"The daemon of desktop {self._name} did not answer in time ({self._problem}); "
+                "if the snapshot has no daemon, prepare the machine with `osw-ctl provision`."
+            ) from None
+        threading.Thread(target=self._watch, name=f"link-{self._name}", daemon=True).start()
+
+    def channel(self) -> Channel:
+        """The connection, after a short wait if the daemon is being restarted."""
+        wait_for(lambda: self._ready or self._dead, GRACE_SECONDS, interval=0.005)
+        if self._ready and (channel := self._channel):
+            return channel
+        cause = "it has stopped" if self._dead else self._problem
+        raise errors.UnavailableError(f"Desktop {self._name} does not answer ({cause}); revert it.")
+
+    def guest(self) -> Guest:
+        return Guest(self.channel())
+
+    def close(self) -> None:
+        """End the calls under way, and refuse new ones."""
+        self._dead = True
+        self._life.cancel()
+        self._disconnect()
+
+    def _disconnect(self) -> None:
+        self._ready = False
+        channel, self._channel = self._channel, None
+        if channel:
+            channel.close()
+
+    def _attempt(self) -> bool:
+        address = self._machine.address()
+        if address is None:
+            return False
+        channel = self._channel
+        if channel is None or channel.address != address:
+            self._disconnect()
+            # A call that meets a restarting daemon waits for it. gRPC never sends it twice.
+            channel = Channel(address, self._token, peer=f"Desktop {self._name}", wait_for_ready=True)
+            self._channel = channel
+        request = InitializeRequest(token=self._token, unix_time=time.time(), epoch=self._epoch)
+        try:
+            daemon = channel.with_token(self._machine.key).impatient().stub(DaemonServiceStub)
+            reply = daemon.Initialize(request, timeout=_ATTEMPT_SECONDS)
+        except _NO_ANSWER as error:
+            refused = isinstance(error, errors.UnauthenticatedError)
+            self._problem = (
+                f"the daemon at {address} has another key" if refused else f"nothing answers at {address}"
+            )
+            if isinstance(error, errors.DeadlineError):
+                self._disconnect()  # The connection may be one that hangs for ever.
+            return False
+        if reply.protocol < GUEST_PROTOCOL:
+            raise errors.PreconditionError(
+                f"The daemon in desktop {self._name} is too old (osw {reply.version[:20]}); "
+                "run `osw-ctl provision` again, and take the snapshot anew."
+            )
+        self._ready = not self._dead
+        return True
+
+    def _watch(self) -> None:
+        with self._life.entered(), suppress(errors.CancelledError):
+            while True:
+                if channel := self._channel:
+                    wait_until_lost(channel)
+                self._ready = False
+                self._life.check()
+                log.warning("daemon lost", desktop=self._name)
+                if not self._mend():
+                    log.warning("desktop died", desktop=self._name)
+                    break
+        self.close()
+
+    def _mend(self) -> bool:
+        lost = time.monotonic()
+        while self._machine.alive():
+            with suppress(errors.OswError):
+                if self._attempt():
+                    return True
+            patient = time.monotonic() - lost < GRACE_SECONDS
+            if not patient:
+                self._disconnect()  # Fails the calls that were waiting for the daemon.
+            self._life.sleep(0.02 if patient else 0.25)
+        return False

@@ -1,0 +1,88 @@
+"""A pool: one provider, made ready once, and the snapshots that its desktops share."""
+
+import shlex
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from osw import errors
+from osw.pools import PoolConfig
+from osw.scope import holding
+from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.names import check_name
+from osw_host.providers import make_provider
+from osw_host.providers.base import Progress
+
+MAX_LAUNCHES = 32
+MAX_LAUNCH_LENGTH = 4096
+
+# Pools can share a store of snapshots, so one lock guards the names of all.
+_naming = threading.Lock()
+
+
+class Pool:
+    def __init__(self, config: PoolConfig, home: Path) -> None:
+        self.config = config
+        self.name = config.name
+        self.provider = make_provider(config, home)
+        self._preparing = threading.Lock()
+        self.prepared = False
+
+    def prepare(self, progress: Progress = lambda _: None) -> None:
+        if not self.prepared:
+            with holding(self._preparing):
+                if not self.prepared:
+                    self.provider.prepare(progress)
+                    self.prepared = True
+
+    def has_snapshot(self, name: str) -> bool:
+        return any(snapshot.name == name for snapshot in self.provider.snapshots())
+
+    def snapshot(self, name: str = "") -> Snapshot:
+        """The snapshot of that name, or the base one."""
+        known = self.provider.snapshots()
+        for snapshot in known:
+            if snapshot.name == name or (snapshot.base and not name):
+                return snapshot
+        names = ", ".join(snapshot.name for snapshot in known) or "none"
+        if name:
+            raise errors.NotFoundError(f"There is no snapshot {name[:80]!r}; the known ones are: {names}.")
+        raise errors.PreconditionError(
+            f"There is no base snapshot; run `osw-ctl provision`, or give --snapshot (known: {names})."
+        )
+
+    def base_name(self) -> str:
+        """The base snapshot's name, or "" for a machine that has none."""
+        return next((snapshot.name for snapshot in self.provider.snapshots() if snapshot.base), "")
+
+    def add_snapshot(self, name: str, launch: Sequence[str], save: Callable[[], None]) -> Snapshot:
+        """Check a new snapshot's name and commands, then have `save` store it."""
+        check_name("snapshot", name)
+        _check_launches(launch)
+        with holding(_naming):
+            for snapshot in self.provider.snapshots():
+                if snapshot.name.casefold() == name.casefold():
+                    raise errors.AlreadyExistsError(
+                        f"There is already a snapshot {snapshot.name!r}; delete it, or use another name."
+                    )
+            save()
+        return self.snapshot(name)
+
+    def delete_snapshot(self, name: str) -> None:
+        if not name:
+            raise errors.InvalidArgumentError("Name the snapshot to delete.")
+        with holding(_naming):
+            self.provider.delete_snapshot(self.snapshot(name).name)
+
+
+def _check_launches(commands: Sequence[str]) -> None:
+    if len(commands) > MAX_LAUNCHES or any(len(command) > MAX_LAUNCH_LENGTH for command in commands):
+        raise errors.LimitError(
+            f"A snapshot launches at most {MAX_LAUNCHES} commands of {MAX_LAUNCH_LENGTH} characters each."
+        )
+    for command in commands:
+        try:
+            if not shlex.split(command):
+                raise ValueError("it is empty")
+        except ValueError as error:
+            raise errors.InvalidArgumentError(f"Cannot launch {command!r}: {error}.") from None

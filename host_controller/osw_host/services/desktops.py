@@ -1,0 +1,110 @@
+"""DesktopService."""
+
+import contextvars
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import grpc
+
+from osw.errors import CancelledError, NotFoundError
+from osw.scope import current_scope, wait_for
+from osw.v1 import desktop_pb2 as pb
+from osw.v1.desktop_pb2_grpc import DesktopServiceServicer
+from osw.version import __version__
+from osw_host.access import Target
+from osw_host.evaluator import Evaluator, answers
+from osw_host.fleet import Fleet
+from osw_host.lease import ORPHAN_SECONDS
+from osw_host.providers.base import Progress
+
+_LOCAL_PEERS = ("unix:", "ipv4:127.", "ipv6:%5B::1%5D")
+
+
+def _reporting(work: Callable[[Progress], None]) -> Iterator[str]:
+    """Do the work in the current scope, and yield its progress as it comes."""
+    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(contextvars.copy_context().run, work, lines.put)
+        done.add_done_callback(lambda _: lines.put(None))
+        yield from iter(lines.get, None)
+        done.result()
+
+
+class DesktopService(DesktopServiceServicer):
+    def __init__(self, fleet: Fleet, evaluator: Evaluator, stopping: threading.Event) -> None:
+        self._fleet = fleet
+        self._evaluator = evaluator
+        self._stopping = stopping
+
+    def StartDesktop(
+        self, request: pb.StartDesktopRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.StartDesktopResponse]:
+        pool = self._fleet.pool(request.pool)
+        if request.prepare_for > 1:
+            pool.provider.check_capacity(request.prepare_for)
+        if not pool.prepared:
+            for line in _reporting(pool.prepare):
+                yield pb.StartDesktopResponse(progress=line)
+        if not request.prepare_for:
+            desktop = self._fleet.add(request.desktop or pool.name, pool)
+            desktop.kept = True
+            Target(desktop, self._fleet.lease_on(desktop)).link()
+            yield pb.StartDesktopResponse(desktop=self._fleet.describe(desktop))
+
+    def StopDesktop(
+        self, request: pb.StopDesktopRequest, context: grpc.ServicerContext
+    ) -> pb.StopDesktopResponse:
+        self._fleet.stop(self._fleet.desktop(request.desktop), force=request.force)
+        return pb.StopDesktopResponse()
+
+    def ListDesktops(
+        self, request: pb.ListDesktopsRequest, context: grpc.ServicerContext
+    ) -> pb.ListDesktopsResponse:
+        return pb.ListDesktopsResponse(
+            desktops=self._fleet.describe_all(), version=__version__, evaluator_ready=answers(self._evaluator)
+        )
+
+    def AcquireLease(
+        self, request: pb.AcquireLeaseRequest, context: grpc.ServicerContext
+    ) -> pb.AcquireLeaseResponse:
+        lease = self._fleet.acquire(request)
+        return pb.AcquireLeaseResponse(lease_id=lease.id, desktop=self._fleet.describe(lease.desktop))
+
+    def RenewLease(
+        self, request: pb.RenewLeaseRequest, context: grpc.ServicerContext
+    ) -> pb.RenewLeaseResponse:
+        self._fleet.lease(request.lease_id).renew()
+        return pb.RenewLeaseResponse()
+
+    def HoldLease(
+        self, request: pb.HoldLeaseRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.HoldLeaseResponse]:
+        lease = self._fleet.lease(request.lease_id)
+        with lease.in_use(), suppress(CancelledError):
+            if context.peer().startswith(_LOCAL_PEERS):
+                lease.ttl = ORPHAN_SECONDS
+            yield pb.HoldLeaseResponse()
+            while True:
+                current_scope().sleep(3600)
+
+    def ReleaseLease(
+        self, request: pb.ReleaseLeaseRequest, context: grpc.ServicerContext
+    ) -> pb.ReleaseLeaseResponse:
+        with suppress(NotFoundError):
+            self._fleet.release(self._fleet.lease(request.lease_id))
+        return pb.ReleaseLeaseResponse()
+
+    def Shutdown(self, request: pb.ShutdownRequest, context: grpc.ServicerContext) -> pb.ShutdownResponse:
+        if not request.force:
+            # The lease of a client that has just died is about to end.
+            wait_for(lambda: not any(lease.orphaned for lease in self._fleet.leases()), ORPHAN_SECONDS + 5)
+            for lease in self._fleet.leases():
+                self._fleet.require_free(lease.desktop, "wait for it, or use `osw-ctl down --force`")
+        try:
+            self._fleet.close()
+        finally:
+            self._stopping.set()
+        return pb.ShutdownResponse()

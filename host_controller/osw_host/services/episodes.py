@@ -1,0 +1,35 @@
+"""EpisodeService."""
+
+import grpc
+
+from osw.v1 import episode_pb2 as pb
+from osw.v1.episode_pb2_grpc import EpisodeServiceServicer
+from osw_host.episodes import Episodes
+from osw_host.fleet import Fleet
+
+
+class EpisodeService(EpisodeServiceServicer):
+    def __init__(self, fleet: Fleet, episodes: Episodes) -> None:
+        self._fleet = fleet
+        self._episodes = episodes
+
+    def StartEpisode(
+        self, request: pb.StartEpisodeRequest, context: grpc.ServicerContext
+    ) -> pb.StartEpisodeResponse:
+        lease = self._fleet.lease(request.lease_id)
+        with lease.in_use():
+            return self._episodes.start(lease, request)
+
+    def StepEpisode(
+        self, request: pb.StepEpisodeRequest, context: grpc.ServicerContext
+    ) -> pb.StepEpisodeResponse:
+        lease = self._fleet.lease(request.lease_id)
+        with lease.in_use():
+            return pb.StepEpisodeResponse(step=self._episodes.step(lease, request.step))
+
+    def FinishEpisode(
+        self, request: pb.FinishEpisodeRequest, context: grpc.ServicerContext
+    ) -> pb.FinishEpisodeResponse:
+        lease = self._fleet.lease(request.lease_id)
+        with lease.in_use():
+            return pb.FinishEpisodeResponse(verdict=self._episodes.finish(lease, request.gave_up))

@@ -1,0 +1,61 @@
+"""SnapshotService."""
+
+from contextlib import ExitStack
+
+import grpc
+
+from osw.rpc.server import metadata_of
+from osw.scope import holding
+from osw.v1 import snapshot_pb2 as pb
+from osw.v1.snapshot_pb2_grpc import SnapshotServiceServicer
+from osw_host.access import Access
+from osw_host.routes import Effect
+
+
+class SnapshotService(SnapshotServiceServicer):
+    def __init__(self, access: Access) -> None:
+        self._access = access
+
+    def CreateSnapshot(
+        self, request: pb.CreateSnapshotRequest, context: grpc.ServicerContext
+    ) -> pb.CreateSnapshotResponse:
+        with self._access.target(metadata_of(context), Effect.MANAGES) as target, ExitStack() as stack:
+            if target.lease:
+                # Once an episode is finished the desktop may hold what the task checks.
+                stack.enter_context(target.lease.acting())
+            else:
+                target.desktop.kept = True
+            return pb.CreateSnapshotResponse(snapshot=target.desktop.save(request.name, request.launch))
+
+    def ListSnapshots(
+        self, request: pb.ListSnapshotsRequest, context: grpc.ServicerContext
+    ) -> pb.ListSnapshotsResponse:
+        with self._access.target(metadata_of(context), Effect.OBSERVES) as target:
+            desktop = target.desktop
+            reply = pb.ListSnapshotsResponse(snapshots=desktop.pool.provider.snapshots())
+            if desktop.running and desktop.snapshot:
+                for snapshot in reply.snapshots:
+                    snapshot.current = snapshot.name == desktop.snapshot
+            return reply
+
+    def DeleteSnapshot(
+        self, request: pb.DeleteSnapshotRequest, context: grpc.ServicerContext
+    ) -> pb.DeleteSnapshotResponse:
+        with self._access.target(metadata_of(context), Effect.MANAGES) as target:
+            target.desktop.pool.delete_snapshot(request.name)
+            return pb.DeleteSnapshotResponse()
+
+    def Revert(self, request: pb.RevertRequest, context: grpc.ServicerContext) -> pb.RevertResponse:
+        with self._access.target(metadata_of(context), Effect.MANAGES) as target:
+            desktop, lease = target.desktop, target.lease
+            if lease is None:
+                desktop.kept = True
+                desktop.revert(request.snapshot)
+            else:
+                with holding(lease.turn):
+                    desktop.revert(request.snapshot)
+                    # An episode under way goes on, so that a search can branch from a snapshot.
+                    if lease.episode and lease.episode.verdict:
+                        lease.episode = None
+                    lease.allow()
+            return pb.RevertResponse(snapshot=desktop.snapshot, epoch=desktop.epoch)
