@@ -169,7 +169,10 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
             str(plan.config.get(key) or "") for key in ("id", "instruction", "snapshot")
         )
         return task_runner_pb2.DescribeTaskResponse(
-            task_id=task_id, instruction=instruction, snapshot=snapshot, failure=failure and _message(failure)
+            task_id=task_id,
+            instruction=instruction,
+            snapshot=snapshot,
+            failure=_message(failure) if failure else None,
         )
 
     def SetUpTask(
@@ -180,7 +183,7 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
                 _bundle(request.task), Guest(channel), request.guest.password
             )
         return task_runner_pb2.SetUpTaskResponse(
-            failure=failure and _message(failure), notes=map(_sendable, notes)
+            failure=_message(failure) if failure else None, notes=map(_sendable, notes)
         )
 
     def EvaluateTask(
