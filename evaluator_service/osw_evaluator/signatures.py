@@ -81,7 +81,7 @@ class Signature:
         fields: dict[str, Any] = {
             f"key_{each.name}": (
                 self._hints.get(each.name, Any),
-                Field(... if each.default is each.empty else each.default, alias=each.name),
+                Field(... if each.default is each.empty else each.default, alias=each.name.removesuffix("_")),
             )
             for each in self.keywords
         }
