@@ -14,9 +14,9 @@ TICK_SECONDS = 0.015
 # For this long nothing may happen, whatever the timers say.
 _QUIET_SECONDS = 0.1
 # A timer that falls due this soon after the last thing that happened may be part of the response:
-# in the program that has the focus (GTK opens a submenu after 225 ms), and in its helper processes
+# in the program that has the focus (GTK clicks a button 250 ms after its key), and in its helper processes
 # (web pages commonly act on typing after 300 ms).
-_TIMER_SECONDS = 0.25
+_TIMER_SECONDS = 0.27
 _HELPER_TIMER_SECONDS = 0.33
 # Counted from the end of the first response. LibreOffice brings its toolbars and its status bar up
 # to date in one or two rounds of 300 ms.
