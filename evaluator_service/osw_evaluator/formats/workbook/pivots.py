@@ -4,7 +4,7 @@ from typing import Literal
 
 from osw_evaluator.formats.opc import Part
 from osw_evaluator.formats.workbook.book import Sheet
-from osw_evaluator.formats.workbook.cells import areas_of, column_name
+from osw_evaluator.formats.workbook.cells import Area, Cell, areas_of, column_name
 from osw_evaluator.formats.xml import Element, attribute, flag, integer, malformed, required
 
 PivotProperty = Literal[
@@ -18,6 +18,20 @@ _VALUES_FIELD = -2  # Stands for the captions of several data fields.
 def pivot_tables(sheet: Sheet) -> list[dict[str, object]]:
     """Each pivot table's `source` and its PivotProperties."""
     return [_Pivot(part).describe() for part in sheet.part.all_related("pivotTable")]
+
+
+def captions(sheet: Sheet) -> dict[Cell, str]:
+    """The captions in the top rows of pivot tables, in one spelling.
+
+    Calc writes them anew each time that it opens a workbook: it may add a star to a field that is used
+    twice, and it heads the columns with either "Data" or their field's name.
+    """
+    found = {}
+    for pivot in map(_Pivot, sheet.part.all_related("pivotTable")):
+        for cell in pivot.top_row.cells(sheet.last):
+            if isinstance(text := sheet.value(cell), str):
+                found[cell] = pivot.column_caption if text == "Data" else text.rstrip("*")
+    return found
 
 
 class _Pivot:
@@ -38,6 +52,16 @@ class _Pivot:
             area = areas_of(cells, "ref")[0]
             self._first_column = area.left
             self._source = f"rows {area.top} to {area.bottom} of {cells.get('sheet')}"
+
+    @property
+    def top_row(self) -> Area:
+        area = areas_of(required(self._table, "{*}location"), "ref")[0]
+        return area._replace(bottom=area.top)
+
+    @property
+    def column_caption(self) -> str:
+        index = integer(self._table.find("{*}colFields/*"), "x", _VALUES_FIELD)
+        return self._fields[index].get("name", "") if 0 <= index < len(self._fields) else "Data"
 
     def describe(self) -> dict[str, object]:
         table = self._table

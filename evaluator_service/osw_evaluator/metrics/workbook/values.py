@@ -13,6 +13,7 @@ from pydantic import Field
 from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Cell, ErrorValue, Value, parse_areas, plain
 from osw_evaluator.formats.workbook.functions import is_number
+from osw_evaluator.formats.workbook.pivots import captions
 from osw_evaluator.metrics.workbook.base import AreasText, Books, PairRule, TableRule, difference, shown
 from osw_evaluator.metrics.workbook.exports import line_differences, read_lines
 from osw_evaluator.rules import Rule
@@ -39,22 +40,37 @@ class SheetData(PairRule):
     ignore_case: bool = False
 
     def compare(self, found: Sheet, wanted: Sheet) -> Iterator[str]:
+        pivot_captions = cache(captions)
+
         @cache
         def numeric(column: int) -> bool:
-            body = (row[column - 1] for sheet in (found, wanted) for row in sheet.rows[1:])
+            body = (
+                value
+                for sheet in (found, wanted)
+                for row in sheet.rows[1:]
+                for value in row[column - 1 : column]
+            )
             return all(value == "" or is_number(value) or _is_numeral(value) for value in body)
 
-        for row, (theirs, ours) in enumerate(zip_longest(wanted.rows, found.rows, fillvalue=[]), 1):
+        def excused(cell: Cell, a: Value, b: Value) -> bool:
+            if isinstance(a, str) and isinstance(b, str):
+                return pivot_captions(found).get(cell, a) == pivot_captions(wanted).get(cell, b)
+            spelt_out = (is_number(a) and _is_numeral(b)) or (_is_numeral(a) and is_number(b))
+            return (
+                spelt_out
+                and cell.row > 1
+                and numeric(cell.column)
+                and self._same(float(str(a)), float(str(b)))
+            )
+
+        for row, (theirs, ours) in enumerate(
+            zip_longest(wanted.rows, found.rows, fillvalue=list[Value]()), 1
+        ):
             # The types count, since Python takes TRUE for 1.
             if ours == theirs and [*map(type, ours)] == [*map(type, theirs)]:
                 continue
             for column, (a, b) in enumerate(zip_longest(ours, theirs, fillvalue=""), 1):
-                if self._same(a, b):
-                    continue
-                spelt_out = (is_number(a) and _is_numeral(b)) or (_is_numeral(a) and is_number(b))
-                if not (
-                    spelt_out and row > 1 and numeric(column) and self._same(float(str(a)), float(str(b)))
-                ):
+                if not self._same(a, b) and not excused(Cell(row, column), a, b):
                     yield difference(f"{found.name}!{Cell(row, column)}", a, b)
 
     def _same(self, a: Value, b: Value) -> bool:
