@@ -1,0 +1,24 @@
+"""Each edit of a workbook, a document or a deck breaks the checks that it should, and no other."""
+
+import pytest
+
+from osw_evaluator.scoring import judge
+from tests.support.office import FAMILIES
+
+EDITS = [pytest.param(family, edit, id=f"{family.name}-{edit.name}") for family in FAMILIES for edit in family.edits]
+
+
+@pytest.fixture(scope="module")
+def golds(tmp_path_factory):
+    return {family.name: family.write(tmp_path_factory.mktemp("gold") / "gold") for family in FAMILIES}
+
+
+@pytest.mark.parametrize(("family", "edit"), EDITS)
+def test_an_edit_breaks_only_its_checks(family, edit, golds, tmp_path):
+    result = family.write(tmp_path / "result", edit=edit)
+    scores = {
+        name: judge(check.func, *check.sides(result, golds[family.name]), options=check.options)
+        for name, check in family.checks.items()
+    }
+    broken = {name: score.reason for name, score in scores.items() if score.value < 1}
+    assert broken.keys() == edit.breaks, broken
