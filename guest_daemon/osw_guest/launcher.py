@@ -23,7 +23,8 @@ OPEN_SECONDS = 120
 # How long processes must have had nothing to do before they are taken to have finished starting.
 _LULL_SECONDS = 0.25
 _LONG_LULL_SECONDS = 2
-# A player that never rests, and does not name its file, is taken at its word after this long.
+# Some applications never rest, as a player does not. These are the longest waits for their lull.
+_HAND_OVER_SECONDS = 5
 _UNNAMED_WINDOW_SECONDS = 15
 
 
@@ -36,6 +37,12 @@ class _Start:
         processes.reap_later(self.process)
         self._work: dict[int, float] = {}
         self._busy_at = time.monotonic()
+        self._first_seen: dict[object, float] = {}
+
+    def since(self, event: object) -> float:
+        """The seconds since this was first asked about `event`."""
+        now = time.monotonic()
+        return now - self._first_seen.setdefault(event, now)
 
     def family(self) -> list[psutil.Process]:
         """The living processes of the program's session."""
@@ -83,8 +90,7 @@ class Launcher:
         """Open a file in its default application, and return its window, focused."""
         name = files.describe(path).name
         start = _Start(self._windows, ["xdg-open", str(files.resolve(path))], "", {})
-        first_seen: dict[int, float] = {}
-        window = wait_for(lambda: self._window_of(name, start, first_seen), OPEN_SECONDS)
+        window = wait_for(lambda: self._window_of(name, start), OPEN_SECONDS)
         if window is None:
             raise DeadlineError(f"No window showed {name} within {OPEN_SECONDS} s; look at the screen.")
         self._windows.await_reader(window, OPEN_SECONDS)
@@ -96,15 +102,16 @@ class Launcher:
         windows = self._windows.all()
         if any(start.is_new(window) and window.pid in pids for window in windows):
             return True
-        changed = [window for window in windows if start.has_changed(window)]
         if not family:
-            if changed or not windows or start.process.wait():
+            if any(map(start.is_new, windows)) or not windows or start.process.wait():
                 return True
             # It may have handed over to an application that has yet to react.
-            return start.lull(window.pid for window in windows) > _LULL_SECONDS
-        return start.lull(pids) > _LULL_SECONDS and (bool(changed) or _only_serves(family))
+            lull = start.lull(window.pid for window in windows)
+            return lull > _LULL_SECONDS or start.since("the end") > _HAND_OVER_SECONDS
+        owners = [window.pid for window in windows if start.has_changed(window)]
+        return start.lull([*pids, *owners]) > _LULL_SECONDS and (bool(owners) or _only_serves(family))
 
-    def _window_of(self, name: str, start: _Start, first_seen: dict[int, float]) -> Window | None:
+    def _window_of(self, name: str, start: _Start) -> Window | None:
         family = [member.pid for member in start.family()]
         windows = self._windows.all()[::-1]
         changed = [window for window in windows if start.has_changed(window)]
@@ -113,7 +120,7 @@ class Launcher:
         lull = start.lull([*family, *(window.pid for window in changed or windows)])
         if changed:
             # A browser shows the page's title, and an application that cannot read the file a dialog.
-            age = time.monotonic() - first_seen.setdefault(changed[0].id, time.monotonic())
+            age = start.since(changed[0].id)
             return changed[0] if lull > 2 * _LULL_SECONDS or age > _UNNAMED_WINDOW_SECONDS else None
         if family:
             return None

@@ -80,8 +80,7 @@ class Windows:
 
     def _ask_manager(self, window: Window, kind: str, data: list[int]) -> None:
         with self._x.locked():
-            message = self._x.message(self._x.window(window.id), kind, data)
-            self._x.root.send_event(message, event_mask=X.SubstructureRedirectMask | X.SubstructureNotifyMask)
+            self._x.ask_manager(self._x.window(window.id), kind, data)
             self._x.display.sync()
 
     def _has_focus(self, window: Window) -> bool:

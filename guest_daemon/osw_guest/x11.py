@@ -77,9 +77,6 @@ class Connection:
         found = window.get_property(self.atom(name), X.AnyPropertyType, 0, 4096)
         return list(found.value) if found and found.format == 32 else []
 
-    def message(self, window: Any, kind: str, data: Sequence[int]) -> Any:
-        return ClientMessage(window=window, client_type=self.atom(kind), data=(32, [*data, 0, 0, 0, 0][:5]))
-
     def events(self) -> Iterator[Any]:
         """The events that have arrived, without waiting for more."""
         while self.display.pending_events():
@@ -103,7 +100,7 @@ class Connection:
         deadline = time.monotonic() + seconds
         self.root.change_attributes(event_mask=X.SubstructureNotifyMask)
         try:
-            window.send_event(self.message(window, "WM_PROTOCOLS", question))
+            window.send_event(self._message(window, "WM_PROTOCOLS", question))
             while self._is_showing(window):
                 for event in self.events():
                     if event.type == X.ClientMessage and list(event.data[1][:2]) == question[:2]:
@@ -116,6 +113,24 @@ class Connection:
         finally:
             self.root.change_attributes(event_mask=0)
             self.display.flush()
+
+    def await_manager(self, seconds: float) -> None:
+        """Wait until the window manager has read the events sent to it so far."""
+        if self.atom("_NET_REQUEST_FRAME_EXTENTS") not in self.numbers(self.root, "_NET_SUPPORTED"):
+            return
+        window = self.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+        try:
+            self.ask_manager(window, "_NET_REQUEST_FRAME_EXTENTS", [])
+            wait_for(lambda: self.numbers(window, "_NET_FRAME_EXTENTS"), seconds, 0.001)
+        finally:
+            window.destroy()
+
+    def ask_manager(self, window: Any, kind: str, data: Sequence[int]) -> None:
+        mask = X.SubstructureRedirectMask | X.SubstructureNotifyMask
+        self.root.send_event(self._message(window, kind, data), event_mask=mask)
+
+    def _message(self, window: Any, kind: str, data: Sequence[int]) -> Any:
+        return ClientMessage(window=window, client_type=self.atom(kind), data=(32, [*data, *[0] * 5][:5]))
 
     def _is_showing(self, window: Any) -> bool:
         try:

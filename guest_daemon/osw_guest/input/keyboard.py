@@ -1,19 +1,19 @@
 """Key presses, and typing that is exact whatever the script, the layout and the lock keys."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from Xlib import X
 
+from osw.errors import PreconditionError
 from osw.scope import UNBOUNDED, current_scope
 from osw_guest.input import keys
-from osw_guest.input.keymap import Keymap
+from osw_guest.input.keymap import PATIENCE_SECONDS, Keymap
 from osw_guest.input.locks import Locks
 from osw_guest.x11 import Connection
 
 # Typing runs at most this many keys ahead of the application, so that it can be stopped.
 _KEYS_AHEAD = 64
-_PATIENCE_SECONDS = 10
 _CLEAN_UP_SECONDS = 2
 
 
@@ -29,6 +29,7 @@ class Keyboard:
 
     def down(self, keysym: int) -> None:
         with self._using([keysym]):
+            self._keymap.provide([keysym], self.held)
             self._down(keysym)
 
     def up(self, keysyms: Iterable[int]) -> None:
@@ -37,10 +38,13 @@ class Keyboard:
         self._clean_up()
 
     def press(self, chord: Sequence[int], count: int = 1, hold_seconds: float = 0) -> None:
-        """Press the keys in order and release them in reverse. Those that were down stay down."""
+        """Press the keys in order and release them in reverse. Modifiers that were down stay down."""
         chord = [keysym for keysym in chord[:-1] if keysym not in self.held] + list(chord[-1:])
         with self._using(chord):
-            for _ in self._paced(range(count)):
+            if self._keymap.provide(chord, self.held) < len(chord):
+                raise PreconditionError("The keyboard layout lacks too many of the chord's keys; change it.")
+            keep_pace = self._pacer()
+            for done in range(1, count + 1):
                 try:
                     for keysym in chord:
                         self._down(keysym)
@@ -50,13 +54,20 @@ class Keyboard:
                 finally:
                     for keysym in reversed(chord):
                         self._up(keysym)
+                if done % _KEYS_AHEAD == 0:
+                    keep_pace()
 
     def type(self, text: str) -> None:
         keysyms = [keys.of_character(character) for character in text.replace("\r\n", "\n")]
         with self._using(keysyms):
-            for keysym in self._paced(keysyms):
-                self._down(keysym)
-                self._up(keysym)
+            keep_pace, done = self._pacer(), 0
+            while run := keysyms[done : done + _KEYS_AHEAD]:
+                if done:
+                    keep_pace()
+                for keysym in run[: self._keymap.provide(run, self.held)]:
+                    self._down(keysym)
+                    self._up(keysym)
+                    done += 1
 
     def release_all(self) -> None:
         """Release every key, whoever pressed it."""
@@ -81,18 +92,23 @@ class Keyboard:
         with UNBOUNDED.entered():
             self._keymap.take_back(self.held, _CLEAN_UP_SECONDS)
 
-    def _paced(self, items: Sequence[int]) -> Iterator[int]:
+    def _pacer(self) -> Callable[[], None]:
+        """A function that waits for the application to read its keys, until it once fails to."""
         answering = True
-        for start in range(0, len(items), _KEYS_AHEAD):
+
+        def keep_pace() -> None:
+            nonlocal answering
+            window = self._x.focused_application()
+            if answering and window:
+                answering = self._x.ping(window, PATIENCE_SECONDS)
             current_scope().check()
-            yield from items[start : start + _KEYS_AHEAD]
-            if len(items) > _KEYS_AHEAD:
-                window = self._x.focused_application()
-                answering = answering and (window is None or self._x.ping(window, _PATIENCE_SECONDS))
+
+        return keep_pace
 
     def _down(self, keysym: int) -> None:
+        held = self.held.get(keysym)
         self._up(keysym)
-        stroke = self._keymap.require_stroke(keysym, self.held, _PATIENCE_SECONDS)
+        stroke = held or self._keymap.stroke(keysym)
         for code in self._not_held(stroke):
             self._x.display.xtest_fake_input(X.KeyPress, code)
         self.held[keysym] = stroke

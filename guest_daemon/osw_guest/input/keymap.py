@@ -1,19 +1,23 @@
 """Which keys give a keysym now. One that the layout lacks is lent an unused key for a while.
 
-An application looks a key up only when it reads the event. So a lent key is taken back only after
+An application looks a key up only when it reads the event. So a lent key changes again only after
 the application has answered a ping, which it reads after the event.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from Xlib import X
-from Xlib.keysymdef.miscellany import XK_Shift_L
+from Xlib.keysymdef import miscellany
+from Xlib.protocol.event import MappingNotify
 
 from osw.errors import PreconditionError
 from osw.scope import current_scope
 from osw_guest.input import keys
 from osw_guest.x11 import Connection
+
+PATIENCE_SECONDS = 10
+"""How long an application may take to read its input."""
 
 # Toolkits take keycode 8 for "no key".
 _FIRST_KEYCODE = 9
@@ -24,7 +28,7 @@ _GRACE_SECONDS = 0.1
 class Keymap:
     def __init__(self, x: Connection) -> None:
         self._x = x
-        self._strokes: dict[int, tuple[int, ...]] = {}
+        self._layout: dict[int, tuple[int, ...]] = {}
         self._unused: list[int] = []
         self._lent: dict[int, int] = {}
         self._readers: set[Any] = set()
@@ -34,59 +38,77 @@ class Keymap:
         count = self._x.display.display.info.max_keycode + 1 - _FIRST_KEYCODE
         rows = dict(enumerate(self._x.display.get_keyboard_mapping(_FIRST_KEYCODE, count), _FIRST_KEYCODE))
         self._lent = {keysym: code for keysym, code in self._lent.items() if rows[code][0] == keysym}
+        for code in self._lent.values():
+            del rows[code]
         self._unused = [code for code, row in rows.items() if not any(row)]
-        shift = next((code for code, row in rows.items() if row[0] == XK_Shift_L), None)
-        self._strokes = {}
+        shift = next((code for code, row in rows.items() if row[0] == miscellany.XK_Shift_L), None)
+        self._layout = {}
         # The lowest keycode wins, which is the one on a plain keyboard's main block.
-        for code, row in reversed(rows.items()):
-            if shift and keys.is_character(row[1]):
-                self._strokes[row[1]] = (shift, code)
-            # What a keypad's digits and arrows give depends on Num Lock.
-            if not 0xFFAC <= row[1] <= 0xFFB9 or row[0] == row[1]:
-                self._strokes[row[0]] = (code,)
+        for code, (plain, shifted, *_) in reversed(rows.items()):
+            if shift and keys.is_character(shifted):
+                self._layout[shifted] = (shift, code)
+            # What a keypad's digit gives depends on Num Lock.
+            if plain == shifted or not miscellany.XK_KP_Separator <= shifted <= miscellany.XK_KP_9:
+                self._layout[plain] = (code,)
 
-    def stroke(self, keysym: int) -> tuple[int, ...] | None:
-        """The keycodes to press, in order; None if the keysym needs a key and none is left to lend."""
-        if keysym not in self._strokes:
-            if not self._unused:
-                return None
-            code = self._lent[keysym] = self._unused.pop()
-            self._strokes[keysym] = (code,)
-            self._assign(code, keysym)
-        if keysym in self._lent and not self._readers:
-            self._readers.add(self._x.focused_application())
-        return self._strokes[keysym]
+    def stroke(self, keysym: int) -> tuple[int, ...]:
+        """The keycodes to press, in order, for a keysym that has been provided for."""
+        return self._layout.get(keysym) or (self._lent[keysym],)
 
-    def take_back(self, held: Collection[int], seconds: float) -> bool:
-        """Restore the lent keys that are not held. False if an application still lags after `seconds`."""
-        idle = {keysym: code for keysym, code in self._lent.items() if keysym not in held}
-        if not idle:
-            return True
-        if not self._caught_up({*self._readers, self._x.focused_application()}, seconds):
-            return False
-        self._readers.clear()
-        for keysym, code in idle.items():
-            del self._lent[keysym], self._strokes[keysym]
-            self._unused.append(code)
-            self._assign(code, X.NoSymbol)
-        return True
+    def provide(self, keysyms: Sequence[int], held: Collection[int]) -> int:
+        """Lend keys so that the first of `keysyms` can be pressed, and return how many of them can."""
+        room = len(self._unused) + sum(keysym not in held for keysym in self._lent)
+        wanted: set[int] = set()
+        count = 0
+        for keysym in keysyms:
+            if keysym not in self._layout and keysym not in held and keysym not in wanted:
+                if len(wanted) == room:
+                    break
+                wanted.add(keysym)
+            count += 1
+        if not count:
+            raise PreconditionError("The keyboard layout has no unused key to type this with; change it.")
+        if wanted:
+            self._lend(wanted, held)
+        return count
 
-    def require_stroke(self, keysym: int, held: Collection[int], seconds: float) -> tuple[int, ...]:
-        """Like `stroke`, but takes keys back to make room."""
-        if stroke := self.stroke(keysym):
-            return stroke
-        if not self.take_back(held, seconds):
+    def take_back(self, held: Collection[int], seconds: float) -> None:
+        """Restore the lent keys that are not held, unless an application still lags after `seconds`."""
+        idle = [keysym for keysym in self._lent if keysym not in held]
+        if idle and self._caught_up(seconds):
+            for keysym in idle:
+                self._unused.append(self._lent.pop(keysym))
+                self._assign(self._unused[-1], X.NoSymbol)
+            # The window manager lets go of its shortcuts for a moment at every change.
+            self._x.await_manager(seconds)
+
+    def _lend(self, wanted: set[int], held: Collection[int]) -> None:
+        missing = wanted - self._lent.keys()
+        if len(missing) > len(self._unused) and not self._caught_up(PATIENCE_SECONDS):
             raise PreconditionError("Typing stopped, as the application is not reading its input.")
-        if stroke := self.stroke(keysym):
-            return stroke
-        raise PreconditionError("The keyboard layout has no unused key to type this with; change the layout.")
+        idle = [keysym for keysym in self._lent if keysym not in wanted and keysym not in held]
+        for keysym in missing:
+            self._lent[keysym] = self._unused.pop() if self._unused else self._lent.pop(idle.pop())
+            self._assign(self._lent[keysym], keysym)
+        reader = self._x.focused_application()
+        self._readers.add(reader)
+        if reader:
+            # Chromium does not ask to hear of such changes, and so must be told. It also reads
+            # text through GTK's connection, which has to have its turn before the first key comes.
+            info = self._x.display.display.info
+            count = info.max_keycode + 1 - info.min_keycode
+            reader.send_event(
+                MappingNotify(request=X.MappingKeyboard, first_keycode=info.min_keycode, count=count)
+            )
+            self._x.ping(reader, PATIENCE_SECONDS)
 
-    def _caught_up(self, windows: Iterable[Any], seconds: float) -> bool:
-        for window in windows:
+    def _caught_up(self, seconds: float) -> bool:
+        for window in {*self._readers, self._x.focused_application()}:
             if window is None:
                 current_scope().sleep(_GRACE_SECONDS)
             elif not self._x.ping(window, seconds):
                 return False
+        self._readers.clear()
         return True
 
     def _assign(self, code: int, keysym: int) -> None:
