@@ -46,7 +46,6 @@
     <application type="normal" class="libreoffice-*"><maximized>yes</maximized></application>
     <application type="normal" role="browser"><maximized>yes</maximized></application>
     <application type="normal" role="3pane"><maximized>yes</maximized></application>
-    <application type="normal" role="gimp-*image-window*"><maximized>yes</maximized></application>
     <application type="normal" class="Gnome-terminal">
       <position><x>center</x><y>center</y></position>
     </application>
