@@ -5,7 +5,11 @@ import pytest
 from osw_evaluator.scoring import judge
 from tests.support.office import FAMILIES
 
-EDITS = [pytest.param(family, edit, id=f"{family.name}-{edit.name}") for family in FAMILIES for edit in family.edits]
+EDITS = [
+    pytest.param(family, edit, id=f"{family.name}-{edit.name}")
+    for family in FAMILIES
+    for edit in family.edits
+]
 
 
 @pytest.fixture(scope="module")

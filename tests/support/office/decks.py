@@ -37,7 +37,9 @@ def build(rng, size):
         shapes.add_textbox(Cm(2), Cm(14), Cm(9), Cm(1.1)).text_frame.text = words(rng, 3)
         shapes[BOX].text_frame.word_wrap = True
         shapes.add_picture(picture(2), Cm(14), Cm(14), Cm(4))
-        shapes.add_group_shape().shapes.add_textbox(Cm(2), Cm(17), Cm(9), Cm(1.1)).text_frame.text = words(rng, 2)
+        shapes.add_group_shape().shapes.add_textbox(Cm(2), Cm(17), Cm(9), Cm(1.1)).text_frame.text = words(
+            rng, 2
+        )
         shapes[GROUP].shapes[0].text_frame.word_wrap = True
         for cell in shapes.add_table(2, 2, Cm(2), Cm(20), Cm(12), Cm(4)).table.iter_cells():
             cell.text = words(rng, 1)
@@ -53,10 +55,14 @@ FAMILY = Family(
     {
         "all": Check("compare_pptx_files"),
         "anywhere": Check("compare_pptx_files", options={"examine_shape": False}),
-        "height": Check("compare_pptx_files", options={"examine_shape": False, "examine_modify_height": True}),
+        "height": Check(
+            "compare_pptx_files", options={"examine_shape": False, "examine_modify_height": True}
+        ),
         "upright": Check("check_slide_orientation_Portrait", None),
         "transition": Check("check_transition", {"slide_idx": 0, "transition_type": "dissolve"}),
-        "blue": Check("evaluate_presentation_fill_to_rgb_distance", {"rgb": [0, 0, 255], "original_rgb": [255] * 3}),
+        "blue": Check(
+            "evaluate_presentation_fill_to_rgb_distance", {"rgb": [0, 0, 255], "original_rgb": [255] * 3}
+        ),
         "number": Check("check_page_number_colors", {"color": "red"}),
         "cover": Check("check_image_stretch_and_center"),
     },
@@ -74,7 +80,13 @@ def any_paragraph(deck, rng):
 
 
 def reformat(paragraph, rng):
-    changes = [("bold", True), ("italic", True), ("underline", True), ("size", Pt(9)), ("name", "Courier New")]
+    changes = [
+        ("bold", True),
+        ("italic", True),
+        ("underline", True),
+        ("size", Pt(9)),
+        ("name", "Courier New"),
+    ]
     setattr(paragraph.runs[0].font, *rng.choice(changes))
 
 
@@ -139,7 +151,9 @@ def cell_changed(deck, rng):
 @edit(COMPARED, departs=COMPARED)
 def cell_resized(deck, rng):
     """OSWorld skips a table's font sizes."""
-    any_shape(deck, rng, TABLE).table.cell(1, rng.randrange(2)).text_frame.paragraphs[0].runs[0].font.size = Pt(9)
+    any_shape(deck, rng, TABLE).table.cell(1, rng.randrange(2)).text_frame.paragraphs[0].runs[
+        0
+    ].font.size = Pt(9)
 
 
 @edit("all height")

@@ -19,7 +19,9 @@ class Check:
     options: dict = field(default_factory=dict)
 
     def sides(self, result, gold):
-        return [result] if self.expected is None else [result, gold if self.expected is GOLD else self.expected]
+        return (
+            [result] if self.expected is None else [result, gold if self.expected is GOLD else self.expected]
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,20 @@ class Family:
         return path
 
 
-_WORDS = ("anchor", "berth", "cargo", "dock", "engine", "ferry", "gale", "inlet", "keel", "oar", "pier", "tide")
+_WORDS = (
+    "anchor",
+    "berth",
+    "cargo",
+    "dock",
+    "engine",
+    "ferry",
+    "gale",
+    "inlet",
+    "keel",
+    "oar",
+    "pier",
+    "tide",
+)
 
 
 def words(rng, count):

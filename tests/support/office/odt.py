@@ -26,7 +26,10 @@ def style(document, family, *, named=False, **properties):
 
 
 FAMILY = Family(
-    "odt", ".odt", build, {"text": Check("compare_docx_files"), "highlights": Check("check_highlighted_words")}
+    "odt",
+    ".odt",
+    build,
+    {"text": Check("compare_docx_files"), "highlights": Check("check_highlighted_words")},
 )
 edit = FAMILY.edit
 

@@ -27,7 +27,9 @@ def build(rng, size):
         day = datetime.date(2024, 1, 1) + datetime.timedelta(rng.randrange(365))
         price, weight = rng.randrange(1, 10**5) / 100, rng.randrange(1, 10**4) / 8
         code, note = f"{rng.randrange(1, 999):05}", "N/A" if row % 2 else words(rng, 2)
-        sheet.append([words(rng, 2), row * 3 + 2, price, day, row % 2 == 0, code, note, weight, words(rng, 1), "Held"])
+        sheet.append(
+            [words(rng, 2), row * 3 + 2, price, day, row % 2 == 0, code, note, weight, words(rng, 1), "Held"]
+        )
     sheet.cell(size + 1, 2).font = GREEN  # The largest count.
     for row in (2, 3):
         sheet.cell(row, 2).fill = RED  # The counts under 6.
@@ -54,7 +56,11 @@ def scatter_chart(sheet, column):
 
 
 def rule(kind, **keys):
-    sheets = {"sheet_idx": 0} if kind in ("zoom", "check_cell", "data_validation") else {"sheet_idx0": 0, "sheet_idx1": "EI0"}
+    sheets = (
+        {"sheet_idx": 0}
+        if kind in ("zoom", "check_cell", "data_validation")
+        else {"sheet_idx0": 0, "sheet_idx1": "EI0"}
+    )
     return Check("compare_table", options={"rules": [{"type": kind, **sheets, **keys}]})
 
 
@@ -69,7 +75,9 @@ FAMILY = Family(
     {
         "names": rule("sheet_name"),
         "data": rule("sheet_data"),
-        "fuzzy": rule("sheet_fuzzy", rules=[{"range": ["A2:A6", "E2:E6"], "type": "exact_match", "ignore_case": True}]),
+        "fuzzy": rule(
+            "sheet_fuzzy", rules=[{"range": ["A2:A6", "E2:E6"], "type": "exact_match", "ignore_case": True}]
+        ),
         "cell": rule("check_cell", coordinate="B2", props={"value": {"method": "approx:0.1", "ref": 2}}),
         "style": rule("style", props=["font_color", "bgcolor", "font_bold"]),
         "chart": rule("chart", chart_props=["type", "title", "direction", "legend"]),
