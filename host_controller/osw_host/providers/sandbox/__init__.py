@@ -1,11 +1,15 @@
 """The default provider: bubblewrap around a Debian root filesystem. It runs on Linux only."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+from osw.checks import Check
 from osw.errors import PreconditionError
 from osw.pools import PoolConfig
 from osw_host.providers.base import Provider
+
+_ELSEWHERE = "The sandbox needs Linux; use `--provider vmware`, or a host controller on another machine."
 
 
 def create(config: PoolConfig, home: Path) -> Provider:
@@ -13,4 +17,12 @@ def create(config: PoolConfig, home: Path) -> Provider:
         from osw_host.providers.sandbox.provider import SandboxProvider
 
         return SandboxProvider(config, home)
-    raise PreconditionError("The sandbox needs Linux; use `--provider vmware`, or a remote host controller.")
+    raise PreconditionError(_ELSEWHERE)
+
+
+def checks(config: PoolConfig) -> Iterable[Check]:
+    if sys.platform == "linux":
+        from osw_host.providers.sandbox import requirements
+
+        return requirements.checks(config)
+    return [Check("system", False, sys.platform, _ELSEWHERE)]

@@ -4,12 +4,15 @@ It is built in three stages, each over hard links to the one before, so that a c
 costs seconds. Our own code is not in it, but in a small folder of its own that is mounted at start.
 """
 
+import fcntl
 import os
 import platform
 import shutil
 import tempfile
+import time
 from collections.abc import Iterable, Sequence
-from functools import partial
+from contextlib import ExitStack, suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 from osw.errors import LimitError
@@ -25,11 +28,14 @@ from osw_host.providers.building import (
 )
 
 _NEEDED_BYTES = 6 * 2**30
+_KEPT_SECONDS = 30 * 86400
 _UNPACK = (
     'folder=$1; shift; "$@" | tar -x -C "$folder" --no-same-owner --no-same-permissions --exclude=./dev/*'
 )
 _PACK_HOME = "tar -c -f /opt/osw/init_state.tar -C / home/user && rm -r /home/user && mkdir /home/user"
 _HOSTS = "127.0.0.1 localhost desktop\n::1 localhost\n"
+
+_in_use: dict[Path, int] = {}
 
 
 class Image:
@@ -52,12 +58,20 @@ class Image:
         """The tar of a new desktop's files."""
         return self.root / "opt/osw/init_state.tar"
 
+    @cached_property
+    def label(self) -> str:
+        """Names the definition, and the versions of the packages that it gave on the day of the build."""
+        return f"sandbox-{self.id}-{definition.digest(self.root / 'var/lib/dpkg/status')[:6]}"
+
     def build(self, progress: Progress) -> None:
         """Build whichever stages are missing."""
-        if not self.root.exists():
+        if new := not self.root.exists():
             make_once(self._packages, partial(self._install_packages, progress), progress)
             make_once(self._python, partial(self._install_python, progress), progress)
             make_once(self.root, partial(self._install_settings, progress), progress)
+        _use(self._packages, self._python, self.root)
+        if new:
+            _remove_unused(self._cache, "image-*", "python-*", "packages-*")
 
     def _install_packages(self, progress: Progress, folder: Path) -> None:
         if shutil.disk_usage(folder).free < _NEEDED_BYTES:
@@ -126,8 +140,30 @@ def guest_code(progress: Progress) -> Path:
         definition.copy_guest_code(destination)
         run_step(["chmod", "-R", "a+rX", str(destination)], progress)
 
-    make_once(folder, copy, progress)
+    if not folder.exists():
+        make_once(folder, copy, progress)
+        _remove_unused(folder.parent, "code-*")
+    _use(folder)
     return folder
+
+
+def _use(*folders: Path) -> None:
+    """Mark folders of the cache as used today, and as in use for as long as this process lives."""
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            os.utime(folder)
+            if folder not in _in_use:
+                _in_use[folder] = os.open(folder, os.O_RDONLY)
+                fcntl.flock(_in_use[folder], fcntl.LOCK_SH)
+
+
+def _remove_unused(cache: Path, *patterns: str) -> None:
+    for folder in [path for pattern in patterns for path in cache.glob(pattern) if not path.suffix]:
+        with suppress(OSError), ExitStack() as stack:
+            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder.rename(folder.with_suffix(".partial")))
 
 
 def _link(earlier: Path, folder: Path, progress: Progress) -> None:

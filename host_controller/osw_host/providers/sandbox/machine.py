@@ -47,9 +47,15 @@ class SandboxMachine(Machine):
 
     def restore(self, snapshot: str) -> None:
         saved = self._store.get(snapshot)
+        # The old one goes first, so that whatever runs wild in it cannot hold up the new one.
+        old = self._swap(None)
         spare, self._spare = self._spare, None
-        fresh = spare.take(saved) if spare else None
-        old = self._swap(fresh or self._boot(saved))
+        try:
+            self._swap((spare.take(saved) if spare else None) or self._boot(saved))
+        except BaseException:
+            if old:
+                old.close()
+            raise
         self._current = snapshot
         self._spare = _Spare(saved, self._boot, old)
 

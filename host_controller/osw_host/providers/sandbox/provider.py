@@ -4,11 +4,12 @@ from pathlib import Path
 
 import psutil
 
-from osw.errors import LimitError
+from osw.errors import LimitError, PreconditionError
 from osw.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image, guest_code
 from osw_host.providers.sandbox.machine import SandboxMachine
 from osw_host.providers.sandbox.snapshots import BASE, SnapshotStore
@@ -25,8 +26,12 @@ class SandboxProvider(Provider):
         self._code = Path()
 
     def prepare(self, progress: Progress) -> None:
-        if self._config.network == "outbound":
-            outbound.require(self._config.allow)
+        outbound.parse_ranges(self._config.allow)
+        for check in requirements.checks(self._config):
+            if check.required and not check.ok:
+                raise PreconditionError(
+                    f"The sandbox cannot run here ({check.name}: {check.detail}). {check.remedy}"
+                )
         self._store.remove_leftovers()
         self._image.build(progress)
         self._code = guest_code(progress)
@@ -43,7 +48,7 @@ class SandboxProvider(Provider):
         return SandboxMachine(self._config, self._image, self._code, self._store)
 
     def image(self) -> str:
-        return f"sandbox-{self._image.id}"
+        return self._image.label
 
     def snapshots(self) -> list[Snapshot]:
         return [

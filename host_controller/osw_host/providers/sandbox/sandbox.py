@@ -22,11 +22,18 @@ from osw_host.providers.spawning import spawn
 GUEST_UID = 65432
 """Who the guest is on the host when root starts it: a number that Debian reserves and gives to nobody."""
 
+_DROP_ROOT = ("setpriv", f"--reuid={GUEST_UID}", f"--regid={GUEST_UID}", "--clear-groups", "--pdeathsig=KILL")
 _HERE = Path(__file__).parent
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _FOR_SYSTEMD = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 # enter.sh lays out a sandbox's mounts here, where it hides nothing that it needs.
 _STAGE = "/sys"
+
+
+def namespaces() -> list[str]:
+    """The words before a command that run it in new namespaces, which end with the thread that starts it."""
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    return ["setpriv", "--pdeathsig=KILL", "unshare", *user, "--mount", "--net", "--pid", "--kill-child"]
 
 
 @dataclass(frozen=True)
@@ -40,20 +47,12 @@ class Blueprint:
 
     def command(self) -> list[str]:
         config, privileged = self.config, os.geteuid() == 0
-        drop = (
-            "setpriv",
-            f"--reuid={GUEST_UID}",
-            f"--regid={GUEST_UID}",
-            "--clear-groups",
-            "--pdeathsig=KILL",
-        )
         return [
             *memory.control_group(config.memory_mb + config.disk_mb),
-            *("setpriv", "--pdeathsig=KILL", "unshare", *(() if privileged else ["--map-root-user"])),
-            *("--mount", "--net", "--pid", "--kill-child"),
+            *namespaces(),
             *("env", f"GUEST_UID={GUEST_UID if privileged else ''}", "bash", str(_HERE / "enter.sh")),
             *(str(self.root), str(self.code), str(_HERE / "init.sh"), str(config.disk_mb)),
-            *(drop if privileged else ()),
+            *(_DROP_ROOT if privileged else ()),
             *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
             # The network that has a way out is that of the namespace above, over which it has no power.
             *(["--share-net"] if config.network == "outbound" else ()),

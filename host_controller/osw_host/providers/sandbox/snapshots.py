@@ -7,7 +7,8 @@ import shlex
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from osw.atomic import PARTIAL_SUFFIX, atomic_writer, write_atomically
@@ -52,20 +53,33 @@ class SnapshotStore:
         self._folder = folder
 
     def all(self) -> list[Saved]:
-        """Oldest first, which puts parents before their children."""
-        found = [self.get(path.parent.name) for path in self._folder.glob("[!.]*/snapshot.json")]
-        return [Saved(BASE), *sorted(found, key=lambda saved: saved.create_time)]
+        """Oldest first. One whose parent was deleted descends from the base."""
+        found = []
+        for path in self._folder.glob("[!.]*/snapshot.json"):
+            with suppress(NotFoundError):  # It is being deleted.
+                found.append(self._read(path.parent.name)[1])
+        earlier = {BASE: Saved(BASE)}
+        for saved in sorted(found, key=lambda saved: saved.create_time):
+            earlier[saved.name] = saved if saved.parent in earlier else replace(saved, parent=BASE)
+        return list(earlier.values())
 
     def get(self, name: str) -> Saved:
+        """A snapshot that can be restored."""
         if name == BASE:
             return Saved(BASE)
+        version, saved = self._read(name)
+        if version > FORMAT:
+            raise PreconditionError(f"A newer osw made the snapshot {name!r}; upgrade this one.")
+        return saved
+
+    def _read(self, name: str) -> tuple[int, Saved]:
         try:
-            fields = json.loads((self._folder / name / "snapshot.json").read_text())
+            fields = json.loads((self._folder / name / "snapshot.json").read_bytes())
         except FileNotFoundError:
             raise NotFoundError(f"There is no snapshot {name!r}; see `osw-ctl snapshot list`.") from None
         if fields["format"] > FORMAT:
-            raise PreconditionError(f"A newer osw made the snapshot {name!r}; upgrade this one.")
-        return Saved(name, fields["parent"], fields["create_time"], tuple(fields["launch"]))
+            return fields["format"], Saved(name)
+        return fields["format"], Saved(name, fields["parent"], fields["create_time"], tuple(fields["launch"]))
 
     def files(self, saved: Saved) -> Path:
         return self._folder / saved.name / "files.tar"
@@ -91,11 +105,6 @@ class SnapshotStore:
     def delete(self, name: str) -> None:
         if name == BASE:
             raise InvalidArgumentError(f"{BASE} is part of the image and cannot be deleted.")
-        deleted = self.get(name)
-        for child in self.all():
-            if child.parent == name:
-                fields = {"format": FORMAT, **asdict(child), "parent": deleted.parent}
-                write_atomically(self._folder / child.name / "snapshot.json", json.dumps(fields))
         shutil.rmtree((self._folder / name).rename(self._scratch()))
 
     def remove_leftovers(self) -> None:
@@ -110,10 +119,7 @@ class SnapshotStore:
 
 def _check_command(command: str, guest: Guest) -> None:
     """A snapshot whose program cannot start could never be reverted to."""
-    try:
-        program = shlex.split(command)[0]
-    except (ValueError, IndexError):
-        raise InvalidArgumentError(f"{command!r} is not a command; check its quotes.") from None
+    program = shlex.split(command)[0]
     if guest.run(["/usr/bin/which", "--", program]).code:
         raise NotFoundError(f"The desktop has no program {program!r} to launch; check its name.")
 

@@ -1,0 +1,74 @@
+"""What the sandbox needs of its host, for `osw-ctl doctor` and before a start."""
+
+import getpass
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from osw.checks import Check
+from osw.pools import PoolConfig
+from osw_host.providers import outbound
+from osw_host.providers.sandbox import memory
+from osw_host.providers.sandbox.image import Image
+from osw_host.providers.sandbox.sandbox import namespaces
+
+_APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+
+
+def checks(config: PoolConfig) -> Iterator[Check]:
+    image = Image(config.apps)
+    yield (bubblewrap := _program("bwrap", "bubblewrap"))
+    if bubblewrap.ok:
+        yield _namespaces()
+    if image.root.exists():
+        yield Check("sandbox image", True, str(image.root))
+    else:
+        yield Check("sandbox image", False, "not built yet", "Run `osw-ctl up` to build it.", required=False)
+        yield _program("mmdebstrap", "mmdebstrap debian-archive-keyring")
+        if os.geteuid() != 0:
+            yield _program("newuidmap", "uidmap")
+            yield _subordinate_ids()
+    hard = bool(memory.control_group(config.memory_mb + config.disk_mb))
+    yield Check(
+        "memory cap", True, f"{config.memory_mb} MB, " + ("in a control group" if hard else "by a watcher")
+    )
+    problem = outbound.problem()
+    yield Check(
+        "outbound network",
+        problem is None,
+        "not available" if problem else "available",
+        problem or "",
+        required=config.network == "outbound",
+    )
+
+
+def _program(name: str, packages: str) -> Check:
+    path = shutil.which(name)
+    return Check(name, bool(path), path or "not installed", f"Run `sudo apt-get install {packages}`.")
+
+
+def _namespaces() -> Check:
+    inner = ("bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true")
+    tried = subprocess.run(
+        [*namespaces(), "--mount-proc", *inner], capture_output=True, text=True, check=False
+    )
+    if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
+        remedy = (
+            f"AppArmor restricts user namespaces; run `sudo sysctl kernel.{_APPARMOR.name}=0`, "
+            "and put that setting in /etc/sysctl.d to keep it."
+        )
+    else:
+        remedy = (
+            "Allow user namespaces (sysctl user.max_user_namespaces), or start a container with --privileged."
+        )
+    return Check("namespaces", tried.returncode == 0, " ".join(tried.stderr.split()) or "allowed", remedy)
+
+
+def _subordinate_ids() -> Check:
+    user, table = getpass.getuser(), Path("/etc/subuid")
+    owners = {line.partition(":")[0] for line in table.read_text().splitlines()} if table.exists() else set()
+    found = not owners.isdisjoint((user, str(os.geteuid())))
+    remedy = f"Run `sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {user}`."
+    return Check("subordinate user ids", found, f"{'some' if found else 'none'} in {table}", remedy)
