@@ -41,6 +41,9 @@ _in_use: dict[Path, int] = {}
 class Image:
     """The image that has `apps` besides the default applications."""
 
+    code: Path
+    """What is mounted at /opt/osw/lib. It is known once `build` has run."""
+
     def __init__(self, apps: Iterable[str] = ()) -> None:
         self._apps = definition.with_default_apps(apps)
         self._cache = cache_dir() / "sandbox"
@@ -72,6 +75,7 @@ class Image:
         _use(self._packages, self._python, self.root)
         if new:
             _remove_unused(self._cache, "image-*", "python-*", "packages-*")
+        self.code = _guest_code(progress)
 
     def _install_packages(self, progress: Progress, folder: Path) -> None:
         if shutil.disk_usage(folder).free < _NEEDED_BYTES:
@@ -131,7 +135,7 @@ class Image:
             run_step(command, progress)
 
 
-def guest_code(progress: Progress) -> Path:
+def _guest_code(progress: Progress) -> Path:
     """A byte-compiled copy of the code that runs in a guest, as it is now."""
     stamps = (f"{path} {path.stat().st_ctime_ns}" for path in definition.guest_sources().values())
     folder = cache_dir() / "sandbox" / f"code-{definition.digest(*stamps)}"

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
@@ -30,9 +29,9 @@ _SPARE_PATIENCE_SECONDS = 2
 
 
 class SandboxMachine(Machine):
-    def __init__(self, config: PoolConfig, image: Image, code: Path, store: SnapshotStore) -> None:
+    def __init__(self, config: PoolConfig, image: Image, store: SnapshotStore) -> None:
         self._key = tokens.new_token()
-        self._blueprint = Blueprint(config, image.root, code, tokens.digest(self._key))
+        self._blueprint = Blueprint(config, image, tokens.digest(self._key))
         self._image = image
         self._store = store
         self._address = DaemonAddress()

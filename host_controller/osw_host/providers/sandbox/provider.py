@@ -10,7 +10,7 @@ from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.sandbox import requirements
-from osw_host.providers.sandbox.image import Image, guest_code
+from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.machine import SandboxMachine
 from osw_host.providers.sandbox.snapshots import BASE, SnapshotStore
 
@@ -23,7 +23,6 @@ class SandboxProvider(Provider):
         self._config = config
         self._image = Image(config.apps)
         self._store = SnapshotStore(home / "snapshots" / "sandbox")
-        self._code = Path()
 
     def prepare(self, progress: Progress) -> None:
         outbound.parse_ranges(self._config.allow)
@@ -34,7 +33,6 @@ class SandboxProvider(Provider):
                 )
         self._store.remove_leftovers()
         self._image.build(progress)
-        self._code = guest_code(progress)
 
     def check_capacity(self, desktops: int) -> None:
         total_mb = psutil.virtual_memory().total // 2**20
@@ -45,7 +43,7 @@ class SandboxProvider(Provider):
             )
 
     def machine(self, name: str, *, main: bool) -> Machine:
-        return SandboxMachine(self._config, self._image, self._code, self._store)
+        return SandboxMachine(self._config, self._image, self._store)
 
     def image(self) -> str:
         return self._image.label

@@ -17,6 +17,7 @@ from osw.pools import PoolConfig
 from osw.scope import current_scope
 from osw_host.providers.outbound import Outbound
 from osw_host.providers.sandbox import memory
+from osw_host.providers.sandbox.image import Image
 from osw_host.providers.spawning import spawn
 
 GUEST_UID = 65432
@@ -41,8 +42,7 @@ class Blueprint:
     """All that the sandboxes of one machine share."""
 
     config: PoolConfig
-    root: Path
-    code: Path
+    image: Image
     key_digest: str
 
     def command(self) -> list[str]:
@@ -51,7 +51,7 @@ class Blueprint:
             *memory.control_group(config.memory_mb + config.disk_mb),
             *namespaces(),
             *("env", f"GUEST_UID={GUEST_UID if privileged else ''}", "bash", str(_HERE / "enter.sh")),
-            *(str(self.root), str(self.code), str(_HERE / "init.sh"), str(config.disk_mb)),
+            *(str(self.image.root), str(self.image.code), str(_HERE / "init.sh"), str(config.disk_mb)),
             *(_DROP_ROOT if privileged else ()),
             *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
             # The network that has a way out is that of the namespace above, over which it has no power.
