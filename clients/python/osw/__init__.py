@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from osw.scope import time_limit
     from osw.scoring import score
     from osw.tasks import Task, load_task, load_tasks
-    from osw.verdict import Verdict
+    from osw.verdict import NotScoredError, Verdict
 
 _MODULES = {
     "aio": ("connect_async",),
@@ -31,7 +31,7 @@ _MODULES = {
     "scope": ("time_limit",),
     "scoring": ("score",),
     "tasks": ("Task", "load_task", "load_tasks"),
-    "verdict": ("Verdict",),
+    "verdict": ("NotScoredError", "Verdict"),
 }
 
 __all__ = [
@@ -40,6 +40,7 @@ __all__ = [
     "DesktopEnv",
     "Episode",
     "Lease",
+    "NotScoredError",
     "OswError",
     "PoolConfig",
     "Task",

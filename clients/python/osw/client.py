@@ -66,15 +66,16 @@ class Client:
 
     def prepare(
         self, desktops: int = 1, *, pool: str = "", progress: Callable[[str], None] | None = None
-    ) -> None:
+    ) -> desktop_pb2.StartDesktopResponse:
         """Build the pool's image if need be, and check that this many desktops fit."""
-        self._start(desktop_pb2.StartDesktopRequest(pool=pool, prepare_for=desktops), progress)
+        return self._start(desktop_pb2.StartDesktopRequest(pool=pool, prepare_for=desktops), progress)
 
     def start(
         self, name: str = "", *, pool: str = "", progress: Callable[[str], None] | None = None
     ) -> "Desktop":
         """Start a desktop that stays until it is stopped."""
-        return self.desktop(self._start(desktop_pb2.StartDesktopRequest(desktop=name, pool=pool), progress))
+        reply = self._start(desktop_pb2.StartDesktopRequest(desktop=name, pool=pool), progress)
+        return self.desktop(reply.desktop.name)
 
     def stop(self, name: str = "", *, force: bool = False) -> None:
         """Stop a desktop. What it holds and no snapshot does is lost."""
@@ -113,13 +114,14 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(self, request: desktop_pb2.StartDesktopRequest, progress: Callable[[str], None] | None) -> str:
-        name = ""
+    def _start(
+        self, request: desktop_pb2.StartDesktopRequest, progress: Callable[[str], None] | None
+    ) -> desktop_pb2.StartDesktopResponse:
+        reply = desktop_pb2.StartDesktopResponse()
         for reply in self._service.StartDesktop(request):
             if reply.progress and progress:
                 progress(reply.progress)
-            name = reply.desktop.name
-        return name
+        return reply
 
 
 class Desktop(Guest):

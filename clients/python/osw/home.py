@@ -14,7 +14,7 @@ def home_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    """What can be made again, and is shared by all homes: images and downloads."""
+    """What can be made again, and is shared by all homes: the images."""
     path = Path(platformdirs.user_cache_dir("osw"))
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return path

@@ -48,11 +48,13 @@ class DesktopService(DesktopServiceServicer):
         if not pool.prepared:
             for line in _reporting(pool.prepare):
                 yield pb.StartDesktopResponse(progress=line)
+        reply = pb.StartDesktopResponse(image=pool.provider.image(), pool=pool.name)
         if not request.prepare_for:
             desktop = self._fleet.add(request.desktop or pool.name, pool)
             desktop.kept = True
             Target(desktop, self._fleet.lease_on(desktop)).link()
-            yield pb.StartDesktopResponse(desktop=self._fleet.describe(desktop))
+            reply.desktop.CopyFrom(self._fleet.describe(desktop))
+        yield reply
 
     def StopDesktop(
         self, request: pb.StopDesktopRequest, context: grpc.ServicerContext

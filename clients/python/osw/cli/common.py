@@ -15,7 +15,8 @@ from osw.scope import time_limit
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
-    from osw.client import Client, Desktop
+    from osw.client import Desktop
+    from osw.pools import PoolConfig
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DesktopName = Annotated[
@@ -59,15 +60,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def pool_of(client: "Client", vmx: Path | None = None, image: Path | None = None) -> str:
-    """The pool that --vmx or --image names, or "" for the default one."""
+def pool_config(vmx: Path | None, image: Path | None = None, *, headless: bool = True) -> "PoolConfig | None":
+    """The pool that --vmx or --image names, or None for the default one."""
     from osw.pools import PoolConfig
 
     if vmx and image:
         raise InvalidArgumentError("Give --vmx or --image, not both.")
-    if path := vmx or image:
-        return client.pool(PoolConfig("vmware" if vmx else "qemu", str(path)))
-    return ""
+    if vmx:
+        return PoolConfig("vmware", str(vmx), headless=headless)
+    return PoolConfig("qemu", str(image)) if image else None
 
 
 @contextmanager
@@ -78,7 +79,7 @@ def open_desktop(
     from osw.client import connect
 
     with connect() as client:
-        pool = pool_of(client, vmx)
+        pool = client.pool(config) if (config := pool_config(vmx)) else ""
         if prepare and not name:
             client.prepare(pool=pool, progress=progress)
         with time_limit(timeout):

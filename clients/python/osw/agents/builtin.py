@@ -1,0 +1,34 @@
+"""The agents that need no model: `noop` and `solution`."""
+
+from pathlib import Path
+from typing import Any
+
+from osw.agents.base import Agent, AgentError, Prediction
+from osw.tasks import Task
+
+
+class Noop(Agent):
+    """Does nothing, which shows what a task scores untouched."""
+
+    def reset(self, task: Task, desktop: str, log: Path) -> None:
+        """It keeps no state."""
+
+    def predict(self, observation: dict[str, Any]) -> Prediction:
+        return Prediction("Doing nothing.", ["DONE"])
+
+
+class Solution(Agent):
+    """Replays the task's stored solution, from `folder` or from beside the task."""
+
+    def __init__(self, folder: str | None = None) -> None:
+        self._folder = folder
+        self._steps: list[str] = []
+
+    def reset(self, task: Task, desktop: str, log: Path) -> None:
+        if (steps := task.solution(self._folder)) is None:
+            name = f"{task.path.stem if task.path else task.id}.solution"
+            raise AgentError(f"There is no {name}; put it beside the task, or give --agent-arg folder=DIR.")
+        self._steps = steps
+
+    def predict(self, observation: dict[str, Any]) -> Prediction:
+        return Prediction("Replaying the stored solution.", [*self._steps, "DONE"])

@@ -1,0 +1,71 @@
+"""An OSWorld-style agent in a process of its own, so that one that hangs or dies costs only its episode."""
+
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from osw.agents.base import Agent, AgentError, Prediction
+from osw.errors import InvalidArgumentError
+from osw.scope import current_scope
+from osw.tasks import Task
+
+
+class AgentProcess(Agent):
+    def __init__(self, target: str, arguments: dict[str, Any]) -> None:
+        """Build MODULE:CLASS, or raise InvalidArgumentError: no episode is spent on an agent that cannot start."""
+        self._target = target
+        self._arguments = arguments
+        self._process: subprocess.Popen[bytes] | None = None
+        try:
+            self._start()
+        except AgentError as error:
+            self.close()
+            raise InvalidArgumentError(f"Cannot start the agent {target}: {error}") from None
+
+    def reset(self, task: Task, desktop: str, log: Path) -> None:
+        if self._process is None:
+            self._start()
+        self._call("reset", str(log))
+
+    def predict(self, observation: dict[str, Any]) -> Prediction:
+        return Prediction(*self._call("predict", observation))
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            process.wait()
+            for pipe in (process.stdin, process.stdout):
+                with suppress(OSError):
+                    assert pipe
+                    pipe.close()
+
+    def _start(self) -> None:
+        command = [sys.executable, "-m", "osw.agents.child"]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._call("build", self._target, self._arguments, sys.path)
+
+    def _call(self, *request: Any) -> Any:
+        process, scope = self._process, current_scope()
+        assert process and process.stdin and process.stdout
+        alarm = threading.Timer(min(scope.remaining(), threading.TIMEOUT_MAX), process.kill)
+        alarm.daemon = True
+        alarm.start()
+        try:
+            with scope.on_cancel(process.kill):
+                pickle.dump(request, process.stdin)
+                process.stdin.flush()
+                failure, answer = pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.close()
+            scope.check()
+            raise AgentError(f"The agent's process ended with the code {process.returncode}.") from None
+        finally:
+            alarm.cancel()
+        if failure:
+            raise AgentError(failure)
+        return answer

@@ -1,0 +1,153 @@
+"""`osw-ctl run`."""
+
+import re
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from osw.agents.spec import AgentSpec
+from osw.cli.common import DesktopName, Json, QemuImage, Vmx, emit, pool_config, progress, table
+from osw.cli.run_progress import show_progress
+from osw.client import connect
+from osw.errors import CancelledError, InvalidArgumentError
+from osw.runner import plan
+from osw.runner.job import OBSERVATIONS, Job, Settings
+from osw.runner.player import LocalPlayer, Player
+from osw.runner.report import headline, make_report
+from osw.runner.results import Results
+from osw.runner.run import Run, opened
+from osw.tasks import Task, load_tasks
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+_OSWORLD_OBSERVATIONS = {
+    "a11y_tree": "tree",
+    "screenshot_a11y_tree": "screenshot,tree",
+    "som": "screenshot,tree",
+}
+_A_PERSONS_SECONDS = 86_400.0
+
+
+def _observations(text: str) -> tuple[str, ...]:
+    wanted = set(re.findall(r"[^,\s]+", _OSWORLD_OBSERVATIONS.get(text, text)))
+    if not wanted or not wanted <= set(OBSERVATIONS):
+        raise InvalidArgumentError(f"Cannot observe {text!r}; give some of {','.join(OBSERVATIONS)}.")
+    return tuple(sorted(wanted))
+
+
+def _tasks(paths: Sequence[Path], assets: Path | None, domains: Sequence[str]) -> list[Task]:
+    tasks = load_tasks([EXAMPLES if str(path) == "@examples" else path for path in paths], assets)
+    known = sorted({task.domain for task in tasks})
+    if unknown := sorted(set(domains) - set(known)):
+        raise InvalidArgumentError(f"No task is in the domain {unknown[0]!r}; there are {', '.join(known)}.")
+    return [task for task in tasks if task.domain in (domains or known)]
+
+
+def _print_results(results: Results, jobs: Sequence[Job], as_json: bool) -> None:
+    keys = [plan.key_of(job) for job in jobs]
+    records = {key: record for key in keys if (record := results.record(key))}
+    summary = make_report(results.episodes()).overall
+    episodes = [{**asdict(each), "folder": str(results.folder / key.path)} for key, each in records.items()]
+    rows = [
+        (
+            key.path.as_posix(),
+            each.status,
+            "-" if each.score is None else f"{each.score:.2f}",
+            each.reason[:160],
+        )
+        for key, each in records.items()
+    ]
+    lines = [table(("episode", "status", "score", "reason"), rows), "", headline(summary)]
+    if snapshots := sorted({each.provenance.get("snapshot", "") for each in records.values()} - {""}):
+        lines.append(f"Started from snapshot {', '.join(snapshots)}.")
+    lines.append(
+        f"Screenshots and evidence are in {results.folder}; `osw-ctl view {results.folder}` shows them."
+    )
+    data = {"episodes": episodes, "summary": asdict(summary), "out": str(results.folder)}
+    emit(as_json, data, "\n".join(lines))
+
+
+def run(
+    tasks: Annotated[
+        list[Path], typer.Argument(help="Task files, folders of them, OSWorld's lists, or @examples.")
+    ],
+    agent: Annotated[
+        str, typer.Option(help="noop, solution, human, anthropic:MODEL, openai:MODEL or MODULE:CLASS.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The results' folder; an unfinished run there is resumed."),
+    ] = None,
+    agent_arg: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="An argument of the agent's class.")
+    ] = None,
+    assets: Annotated[Path | None, typer.Option(metavar="DIR", help="Where tasks' local files are.")] = None,
+    domain: Annotated[list[str] | None, typer.Option(help="Run only this domain's tasks.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Episodes at once (default: 1; on Ray, its CPUs).")
+    ] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Episodes for each task.")] = 1,
+    max_steps: Annotated[int, typer.Option(min=1, help="How many times the agent is asked.")] = 15,
+    observe: Annotated[
+        str | None,
+        typer.Option(help="Some of screenshot,tree,terminal (default for your agent: the first two)."),
+    ] = None,
+    pause: Annotated[float, typer.Option(min=0, max=60, help="The least seconds after each action.")] = 0,
+    step_timeout: Annotated[float, typer.Option(min=0.1, help="Seconds for one answer of the agent.")] = 600,
+    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds for all of an episode's steps.")] = 3600,
+    retries: Annotated[int, typer.Option(min=0, help="New attempts after an infra_error.")] = 2,
+    record: Annotated[bool, typer.Option("--record", help="Save a video of each episode.")] = False,
+    snapshot: Annotated[str, typer.Option(metavar="NAME", help="Start every task from this one.")] = "",
+    vmx: Vmx = None,
+    image: QemuImage = None,
+    desktop: DesktopName = "",
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Run an agent on tasks and score it. Running the same command again resumes."""
+    spec = AgentSpec.parse(agent, agent_arg or ())
+    if (desktop or agent == "human") and (ray or (workers or 1) > 1):
+        raise InvalidArgumentError("--desktop and --agent human take one worker on this machine.")
+    if agent == "human":
+        step_timeout = timeout = _A_PERSONS_SECONDS
+    settings = Settings(
+        agent=spec,
+        observe=_observations(observe or ("screenshot,tree" if spec.is_users else "screenshot")),
+        max_steps=max_steps,
+        pause=pause,
+        step_timeout=step_timeout,
+        timeout=timeout,
+        snapshot=snapshot,
+        pool=pool_config(vmx, image, headless=agent != "human"),
+        desktop=desktop,
+        record=record,
+    )
+    chosen = _tasks(tasks, assets, domain or ())
+    folder = (out or Path("results", time.strftime("%Y%m%d-%H%M%S"))).absolute()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with ExitStack() as stack:
+            client = stack.enter_context(connect())
+            jobs = plan.make_jobs(client, chosen, settings, repeat)
+            make_player: Callable[[], Player] = lambda: LocalPlayer(settings)  # noqa: E731
+            if ray:
+                from osw.runner.on_ray import cluster
+
+                nodes = stack.enter_context(cluster(ray, client, settings, retries))
+                site, workers, make_player = nodes.site, workers or nodes.cpus, lambda: nodes
+            else:
+                workers = min(workers or 1, len(jobs))
+                site = plan.survey(client, settings, workers, progress)
+            results = stack.enter_context(opened(folder))
+            plan.enrol(results, jobs, settings, site)
+            whole = Run(results, jobs, retries)
+            played = stack.enter_context(closing(whole.play(make_player, workers)))
+            show_progress(played, whole.earlier, len(jobs), bar=agent != "human")
+    except KeyboardInterrupt:
+        raise CancelledError(f"Interrupted; to resume, run the same command with --out {folder}.") from None
+    _print_results(results, jobs, as_json)

@@ -1,0 +1,37 @@
+"""What `osw-ctl run` shows while it runs."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from osw.cli.common import printable, progress
+from osw.runner.job import Record
+
+
+def show_progress(records: Iterable[Record], earlier: Sequence[Record], total: int, *, bar: bool) -> None:
+    """Consume the records: under a bar with the running score on a terminal, and a line each elsewhere."""
+    if earlier:
+        progress(f"Resuming: {len(earlier)} of {total} episodes are finished.")
+    bar = bar and sys.stderr.isatty()
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}"),
+        TimeRemainingColumn(),
+        "left",
+    )
+    earned = sum(record.score or 0 for record in earlier)
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, speed_estimate_period=3600, disable=not bar
+    ) as display:
+        row = display.add_task("", total=total, completed=len(earlier))
+        for done, record in enumerate(records, len(earlier) + 1):
+            earned += record.score or 0
+            display.update(row, advance=1, description=f"score {earned / done:.1%}")
+            if not bar or record.score is None:
+                outcome = (
+                    f"{record.status}: {record.reason}" if record.score is None else f"{record.score:.2f}"
+                )
+                progress(printable(f"[{done}/{total}] {record.domain}/{record.task_id} {outcome}"))

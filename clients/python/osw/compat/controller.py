@@ -1,0 +1,120 @@
+"""OSWorld's `env.controller`. Where that returns None because the machine failed, this raises."""
+
+import os
+import posixpath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from osw import actions
+from osw.compat.actions import translate
+from osw.errors import InvalidArgumentError, NotFoundError
+from osw.guest import CommandResult, Guest
+from osw.recording import start_recording, stop_recording
+from osw.tree import to_xml
+
+_MAX_DEPTH = 32
+_PYTHON_SECONDS = 90
+
+
+def _result(done: CommandResult) -> dict[str, Any]:
+    error = done.stderr.decode(errors="replace") + ("The script timed out." if done.timed_out else "")
+    return {
+        "status": "error" if done.code else "success",
+        "output": done.text,
+        "error": error,
+        "returncode": done.code,
+    }
+
+
+class Controller:
+    def __init__(self, guest: Guest) -> None:
+        self._guest = guest
+
+    def get_screenshot(self) -> bytes:
+        return self._guest.screenshot().data
+
+    def get_accessibility_tree(self) -> str:
+        return to_xml(self._guest.tree())
+
+    def get_terminal_output(self) -> str | None:
+        return self._guest.terminal_text()
+
+    def get_file(self, file_path: str) -> bytes | None:
+        """None if there is no such file."""
+        try:
+            return self._guest.read(file_path)
+        except NotFoundError:
+            return None
+
+    def execute_python_command(self, command: str) -> dict[str, Any]:
+        """Run source with `pyautogui` and `time` imported. Only `returncode` says whether it raised."""
+        reply = self._guest.act(actions.pyautogui(command))
+        return {
+            "status": "success",
+            "output": reply.output,
+            "error": reply.error,
+            "returncode": int(bool(reply.error)),
+        }
+
+    def execute_action(self, action: Any) -> None:
+        if error := self._guest.act(*translate(action).actions).error:
+            raise InvalidArgumentError(error)
+
+    def run_python_script(self, script: str) -> dict[str, Any]:
+        result = _result(self._guest.run(["python", "-"], stdin=script.encode(), timeout=_PYTHON_SECONDS))
+        return {**result, "message": result["output"] + result["error"], "return_code": result["returncode"]}
+
+    def run_bash_script(
+        self, script: str, timeout: float = 30, working_dir: str | None = None
+    ) -> dict[str, Any]:
+        """Standard error is merged into `output`."""
+        command = ["bash", "-c", 'eval "$(cat)" 2>&1']
+        return _result(
+            self._guest.run(command, stdin=script.encode(), cwd=working_dir or "", timeout=timeout)
+        )
+
+    def start_recording(self) -> None:
+        start_recording(self._guest)
+
+    def end_recording(self, dest: str | os.PathLike[str]) -> None:
+        stop_recording(self._guest, os.fspath(dest))
+
+    def get_vm_platform(self) -> str:
+        return "Linux"
+
+    def get_vm_machine(self) -> str:
+        return self._guest.info().architecture
+
+    def get_vm_screen_size(self) -> dict[str, int]:
+        screen = self._guest.info().screen
+        return {"width": screen.width, "height": screen.height}
+
+    def get_vm_window_size(self, app_class_name: str) -> dict[str, int] | None:
+        """None if no window has that class."""
+        try:
+            box = self._guest.wait_for_window(app_class_name, by_class=True, wait=0).box
+        except NotFoundError:
+            return None
+        return {"width": box.width, "height": box.height}
+
+    def get_vm_wallpaper(self) -> bytes | None:
+        setting = self._guest.run(["gsettings", "get", "org.gnome.desktop.background", "picture-uri"]).text
+        path = unquote(urlsplit(setting.strip().strip("'\"")).path)
+        return self.get_file(path) if path else None
+
+    def get_vm_desktop_path(self) -> str:
+        return posixpath.join(self._guest.info().home, "Desktop")
+
+    def get_vm_directory_tree(self, path: str, _depth: int = 0) -> dict[str, Any] | None:
+        """None if there is no such folder."""
+        try:
+            found = self._guest.stat(path)
+        except NotFoundError:
+            return None
+        children = [
+            self.get_vm_directory_tree(posixpath.join(path, entry.name), _depth + 1)
+            if entry.directory and _depth < _MAX_DEPTH
+            else {"type": "directory" if entry.directory else "file", "name": entry.name}
+            for entry in found.entries
+        ]
+        return {"type": "directory", "name": found.info.name, "children": [each for each in children if each]}

@@ -1,0 +1,156 @@
+"""OSWorld's `DesktopEnv`, over our own client."""
+
+import os
+import weakref
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+from osw import errors
+from osw.cli.common import progress
+from osw.client import connect
+from osw.compat.actions import translate
+from osw.compat.controller import Controller
+from osw.compat.observation import INFO, as_osworld
+from osw.episode import Episode, observing
+from osw.pools import PoolConfig
+from osw.tasks import load_task
+from osw.v1.step_pb2 import ObservationOptions, SettleOptions
+from osw.verdict import NotScoredError, Verdict
+
+_ACTION_SPACES = ("pyautogui", "computer_13", "claude_computer_use", "autoglm_computer_use")
+_BASE = "init_state"
+_SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN_HEIGHT", 1080)))
+
+
+class DesktopEnv:
+    """A leased desktop with OSWorld's constructor, methods and `controller`.
+
+    With the default provider, path and size it takes a desktop of the kind that `osw-ctl up` chose.
+    An episode that cannot be scored raises NotScoredError instead of returning 0.
+    """
+
+    # Agents are handed these. They reach the desktop through `controller`, never by address.
+    vm_ip = "127.0.0.1"
+    server_port, chromium_port, vnc_port, vlc_port = 5000, 9222, 8006, 8080
+    vm_platform = "Linux"
+    current_use_proxy = False
+
+    def __init__(
+        self,
+        provider_name: str = "sandbox",
+        region: str | None = None,
+        path_to_vm: str | None = None,
+        snapshot_name: str = _BASE,
+        action_space: str = "pyautogui",
+        cache_dir: str = "cache",
+        screen_size: tuple[int, int] = _SCREEN,
+        headless: bool = False,
+        require_a11y_tree: bool = True,
+        require_terminal: bool = False,
+        os_type: str = "Ubuntu",
+        enable_proxy: bool = False,
+        client_password: str = "",
+        *,
+        assets: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if action_space not in _ACTION_SPACES:
+            raise errors.InvalidArgumentError(f"action_space must be one of {', '.join(_ACTION_SPACES)}.")
+        if os_type.lower() not in ("ubuntu", "linux", "debian"):
+            raise errors.InvalidArgumentError(f"osw has no {os_type} desktops; use os_type='Ubuntu'.")
+        self.provider_name, self.region, self.path_to_vm = provider_name, region, path_to_vm
+        self.snapshot_name, self.action_space, self.os_type = snapshot_name, action_space, os_type
+        self.cache_dir, self.headless, self.enable_proxy = cache_dir, headless, enable_proxy
+        self.require_a11y_tree, self.require_terminal = require_a11y_tree, require_terminal
+        self.screen_width, self.screen_height = screen_size
+        self.client_password = client_password or "password"
+        self.assets = assets
+        self.task_id: str | None = None
+        self.instruction: str | None = None
+        self.action_history: list[Any] = []
+        self.verdict: Verdict | None = None
+        """The last episode's outcome, with the reason for its score."""
+        self.action_error = ""
+        """Why the last action failed, if it did."""
+        self._episode: Episode | None = None
+
+        path = os.path.expandvars(path_to_vm or "")
+        size = (self.screen_width, self.screen_height)
+        config = PoolConfig(provider_name, path, size, headless=headless or provider_name != "vmware")
+        with ExitStack() as held:
+            client = held.enter_context(connect())
+            pool = "" if config == PoolConfig() else client.pool(config)
+            client.prepare(pool=pool, progress=progress)
+            self.desktop = held.enter_context(client.lease(pool=pool))
+            self._close = weakref.finalize(self, held.pop_all().close)
+        self.controller = Controller(self.desktop)
+
+    @property
+    def vm_screen_size(self) -> dict[str, int]:
+        return self.controller.get_vm_screen_size()
+
+    def reset(
+        self, task_config: Mapping[str, Any] | None = None, seed: Any = None, options: Any = None
+    ) -> dict[str, Any]:
+        """Revert the desktop and set the task up. The task may also be given as the path of its file."""
+        self.action_history.clear()
+        self._episode = self.verdict = self.task_id = self.instruction = None
+        snapshot = "" if self.snapshot_name == _BASE else self.snapshot_name
+        if task_config is None:
+            self.desktop.revert(snapshot)
+            return as_osworld(self.desktop.observe(self._observing(), SettleOptions()), None)
+        episode = self.desktop.start(
+            load_task(task_config, self.assets), snapshot=snapshot, observe=self._observing()
+        )
+        self._episode, self.verdict = episode, episode.verdict
+        if episode.verdict:
+            raise NotScoredError(episode.verdict)
+        self.task_id, self.instruction = episode.task_id, episode.instruction
+        return as_osworld(episode.observation, self.instruction)
+
+    def step(self, action: Any, pause: float = 2) -> tuple[dict[str, Any], int, bool, dict[str, bool]]:
+        """Act, then wait at least `pause` seconds and until the desktop has settled."""
+        translated = translate(action)
+        self.action_history.append(action)
+        if self._episode:
+            self._episode.observe = self._observing()
+            reply = self._episode.step(*translated.actions, pause=pause)
+        else:
+            settle = SettleOptions(min_seconds=pause)
+            reply = self.desktop.step(*translated.actions, observe=self._observing(), settle=settle)
+        self.action_error = reply.result.error
+        info = dict(INFO.get(translated.signal, {}))
+        return as_osworld(reply.observation, self.instruction), 0, bool(info), info
+
+    def evaluate(self) -> float:
+        """The score. After it the desktop takes no actions until the next `reset`."""
+        if self._episode is None:
+            raise errors.PreconditionError("There is no task to score; call reset(task_config) first.")
+        gave_up = False
+        with suppress(IndexError, errors.InvalidArgumentError):
+            gave_up = translate(self.action_history[-1]).signal == "FAIL"
+        self.verdict = self._episode.finish(gave_up=gave_up)
+        if self.verdict.score is None:
+            raise NotScoredError(self.verdict)
+        return self.verdict.score
+
+    def render(self, mode: str = "rgb_array") -> bytes:
+        return self.controller.get_screenshot()
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _get_obs(self) -> dict[str, Any]:
+        return as_osworld(self.desktop.observe(self._observing()), self.instruction)
+
+    def _save_state(self, snapshot_name: str) -> None:
+        self.desktop.create_snapshot(snapshot_name)
+
+    def _observing(self) -> ObservationOptions:
+        return observing(tree=self.require_a11y_tree, terminal=self.require_terminal)

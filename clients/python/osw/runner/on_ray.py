@@ -1,0 +1,97 @@
+"""The same episodes on a Ray cluster. Each node uses a host controller of its own."""
+
+import dataclasses
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from osw.client import Client, connect
+from osw.errors import OswError, UnavailableError
+from osw.runner.job import Job, Record, Settings
+from osw.runner.plan import Site, survey
+from osw.runner.player import LocalPlayer
+from osw.scope import current_scope
+
+
+def _survey(settings: Settings) -> Site:
+    with connect() as client:
+        return survey(client, settings, 1)
+
+
+def _play(settings: Settings, job: Job) -> tuple[Record, dict[str, bytes]]:
+    _survey(settings)  # On a new node this builds the image, outside any episode's time.
+    with tempfile.TemporaryDirectory(prefix="osw-") as folder, closing(LocalPlayer(settings)) as player:
+        record = player.play(job, Path(folder))
+        return record, {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def _call(function: Any, retries: int, *arguments: Any) -> Any:
+    """Ray chooses the node, and tries again elsewhere if the node is lost."""
+    reference = (
+        ray.remote(function).options(max_retries=retries, scheduling_strategy="SPREAD").remote(*arguments)
+    )
+    try:
+        while not ray.wait([reference], timeout=0.2)[0]:
+            current_scope().check()
+        return ray.get(reference)
+    except RayTaskError as error:
+        raise error.cause if isinstance(error.cause, OswError) else error from None
+    except RayError as error:
+        raise UnavailableError(
+            f"The Ray cluster lost an episode {retries + 1} times ({type(error).__name__}); "
+            "check `ray status`, and run the same command to resume."
+        ) from None
+    finally:
+        ray.cancel(reference)
+
+
+class Cluster:
+    def __init__(self, client: Client, settings: Settings, retries: int) -> None:
+        self._client = client
+        self._settings = settings
+        self._retries = max(retries, 1)
+        self.site: Site = _call(_survey, self._retries, settings)
+        self.cpus = int(ray.cluster_resources().get("CPU", 1))
+
+    def play(self, job: Job, folder: Path) -> Record:
+        task = job.task.packed(self._client, self._settings.agent.arguments.get("folder"))
+        record: Record
+        record, files = _call(_play, self._retries, self._settings, dataclasses.replace(job, task=task))
+        if (image := record.provenance.get("image", self.site.image)) != self.site.image:
+            raise UnavailableError(
+                f"One node runs the image {image} and another {self.site.image}; give them all the same one."
+            )
+        for name, data in files.items():
+            (folder / Path(name).name).write_bytes(data)
+        return record
+
+    def close(self) -> None:
+        """An episode holds nothing on its node once it has ended."""
+
+
+@contextmanager
+def cluster(address: str, client: Client, settings: Settings, retries: int) -> Iterator[Cluster]:
+    """Connect to a cluster, and send it the agent's package if that is in the current folder."""
+    source, modules = settings.agent.source(), []
+    if source:
+        modules.append(str(Path.cwd() / source.relative_to(Path.cwd()).parts[0]))
+    try:
+        ray.init(
+            address,
+            runtime_env={"py_modules": modules} if modules else None,
+            logging_level="ERROR",
+            log_to_driver=False,
+        )
+    except (ConnectionError, ValueError) as error:
+        raise UnavailableError(
+            f"No Ray cluster answers at {address} ({error}); check `ray status`."
+        ) from None
+    try:
+        yield Cluster(client, settings, retries)
+    finally:
+        ray.shutdown()

@@ -1,0 +1,107 @@
+"""A whole run: workers take the unfinished episodes in turn."""
+
+import errno
+import queue
+import shutil
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from osw.errors import CancelledError, LimitError, PreconditionError
+from osw.home import home_dir
+from osw.runner.job import Job, Record
+from osw.runner.plan import deserves_retry, key_of, resume
+from osw.runner.player import Player
+from osw.runner.results import PRIVATE, Results
+from osw.scope import Scope, current_scope
+
+MIN_FREE_BYTES = 16 * 2**20
+
+
+@contextmanager
+def opened(folder: Path) -> Iterator[Results]:
+    """A run's folder, which only this process writes until the block ends."""
+    try:
+        (folder / PRIVATE).mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / PRIVATE / "lock", timeout=3):
+            yield Results(folder)
+    except Timeout:
+        raise PreconditionError(
+            f"Another run is writing to {folder}; wait for it, or give another --out."
+        ) from None
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _disk_full(folder) from None
+        raise
+
+
+def _disk_full(folder: Path) -> LimitError:
+    return LimitError(f"The disk of {folder} is full; free some space, and run the same command to resume.")
+
+
+class Run:
+    def __init__(self, results: Results, jobs: Sequence[Job], retries: int) -> None:
+        self._results = results
+        self._retries = retries
+        self._pending: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        self.earlier: list[Record] = []
+        """The results that the folder already held."""
+        for job in jobs:
+            if record := resume(results, job, retries):
+                self.earlier.append(record)
+            else:
+                self._pending.put(job)
+
+    def play(self, make_player: Callable[[], Player], workers: int) -> Generator[Record, None, None]:
+        """Yield each result as it is stored. Closing the generator stops the workers and frees their desktops."""
+        scope = Scope()
+        news: queue.SimpleQueue[Record | BaseException | None] = queue.SimpleQueue()
+
+        def work() -> None:
+            try:
+                with scope.entered(), suppress(queue.Empty, CancelledError), closing(make_player()) as player:
+                    while True:
+                        news.put(self._episode(player, self._pending.get_nowait()))
+            except BaseException as error:
+                news.put(error)
+            news.put(None)
+
+        threads = [
+            threading.Thread(target=work, daemon=True) for _ in range(min(workers, self._pending.qsize()))
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            for _ in threads:
+                while (item := news.get()) is not None:
+                    if isinstance(item, BaseException):
+                        raise item
+                    yield item
+        finally:
+            scope.cancel()
+            for thread in threads:
+                thread.join()
+
+    def _episode(self, player: Player, job: Job) -> Record:
+        key = key_of(job)
+        while True:
+            current_scope().check()
+            self._require_space()
+            folder = self._results.begin(key)
+            record = player.play(job, folder)
+            if record.status != "scored":
+                # The failure may be the disk's, or an interruption's, and then it must not count.
+                current_scope().check()
+                self._require_space()
+            self._results.end(folder, record)
+            if not deserves_retry(self._results, key, record, self._retries):
+                self._results.publish(key, folder)
+                return record
+
+    def _require_space(self) -> None:
+        for folder in (self._results.folder, home_dir()):
+            if shutil.disk_usage(folder).free < MIN_FREE_BYTES:
+                raise _disk_full(folder)
