@@ -74,7 +74,9 @@ GET_CELL = _method("Table", "GetAccessibleAt", "ii", 0, 0)
 GET_AT_POINT = _method("Component", "GetAccessibleAtPoint", "iiu", 0, 0, 0)
 # The rule asks for all of one state, and of no attributes, roles or interfaces.
 _SHOWING_RULE = pack("<IIIi I4xi Ii Ii I", 8, SHOWING, 0, 1, 0, 1, 0, 1, 0, 1, 0)
-GET_SHOWING_DESCENDANTS = _method("Collection", "GetMatches", "(aiia{ss}iaiiasib)uib", _SHOWING_RULE, 1, 0, 1)
+GET_SHOWING_CHILDREN, GET_SHOWING_DESCENDANTS = (
+    _method("Collection", "GetMatches", "(aiia{ss}iaiiasib)uib", _SHOWING_RULE, 1, 0, deep) for deep in (0, 1)
+)
 
 
 def register_event(kind: str) -> wire.Method:

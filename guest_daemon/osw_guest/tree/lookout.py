@@ -1,5 +1,8 @@
 """Watching the screen on the reader's behalf: applications announce only some of their changes."""
 
+from itertools import takewhile
+from operator import eq
+
 from Xlib import X, error
 
 from osw_guest.screen import pixels
@@ -21,7 +24,7 @@ class Lookout:
         self._damage: Damage | None = None
         self._picture: pixels.Pixels | None = None
         self._changed: list[Rect] = []
-        self._windows: list[Rect] = []
+        self._windows: list[tuple[int, Rect]] = []
 
     def look(self) -> None:
         """Note the pixels that differ from the last look."""
@@ -47,18 +50,21 @@ class Lookout:
             self._stacking.display.sync()
             rearranged = any([event.type in _REARRANGING for event in self._stacking.events()])  # noqa: C419
             if rearranged or not self._windows:
-                self._windows = self._stack()
+                before, self._windows = self._windows, self._stack()
+                # What a window hid may have changed into the very pixels that the window had there.
+                unmoved = len(list(takewhile(bool, map(eq, before, self._windows))))
+                self._changed += {box for _, box in before[unmoved:] + self._windows[unmoved:]}
         changed, self._changed = self._changed, []
-        return Sight(pixels.bounds(self._picture), changed, self._windows, rearranged)
+        return Sight(pixels.bounds(self._picture), changed, [box for _, box in self._windows], rearranged)
 
-    def _stack(self) -> list[Rect]:
+    def _stack(self) -> list[tuple[int, Rect]]:
         found = []
         for window in self._stacking.root.query_tree().children:
             try:
                 attributes = window.get_attributes()
                 if attributes.map_state == X.IsViewable and attributes.win_class == X.InputOutput:
                     place = window.get_geometry()
-                    found.append((place.x, place.y, place.width, place.height))
+                    found.append((window.id, (place.x, place.y, place.width, place.height)))
             except error.XError:
                 continue  # It has just gone, which the next report will tell.
         return found

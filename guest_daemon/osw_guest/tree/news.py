@@ -20,6 +20,8 @@ class News:
             return
         self.sources.add(path)
         self.everything = len(self.sources) > _MAX_SOURCES
+        if len(body) < 16:
+            return  # Every event has a detail and two numbers.
         if event == "ChildrenChanged" or (event == "StateChanged" and wire.string(body) == "showing"):
             self.restructured = True
         elif event == "SelectionChanged":

@@ -41,6 +41,10 @@ class TreeReader:
 
     def tree(self, options: TreeOptions) -> Tree:
         """The tree as it is now."""
+        return Tree.FromString(self.serialized(options))
+
+    def serialized(self, options: TreeOptions) -> bytes:
+        """The same as bytes, which are parsed into a larger message sooner than a tree is copied there."""
 
         def request() -> dict[str, Any]:
             # What the screen has shown is kept for the read that depends on it.
@@ -51,7 +55,7 @@ class TreeReader:
             reply = self._ask(request)
             if not options.full:
                 self._lookout.look()  # What changed during the read may change back before the next.
-        return Tree.FromString(reply)
+        return reply
 
     def terminal_text(self) -> str | None:
         """The text of the focused terminal, if there is one."""

@@ -15,7 +15,9 @@ class AccessibilityServicer(AccessibilityServiceServicer):
         self._reader, self._epoch = reader, epoch
 
     def GetTree(self, request: pb.GetTreeRequest, context: grpc.ServicerContext) -> pb.GetTreeResponse:
-        return pb.GetTreeResponse(tree=self._reader.tree(request.options))
+        response = pb.GetTreeResponse()
+        response.tree.MergeFromString(self._reader.serialized(request.options))
+        return response
 
     def WatchTree(
         self, request: pb.WatchTreeRequest, context: grpc.ServicerContext

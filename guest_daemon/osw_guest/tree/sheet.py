@@ -44,7 +44,7 @@ class Sheet:
         self._pattern = Entry(0, b"")  # What all cells have in common.
         self._range: dict[wire.Method, bytes] = {}
         self._width = 0
-        self._formulas: set[tuple[int, int]] = set()
+        self._formulas: dict[tuple[int, int], dict[wire.Method, bytes]] = {}  # With the replies last given.
 
     def refresh(
         self, box: Rect, suspect: Sequence[Rect], news: SheetNews, edited: bool, budget: Budget
@@ -64,14 +64,17 @@ class Sheet:
         budget.take_nodes(len(self.cells))
         stale = {place for place, cell in self.cells.items() if cell.box and overlaps(cell.box, suspect)}
         if edited:
-            stale |= self._formulas
             stale.update(
                 (row, column)
                 for (row, column), cell in self.cells.items()
                 if cell.states & (atspi.FOCUSED | atspi.SELECTED)
                 or (row * self._width + column) % 2**32 in news.visited
             )
-        return [self._read(place, first.name) for place in stale]
+        formulas = self._formulas.keys() - stale if edited else ()
+        return [
+            *(self._read(place, first.name) for place in stale),
+            *(self._check_formula(place, first.name) for place in formulas),
+        ]
 
     def _lay_out(self, box: Rect, first: _Probe, last: _Probe, budget: Budget) -> Job[None]:
         x, y, width, height = box
@@ -94,12 +97,13 @@ class Sheet:
     def _lines(self, axis: int, start: tuple[int, int], end: int, first: int, last: int) -> Job[list[int]]:
         """The columns (axis 0) or rows from `first` at `start` to `last` at `end`, less long hidden runs."""
         span = end - start[axis]
-        if last - first <= span // _THINNEST + 1:
-            return list(range(first, last + 1))
+        low, high = sorted((first, last))  # A sheet may run from right to left.
+        if high - low <= span // _THINNEST + 1:
+            return list(range(low, high + 1))
         middle = start[axis] + span // 2
         point = (start[0], middle) if axis else (middle, start[1])
         if span <= 1 or not (probe := (yield from self._probe(*point))):
-            return [first, last]
+            return [low, high]
         before = yield from self._lines(axis, start, middle, first, probe[axis])
         after = yield from self._lines(axis, point, end, probe[axis], last)
         return sorted({*before, *after})
@@ -129,8 +133,20 @@ class Sheet:
         cell.role, cell.interfaces = self._pattern.role, self._pattern.interfaces
         cell.states = atspi.states(answers[atspi.GET_STATE])
         node = cell.record(name.replace("\0", f"{_letters(column)}{row + 1}"), answers)
-        (self._formulas.add if node.attributes.get("Formula") else self._formulas.discard)(place)
+        cell.on = on
         cell.encode()  # Now, while Calc is busy with other cells.
+        self._formulas.pop(place, None)
+        if node.attributes.get("Formula"):
+            result = atspi.GET_VALUE if node.value.current else atspi.GET_TEXT
+            self._formulas[place] = {
+                what: answers[what] for what in (atspi.GET_ATTRIBUTES, atspi.GET_VALUE, result)
+            }
+
+    def _check_formula(self, place: tuple[int, int], name: str) -> Job[None]:
+        """An edit elsewhere can change a formula, or digits of its result that are not shown."""
+        known, on = self._formulas[place], self.cells[place].on
+        if (yield [(on, what) for what in known]) != list(known.values()):
+            yield from self._read(place, name)
 
 
 def _letters(column: int) -> str:

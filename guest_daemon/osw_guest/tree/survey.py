@@ -44,7 +44,7 @@ class _Place(NamedTuple):
     depth: int = 0
     parent_role: str = ""
     suspect: Sequence[Rect] = ()  # Whatever overlaps these is read again.
-    disturbed: bool = True  # Whether what was not showing may be now.
+    disturbed: bool = True  # Whether something above it has changed, which may have moved or revealed it.
     in_page: bool = False
     wanted: set[str] | None = None
 
@@ -82,16 +82,20 @@ class Survey:
         return b"".join(parts)
 
     def _visit(self, path: str, place: _Place) -> Job[None]:
-        if not self._budget.lasts():
-            return
-        entry = self._before.entries.get(path)
-        if not entry or (yield from self._is_stale(path, entry, place)):
-            entry = yield from self._read(path, entry, place)
-            place = place._replace(disturbed=True)
+        entry, disturbed = self._before.entries.get(path), place.disturbed
+        if (
+            not entry
+            or self._is_implicated(path, entry, place)
+            or (disturbed and (yield from _differs(entry)))
+        ):
+            entry = (yield from self._read(path, entry, place)) if self._budget.lasts() else None
+            disturbed = True
         elif entry.states & atspi.SHOWING:
-            place = place._replace(disturbed=False)
+            disturbed = False
         if not entry:
             return
+        if disturbed != place.disturbed:
+            place = place._replace(disturbed=disturbed)
         self.found.entries[path] = entry
         if place.depth == 1:
             blind_spots = self._sight.blind_spots(entry.box, bool(entry.states & atspi.ACTIVE))
@@ -103,18 +107,14 @@ class Survey:
         else:
             self._descend(entry, place)
 
-    def _is_stale(self, path: str, entry: Entry, place: _Place) -> Job[bool]:
-        if place.depth <= 1 or path in self._news.sources or self._sight.rearranged:
-            return True
-        if entry.box:
-            if overlaps(entry.box, place.suspect) or (place.disturbed and min(entry.box[2:]) <= 0):
-                return True
-            # Things move and lose the focus without a word, and a blank one without a pixel changing.
-            states, extents = yield [(entry.on, atspi.GET_STATE), (entry.on, atspi.GET_EXTENTS)]
-            return atspi.states(states) != entry.states or atspi.extents(extents) != entry.box
-        if entry.node or entry.children:
-            return place.disturbed
-        return place.disturbed and atspi.states((yield [(entry.on, atspi.GET_STATE)])[0]) != entry.states
+    def _is_implicated(self, path: str, entry: Entry, place: _Place) -> bool:
+        return (
+            place.depth <= 1
+            or self._sight.rearranged
+            or path in self._news.sources
+            or (entry.box is not None and overlaps(entry.box, place.suspect))
+            or (entry.role == "menu" and bool(entry.children))  # It is open.
+        )
 
     def _read(self, path: str, old: Entry | None, place: _Place) -> Job[Entry | None]:
         peer = self._peer
@@ -132,10 +132,12 @@ class Survey:
             yield from entry.describe()
         # Something may show inside what does not, as Calc's formula bar does, but not inside a menu.
         if children and not _is_sheet(entry, place) and (wanted or entry.role != "menu"):
-            if 0 < children <= MAX_NODES:
-                entry.children = self._own((yield [(entry.on, atspi.GET_CHILDREN)])[0])
-            else:
-                entry.cut = children > 0
+            listed = b""
+            if entry.role == "menu" and not self._full:
+                (listed,) = yield [(entry.on, atspi.GET_SHOWING_CHILDREN)]
+            if not listed and 0 < children <= MAX_NODES:
+                (listed,) = yield [(entry.on, atspi.GET_CHILDREN)]
+            entry.children, entry.cut = self._own(listed), entry.cut or children > MAX_NODES
         return entry
 
     def _describe(self, entry: Entry) -> Job[None]:
@@ -150,7 +152,7 @@ class Survey:
             self._budget.truncated = True
             return
         paths = [path for path in entry.children if place.wanted is None or path in place.wanted]
-        below = place._replace(depth=place.depth + 1, parent_role=entry.role)
+        below = _Place(place.depth + 1, entry.role, *place[2:])
         for path in paths[: self._budget.take_nodes(len(paths))]:
             if path not in self._seen:
                 self._seen.add(path)
@@ -237,6 +239,16 @@ class Survey:
             parts.append(data)
             for child in kept[path]:
                 self._encode(child, kept, parts)
+
+
+def _differs(entry: Entry) -> Job[bool]:
+    """Things move and hide without a word, and blank ones without a pixel changing."""
+    if entry.box and min(entry.box[2:]) > 0:
+        states, extents = yield [(entry.on, atspi.GET_STATE), (entry.on, atspi.GET_EXTENTS)]
+        return atspi.states(states) != entry.states or atspi.extents(extents) != entry.box
+    if entry.node or entry.children:
+        return True  # No pixel vouches for it.
+    return atspi.states((yield [(entry.on, atspi.GET_STATE)])[0]) != entry.states
 
 
 def _is_sheet(entry: Entry, place: _Place) -> bool:

@@ -1,7 +1,9 @@
 """The XML that OSWorld's server gives, which its agents and its tasks' selectors depend on."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeVar
 
 from osw.tree.walk import walk
 from osw.v1.accessibility_pb2 import Node, Tree
@@ -34,27 +36,33 @@ _ENTITIES = {
 }
 _VALUE_NAMES = {"current": "value", "minimum": "min", "maximum": "max", "step": "step"}
 _MAX_NAME = 100
-_MAX_REMEMBERED_BYTES = 1024
+_MAX_REMEMBERED = 1024
+
+Key = TypeVar("Key", str, bytes)
+T = TypeVar("T")
+
+
+def _remembering(render: Callable[[Key], T]) -> Callable[[Key], T]:
+    """Few nodes change from step to step, and many are alike. What is large is not kept."""
+    remembered = lru_cache(8192)(render)
+    return lambda key: remembered(key) if len(key) <= _MAX_REMEMBERED else render(key)
 
 
 def to_xml(tree: Tree) -> str:
     """The tree as OSWorld's XML. The root carries `truncated` and `unresponsive` when they apply."""
     parts: list[str] = []
     ends: list[str] = []
-    for depth, node in walk(tree):
+    for depth, node in walk(tree) if tree.nodes else [(0, Node(role="desktop frame"))]:
         while len(ends) > depth:
             parts.append(ends.pop())
-        if depth:
-            data = node.SerializeToString()
-            start, end = _remembered(data) if len(data) <= _MAX_REMEMBERED_BYTES else _tags(node)
-        else:
-            start, end = _tags(node, _root_attributes(tree))
+        start, end = _element(node.SerializeToString())
         parts.append(start)
         ends.append(end)
-    return "".join(parts + ends[::-1]) or "".join(_tags(Node(role="desktop frame"), _root_attributes(tree)))
+    parts[0] = parts[0].replace(" ", _root_attributes(tree) + " ", 1)
+    return "".join(parts + ends[::-1])
 
 
-@lru_cache(1024)
+@_remembering
 def tag_of(role: str) -> str:
     """The element's name for a role."""
     return _xml_name(role.strip() or "unknown")
@@ -71,51 +79,39 @@ def _root_attributes(tree: Tree) -> str:
     return _DECLARATIONS + truncated + silent
 
 
-@lru_cache(8192)
-def _remembered(serialized: bytes) -> tuple[str, str]:
-    """From one step to the next, few nodes change."""
-    return _tags(Node.FromString(serialized))
-
-
-def _tags(node: Node, extra: str = "") -> tuple[str, str]:
-    """The element up to its children, and its end."""
-    tag = tag_of(node.role)
-    start = f'<{tag}{extra} name="{_escape(node.name)}"{_states(tuple(node.states))}'
-    if attributes := node.attributes:
-        start += _attributes({f"attr:{_xml_name(key)}": attributes[key] for key in sorted(attributes) if key})
+@_remembering
+def _element(serialized: bytes) -> tuple[str, str]:
+    """A node's element up to its children, and its end."""
+    node = Node.FromString(serialized)
+    tag, name, text, own = tag_of(node.role), _escape(node.name), _escape(node.text), ""
     if node.HasField("box"):
         box = node.box
-        start += f' cp:screencoord="({box.x}, {box.y})" cp:size="({box.width}, {box.height})"'
-    if node.image:
-        start += ' image="true"'
-    if node.selection:
-        start += ' selection="true"'
-    if node.HasField("value"):
-        start += _value(node.value.SerializeToString())
-    if node.actions:
-        named = {}
-        for action in node.actions:
-            named[f"act:{_xml_name(action.name + '_desc')}"] = action.description
-            named[f"act:{_xml_name(action.name + '_kb')}"] = action.key_binding
-        start += _attributes(named)
-    return f"{start}>{_escape(node.text)}", f"</{tag}>"
+        own = f' cp:screencoord="({box.x}, {box.y})" cp:size="({box.width}, {box.height})"'
+    own += _value(node.value.SerializeToString())
+    for field in ("id", "children", "name", "text", "box", "value"):
+        node.ClearField(field)
+    return f'<{tag} name="{name}"{_traits(node.SerializeToString())}{own}>{text}', f"</{tag}>"
 
 
-@lru_cache(256)
-def _states(states: tuple[str, ...]) -> str:
-    return _attributes({f"st:{_xml_name(state)}": "true" for state in states})
+@_remembering
+def _traits(serialized: bytes) -> str:
+    node = Node.FromString(serialized)
+    found = {f"st:{_xml_name(state)}": "true" for state in node.states}
+    found |= {f"attr:{_xml_name(key)}": value for key, value in sorted(node.attributes.items()) if key}
+    found |= {flag: "true" for flag in ("image", "selection") if getattr(node, flag)}
+    for action in node.actions:
+        found[f"act:{_xml_name(action.name + '_desc')}"] = action.description
+        found[f"act:{_xml_name(action.name + '_kb')}"] = action.key_binding
+    return "".join([f' {name}="{_escape(value)}"' for name, value in found.items()])
 
 
-@lru_cache(256)
+@_remembering
 def _value(serialized: bytes) -> str:
     numbers = Node.Value.FromString(serialized).ListFields()
     return "".join([f' val:{_VALUE_NAMES[field.name]}="{number}"' for field, number in numbers])
 
 
-def _attributes(values: dict[str, str]) -> str:
-    return "".join([f' {name}="{_escape(value)}"' for name, value in values.items()])
-
-
+@_remembering
 def _xml_name(name: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_.-]", "-", name[:_MAX_NAME])
     return name if name[:1].isalpha() else "_" + name.removeprefix("_")
