@@ -25,7 +25,7 @@ _LULL_SECONDS = 0.25
 _LONG_LULL_SECONDS = 2
 # Some applications never rest, as a player does not. These are the longest waits for their lull.
 _HAND_OVER_SECONDS = 5
-_UNNAMED_WINDOW_SECONDS = 15
+_LOADING_SECONDS = 15
 
 
 class _Start:
@@ -93,7 +93,7 @@ class Launcher:
         window = wait_for(lambda: self._window_of(name, start), OPEN_SECONDS)
         if window is None:
             raise DeadlineError(f"No window showed {name} within {OPEN_SECONDS} s; look at the screen.")
-        self._windows.await_reader(window, OPEN_SECONDS)
+        self._windows.await_reader(window, _LOADING_SECONDS)
         return window if window.active else self._windows.activate(window)
 
     def _is_up(self, start: _Start) -> bool:
@@ -121,7 +121,7 @@ class Launcher:
         if changed:
             # A browser shows the page's title, and an application that cannot read the file a dialog.
             age = start.since(changed[0].id)
-            return changed[0] if lull > 2 * _LULL_SECONDS or age > _UNNAMED_WINDOW_SECONDS else None
+            return changed[0] if lull > 2 * _LULL_SECONDS or age > _LOADING_SECONDS else None
         if family:
             return None
         if start.process.wait():

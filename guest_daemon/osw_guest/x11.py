@@ -98,7 +98,8 @@ class Connection:
         """Wait until the window's application has read all the events sent to it so far, or has gone."""
         question = [self.atom("_NET_WM_PING"), next(_pings), window.id]
         deadline = time.monotonic() + seconds
-        self.root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        # The answer goes to the root window: GTK's with the first mask, Qt's with the second.
+        self.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
         try:
             window.send_event(self._message(window, "WM_PROTOCOLS", question))
             while self._is_showing(window):

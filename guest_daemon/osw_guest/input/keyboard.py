@@ -9,7 +9,7 @@ from osw.errors import PreconditionError
 from osw.scope import UNBOUNDED, current_scope
 from osw_guest.input import keys
 from osw_guest.input.keymap import PATIENCE_SECONDS, Keymap
-from osw_guest.input.locks import Locks
+from osw_guest.input.xkb import Xkb
 from osw_guest.x11 import Connection
 
 # Typing runs at most this many keys ahead of the application, so that it can be stopped.
@@ -22,8 +22,8 @@ class Keyboard:
 
     def __init__(self, x: Connection) -> None:
         self._x = x
-        self._keymap = Keymap(x)
-        self._locks = Locks(x)
+        self._xkb = Xkb(x)
+        self._keymap = Keymap(x, self._xkb)
         self.held: dict[int, tuple[int, ...]] = {}
         """The keycodes that are down, by the keysym that they were pressed for."""
 
@@ -82,7 +82,7 @@ class Keyboard:
     def _using(self, keysyms: Iterable[int]) -> Iterator[None]:
         self._keymap.read()
         try:
-            with self._locks.set_aside() if any(map(keys.is_character, keysyms)) else nullcontext():
+            with self._xkb.locks_set_aside() if any(map(keys.is_character, keysyms)) else nullcontext():
                 yield
         finally:
             self._clean_up()

@@ -14,20 +14,22 @@ from Xlib.protocol.event import MappingNotify
 from osw.errors import PreconditionError
 from osw.scope import current_scope
 from osw_guest.input import keys
+from osw_guest.input.xkb import Key, Xkb
 from osw_guest.x11 import Connection
 
 PATIENCE_SECONDS = 10
 """How long an application may take to read its input."""
 
-# Toolkits take keycode 8 for "no key".
-_FIRST_KEYCODE = 9
+# Toolkits ignore this keycode.
+_NO_KEY = 8
 # An application that answers no pings cannot say when it has read its events.
 _GRACE_SECONDS = 0.1
 
 
 class Keymap:
-    def __init__(self, x: Connection) -> None:
+    def __init__(self, x: Connection, xkb: Xkb) -> None:
         self._x = x
+        self._xkb = xkb
         self._layout: dict[int, tuple[int, ...]] = {}
         self._unused: list[int] = []
         self._lent: dict[int, int] = {}
@@ -35,20 +37,20 @@ class Keymap:
 
     def read(self) -> None:
         """Look at the layout again: anyone may have changed it."""
-        count = self._x.display.display.info.max_keycode + 1 - _FIRST_KEYCODE
-        rows = dict(enumerate(self._x.display.get_keyboard_mapping(_FIRST_KEYCODE, count), _FIRST_KEYCODE))
-        self._lent = {keysym: code for keysym, code in self._lent.items() if rows[code][0] == keysym}
-        for code in self._lent.values():
-            del rows[code]
-        self._unused = [code for code, row in rows.items() if not any(row)]
-        shift = next((code for code, row in rows.items() if row[0] == miscellany.XK_Shift_L), None)
+        rows = {code: key.keysyms[: key.levels] for code, key in self._xkb.keys().items()}
+        self._lent = {keysym: code for keysym, code in self._lent.items() if rows[code] == (keysym,)}
+        for code in (_NO_KEY, *self._lent.values()):
+            rows.pop(code, None)
+        self._unused = [code for code, row in rows.items() if not row]
+        shift = next((code for code, row in rows.items() if row[:1] == (miscellany.XK_Shift_L,)), None)
         self._layout = {}
         # The lowest keycode wins, which is the one on a plain keyboard's main block.
-        for code, (plain, shifted, *_) in reversed(rows.items()):
+        for code, row in reversed(rows.items()):
+            plain, shifted, *_ = *row, X.NoSymbol, X.NoSymbol
             if shift and keys.is_character(shifted):
                 self._layout[shifted] = (shift, code)
             # What a keypad's digit gives depends on Num Lock.
-            if plain == shifted or not miscellany.XK_KP_Separator <= shifted <= miscellany.XK_KP_9:
+            if not miscellany.XK_KP_Separator <= shifted <= miscellany.XK_KP_9 or plain == shifted:
                 self._layout[plain] = (code,)
 
     def stroke(self, keysym: int) -> tuple[int, ...]:
@@ -76,9 +78,10 @@ class Keymap:
         """Restore the lent keys that are not held, unless an application still lags after `seconds`."""
         idle = [keysym for keysym in self._lent if keysym not in held]
         if idle and self._caught_up(seconds):
-            for keysym in idle:
-                self._unused.append(self._lent.pop(keysym))
-                self._assign(self._unused[-1], X.NoSymbol)
+            # A layout that was set meanwhile has done away with the loans.
+            self.read()
+            if codes := [self._lent.pop(keysym) for keysym in idle if keysym in self._lent]:
+                self._xkb.change(dict.fromkeys(codes, Key()))
             # The window manager lets go of its shortcuts for a moment at every change.
             self._x.await_manager(seconds)
 
@@ -89,7 +92,8 @@ class Keymap:
         idle = [keysym for keysym in self._lent if keysym not in wanted and keysym not in held]
         for keysym in missing:
             self._lent[keysym] = self._unused.pop() if self._unused else self._lent.pop(idle.pop())
-            self._assign(self._lent[keysym], keysym)
+        if missing:
+            self._xkb.change({self._lent[each]: Key(groups=1, levels=1, keysyms=(each,)) for each in missing})
         reader = self._x.focused_application()
         self._readers.add(reader)
         if reader:
@@ -110,7 +114,3 @@ class Keymap:
                 return False
         self._readers.clear()
         return True
-
-    def _assign(self, code: int, keysym: int) -> None:
-        # On both levels, or X would make a capital letter into a pair of small and capital.
-        self._x.display.change_keyboard_mapping(code, [(keysym, keysym)])

@@ -1,0 +1,72 @@
+"""pyautogui source runs as in a new interpreter, and cannot spoil the next action."""
+
+import pytest
+
+from osw import actions
+from osw.scope import wait_for
+from tests.support.input_apps import PATIENCE, act
+
+
+def printed(desktop, source):
+    return act(desktop, actions.pyautogui(source)).output
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("x = 1\nraise ValueError('no luck')", "ValueError: no luck (line 2)"),
+        ("pyautogui.click(", "SyntaxError"),
+        ("import sys; sys.exit('enough')", "sys.exit('enough')"),
+        ("import sys; sys.exit()", "sys.exit()"),
+        ("import os; os._exit(3)", "exited or was killed"),
+        ("import ctypes; ctypes.string_at(0)", "exited or was killed"),
+        ("input()", "EOFError"),
+    ],
+)
+def test_source_that_fails_says_why_and_the_next_action_works(shared_desktop, source, words):
+    assert words in shared_desktop.act(actions.pyautogui(source)).error
+    assert printed(shared_desktop, "pyautogui.moveTo(7, 9); print(*pyautogui.position())") == "7 9\n"
+
+
+@pytest.mark.parametrize("source", ["while True: pass", "while True: print('y' * 9999)"])
+def test_source_that_never_ends_is_stopped(shared_desktop, source):
+    result = shared_desktop.act(actions.pyautogui(source, timeout=0.3))
+    assert "had not ended after 0.3 s" in result.error
+    assert len(result.output) <= 2**20
+    assert printed(shared_desktop, "print(1)") == "1\n"
+
+
+def test_nothing_is_carried_from_one_action_to_the_next(shared_desktop):
+    printed(shared_desktop, "import os; x = 1; pyautogui.PAUSE = 9; os.chdir('/'); os.environ['A'] = 'b'")
+    source = "import os; print('x' in dir(), pyautogui.PAUSE, os.getcwd(), os.getenv('A'), __name__)"
+    assert printed(shared_desktop, source) == "False 0.1 /home/user None __main__\n"
+
+
+def test_the_pause_comes_between_calls_and_not_after_the_last(shared_desktop):
+    source = "t = time.time(); pyautogui.moveTo(5, 5); print(time.time() - t >= 0.099)"
+    assert printed(shared_desktop, source) == "True\n"
+    endless_pause = "pyautogui.PAUSE = 9999\nfor x in [6]: pyautogui.moveTo(x, 6)"
+    assert act(shared_desktop, actions.pyautogui(endless_pause, timeout=PATIENCE)).cursor.x == 6
+
+
+def test_source_ends_as_a_program_does(shared_desktop):
+    source = (
+        " import threading\n"
+        "file = open('/tmp/unclosed', 'w'); file.write('a')\n"
+        "threading.Timer(0.05, lambda: file.write('b')).start()"
+    )
+    printed(shared_desktop, source)
+    assert shared_desktop.read("/tmp/unclosed") == b"ab"
+
+
+def test_a_program_that_source_starts_lives_on_and_may_print(shared_desktop):
+    script = "until [ -e /tmp/go ]; do sleep 0.02; done; echo late && touch /tmp/alive"
+    printed(shared_desktop, f"import subprocess; subprocess.Popen({script!r}, shell=True)")
+    shared_desktop.write("/tmp/go", "")
+    assert wait_for(lambda: shared_desktop.run(["test", "-e", "/tmp/alive"]).code == 0, PATIENCE)
+
+
+def test_source_runs_after_the_warm_interpreter_was_killed(shared_desktop):
+    printed(shared_desktop, "pass")
+    assert shared_desktop.run(["pkill", "-9", "-f", "osw_worker"]).code == 0
+    assert printed(shared_desktop, "print(2)") == "2\n"

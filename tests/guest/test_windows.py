@@ -1,0 +1,106 @@
+"""Windows, and the waits for a launched program and an opened file."""
+
+import pytest
+
+from osw import actions
+from osw.errors import NotFoundError
+from osw.scope import time_limit, wait_for
+from tests.support.input_apps import PATIENCE, act, workbook
+
+# A wait of this length that does not end by itself fails at the time limit.
+FOR_EVER = 3600
+WINDOW = """
+import sys, time, gi
+gi.require_version("Gtk", "3.0")
+from gi.repository import Gtk
+time.sleep(float(sys.argv[2]))
+window = Gtk.Window(title=sys.argv[1])
+window.connect("destroy", Gtk.main_quit)
+window.show_all()
+if sys.argv[3:]:
+    Gtk.Dialog(title=sys.argv[3], transient_for=window, modal=True).show_all()
+Gtk.main()
+"""
+
+
+def launch(desktop, *argv):
+    with time_limit(PATIENCE):
+        return desktop.launch(argv, wait=FOR_EVER)
+
+
+def titles(desktop):
+    return [window.title for window in desktop.windows()]
+
+
+def test_windows_are_listed_found_activated_and_closed(desktop):
+    pid = launch(desktop, "python3", "-c", WINDOW, "Première 窗口", "0")
+    launch(desktop, "python3", "-c", WINDOW, "Second", "0")
+    assert titles(desktop) == ["Première 窗口", "Second"]
+
+    first = desktop.activate_window("PREMIÈRE")
+    assert (first.pid, first.active) == (pid, True)
+    assert desktop.wait_for_window(first.wm_class, by_class=True, strict=True).id == first.id
+    with pytest.raises(NotFoundError, match=r"'second'.*'Première 窗口', 'Second'"):
+        desktop.activate_window("second", strict=True)
+
+    desktop.run(["xdotool", "windowminimize", "--sync", str(first.id)])
+    assert desktop.activate_window("Première").active
+
+    desktop.close_window("Second")
+    assert wait_for(lambda: titles(desktop) == ["Première 窗口"], PATIENCE)
+
+
+def test_activating_a_window_with_a_modal_dialog_focuses_the_dialog(desktop):
+    launch(desktop, "python3", "-c", WINDOW, "Parent", "0", "Question")
+    desktop.wait_for_window("Question")
+    launch(desktop, "python3", "-c", WINDOW, "Other", "0")
+    desktop.activate_window("Parent")
+    assert [window.title for window in desktop.windows() if window.active] == ["Question"]
+
+
+def test_launch_waits_for_a_slow_window_behind_a_script_that_has_ended(desktop):
+    launch(desktop, "sh", "-c", 'python3 -c "$0" Slow 1 &', WINDOW)
+    assert titles(desktop) == ["Slow"]
+
+
+def test_launch_returns_when_a_server_listens_or_a_program_fails(desktop):
+    launch(desktop, "socat", "tcp-listen:9222,fork", "exec:echo hello")
+    assert desktop.run(["socat", "-u", "tcp:localhost:9222", "-"]).text == "hello\n"
+    launch(desktop, "false")
+
+
+@pytest.mark.parametrize(
+    "argv", [["gnome-terminal"], ["google-chrome", "--new-window", "about:blank"]], ids=min
+)
+def test_launch_waits_for_the_window_of_an_application_that_already_runs(desktop, argv):
+    for count in (1, 2):
+        launch(desktop, *argv)
+        assert len(titles(desktop)) == count
+
+
+def test_open_gives_each_files_own_window_whether_or_not_calc_runs(desktop):
+    for name in ("first book.xlsx", "-sécond.xlsx", "first book.xlsx"):
+        if name not in [entry.name for entry in desktop.stat("Desktop").entries]:
+            desktop.write(f"Desktop/{name}", workbook())
+        window = desktop.open(f"~/Desktop/{name}")
+        assert window.title.startswith(name)
+        assert window.active
+    assert len(titles(desktop)) == 2
+
+
+def test_keys_sent_right_after_open_reach_the_document(desktop):
+    desktop.write("book.xlsx", workbook())
+    desktop.open("book.xlsx")
+    act(desktop, actions.type_text("42\n"), actions.press("up"), actions.press("ctrl+c"))
+    assert wait_for(desktop.clipboard, PATIENCE).strip() == "42"
+
+
+def test_open_finds_a_window_that_does_not_bear_the_files_name(desktop):
+    for title in ("One", "Two"):
+        desktop.write(f"page{len(title)}{title[0]}.html", f"<title>{title}</title>")
+        assert desktop.open(f"page{len(title)}{title[0]}.html").title.startswith(title)
+
+
+def test_opening_a_missing_file_names_it(desktop):
+    with pytest.raises(NotFoundError, match=r"/home/user/missing\.xlsx"):
+        desktop.open("missing.xlsx")
