@@ -33,7 +33,7 @@ def test_every_disagreement_is_accounted_for(family, peer, tmp_path):
                 compared += 1
                 if (ours.value < 1) != (name in edit.breaks):
                     faults.add(f"{edit.name}, {name}: we give {ours}")
-                if theirs.score != pytest.approx(ours.value, abs=0.001):
+                if theirs.score != pytest.approx(ours.value, abs=1e-6):
                     disagreed += 1
                     departures[edit.name].add(name)
                     if name not in edit.departs:

@@ -100,14 +100,15 @@ def nothing(document, rng):
     pass
 
 
-@edit(f"{WORDING} loose")
+@edit(f"{WORDING} loose", departs="fuzzy")
 def word_added(document, rng):
+    """The likeness takes in the table's text."""
     any_line(document, rng).runs[0].text += "again "
 
 
-@edit(WORDING, departs="loose")
+@edit(WORDING, departs="loose fuzzy")
 def case_changed(document, rng):
-    """OSWorld sorts before it folds case."""
+    """OSWorld sorts before it folds case, and its likeness leaves out the table's text."""
     run = any_line(document, rng).runs[0]
     run.text = run.text.swapcase()
 
@@ -124,9 +125,8 @@ def space_doubled(document, rng):
     any_line(document, rng).runs[0].text += " "
 
 
-@edit("exact spacing", departs="strike")
+@edit("exact spacing")
 def empty_paragraph_added(document, rng):
-    """OSWorld looks for the strike-through in the empty paragraph."""
     rng.choice([document.add_paragraph, any_line(document, rng).insert_paragraph_before])()
 
 

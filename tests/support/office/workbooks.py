@@ -162,9 +162,8 @@ def truth_flipped(book, rng):
     cell.value = not cell.value
 
 
-@edit("data fuzzy", departs="data")
+@edit("data fuzzy")
 def truth_as_number(book, rng):
-    """OSWorld's sheet_data takes TRUE for 1 in a column that has both."""
     cell = any_cell(book, rng, "Paid")
     cell.value = int(cell.value)
 

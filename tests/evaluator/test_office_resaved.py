@@ -1,0 +1,60 @@
+"""Saving a file in the real Calc, Writer or Impress changes no verdict."""
+
+import io
+import time
+import zipfile
+
+import pytest
+
+from osw import actions
+from osw_evaluator.scoring import judge
+from tests.support.office import FAMILIES
+
+by_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+
+
+def resave(desktop, path):
+    """Open the file, press Ctrl+S, and put what was saved beside it."""
+    remote, before = f"/home/user/{path.name}", path.read_bytes()
+    desktop.write(remote, before)
+    desktop.open(remote)
+    desktop.settle()
+    desktop.step(actions.press("ctrl", "s"))
+    deadline = time.monotonic() + 120
+    while (after := desktop.read(remote)) == before or not zipfile.is_zipfile(io.BytesIO(after)):
+        assert time.monotonic() < deadline, f"{path.name} was not saved"
+        desktop.settle()
+    saved = path.with_stem(f"{path.stem}-saved")
+    saved.write_bytes(after)
+    return saved
+
+
+def broken(family, result, gold):
+    scores = {
+        name: judge(check.func, *check.sides(result, gold), options=check.options)
+        for name, check in family.checks.items()
+    }
+    return {name: score.reason for name, score in scores.items() if score.value < 0.999}
+
+
+@by_family
+def test_a_right_result_still_passes(family, desktop, tmp_path):
+    gold = family.write(tmp_path / "gold")
+    saved = resave(desktop, gold)
+    assert broken(family, saved, gold) == {}
+    assert broken(family, resave(desktop, saved), saved) == {}
+
+
+@pytest.mark.sweep
+@pytest.mark.timeout(1800)
+@by_family
+def test_each_edit_still_breaks_only_its_checks(family, desktop, tmp_path):
+    gold = family.write(tmp_path / "gold")
+    golds, faults = [gold, resave(desktop, gold)], []
+    for edit in family.edits:
+        saved = resave(desktop, family.write(tmp_path / edit.name, edit=edit))
+        desktop.step(actions.press("ctrl", "w"))
+        for each in golds:
+            if (found := broken(family, saved, each)).keys() != edit.breaks:
+                faults.append(f"{edit.name} against {each.name}: {found}")
+    assert not faults, "\n".join(faults)
