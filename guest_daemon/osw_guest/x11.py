@@ -115,14 +115,14 @@ class Connection:
             self.root.change_attributes(event_mask=0)
             self.display.flush()
 
-    def await_manager(self, seconds: float) -> None:
+    def await_manager(self, seconds: float) -> bool:
         """Wait until the window manager has read the events sent to it so far."""
         if self.atom("_NET_REQUEST_FRAME_EXTENTS") not in self.numbers(self.root, "_NET_SUPPORTED"):
-            return
+            return False
         window = self.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
         try:
             self.ask_manager(window, "_NET_REQUEST_FRAME_EXTENTS", [])
-            wait_for(lambda: self.numbers(window, "_NET_FRAME_EXTENTS"), seconds, 0.001)
+            return bool(wait_for(lambda: self.numbers(window, "_NET_FRAME_EXTENTS"), seconds, 0.001))
         finally:
             window.destroy()
 

@@ -54,6 +54,15 @@ def test_a_double_click_during_a_tree_read_is_one_double_click(probe, route):
     assert kinds == ["down", "up", "down", "double", "up"]
 
 
+def test_keys_do_not_overtake_a_click_that_a_slow_window_manager_holds_up(probe, route):
+    probe.desktop.run(["sh", "-c", "pkill -STOP -x openbox; (sleep 0.4; pkill -CONT -x openbox) &"])
+    x = 1000 + 50 * len(route)
+    batch = [actions.click(x, 300), actions.move(x, 500), actions.click(), actions.type_text("a")]
+    source = f"g = pyautogui; g.PAUSE = 0; g.click({x}, 300); g.moveTo({x}, 500); g.click(); g.write('a')"
+    send(probe.desktop, route, batch, source)
+    assert probe.take_events("down", "key") == [("down", "1", x, 300), ("down", "1", x, 500), ("key", "a")]
+
+
 def test_there_are_five_buttons(probe):
     names = ["left", "middle", "right", "back", "forward"]
     act(probe.desktop, *(actions.click(800, 200, button=name) for name in names))

@@ -12,8 +12,8 @@ from osw_guest.x11 import Connection
 class Devices:
     def __init__(self) -> None:
         self.x = Connection()
-        self.keyboard = Keyboard(self.x)
         self.pointer = Pointer(self.x)
+        self.keyboard = Keyboard(self.x, self.pointer)
 
     @contextmanager
     def released_on_error(self) -> Iterator[None]:

@@ -9,6 +9,7 @@ from osw.errors import PreconditionError
 from osw.scope import UNBOUNDED, current_scope
 from osw_guest.input import keys
 from osw_guest.input.keymap import PATIENCE_SECONDS, Keymap
+from osw_guest.input.pointer import Pointer
 from osw_guest.input.xkb import Xkb
 from osw_guest.x11 import Connection
 
@@ -20,8 +21,9 @@ _CLEAN_UP_SECONDS = 2
 class Keyboard:
     """Call its methods with the connection locked."""
 
-    def __init__(self, x: Connection) -> None:
+    def __init__(self, x: Connection, pointer: Pointer) -> None:
         self._x = x
+        self._pointer = pointer
         self._xkb = Xkb(x)
         self._keymap = Keymap(x, self._xkb)
         self.held: dict[int, tuple[int, ...]] = {}
@@ -33,6 +35,8 @@ class Keyboard:
             self._down(keysym)
 
     def up(self, keysyms: Iterable[int]) -> None:
+        # A click takes the modifiers that are down when it is delivered.
+        self._pointer.await_delivery()
         for keysym in keysyms:
             self._up(keysym)
         self._clean_up()
@@ -80,6 +84,7 @@ class Keyboard:
 
     @contextmanager
     def _using(self, keysyms: Iterable[int]) -> Iterator[None]:
+        self._pointer.await_delivery()
         self._keymap.read()
         try:
             with self._xkb.locks_set_aside() if any(map(keys.is_character, keysyms)) else nullcontext():

@@ -14,6 +14,8 @@ Position = tuple[int, int]
 _WHEEL_UP, _WHEEL_DOWN, _WHEEL_LEFT, _WHEEL_RIGHT = 4, 5, 6, 7
 _LAST_BUTTON = 9
 _FARTHEST = 2**15 - 1
+_MANAGER_SECONDS = 10
+_MAX_PRESSES_AWAITED = 16
 # Toolkits merge motion within a frame, and start drag-and-drop only on motion after the first.
 _DRAG_FRAME_SECONDS = 1 / 60
 _DRAG_STEPS = 8
@@ -25,11 +27,27 @@ class Pointer:
     def __init__(self, x: Connection) -> None:
         self._x = x
         self.held: set[int] = set()
+        self._sent_to: Position | None = None
+        self._presses_on_the_way = 0
 
     def position(self) -> Position:
         """Where the pointer is, once the X server has taken all input so far."""
         reply = self._x.root.query_pointer()
+        if self._presses_on_the_way and (reply.root_x, reply.root_y) != self._sent_to:
+            self.await_delivery()
+            reply = self._x.root.query_pointer()
         return reply.root_x, reply.root_y
+
+    def await_delivery(self) -> None:
+        """Wait until the clicks so far have reached their windows.
+
+        The window manager sees each press first, and the pointer is frozen until it has. Keys are
+        not, so they would overtake a click, and go to the field that had the focus before it.
+        """
+        for _ in range(min(self._presses_on_the_way, _MAX_PRESSES_AWAITED)):
+            if not self._x.await_manager(_MANAGER_SECONDS):
+                break
+        self._presses_on_the_way = 0
 
     def screen_size(self) -> tuple[int, int]:
         geometry = self._x.root.get_geometry()
@@ -38,10 +56,12 @@ class Pointer:
     def move(self, x: int, y: int) -> None:
         """Move to a point, or to the nearest one on the screen."""
         x, y = min(max(x, 0), _FARTHEST), min(max(y, 0), _FARTHEST)
+        self._sent_to = x, y
         self._x.display.xtest_fake_input(X.MotionNotify, x=x, y=y)
 
     def down(self, button: int) -> None:
         self.held.add(button)
+        self._presses_on_the_way += 1
         self._x.display.xtest_fake_input(X.ButtonPress, button)
 
     def up(self, buttons: Iterable[int]) -> None:
@@ -79,6 +99,7 @@ class Pointer:
         self.up(range(1, _LAST_BUTTON + 1))
 
     def _next_frame(self) -> None:
+        self.await_delivery()
         if window := self._x.focused_application():
             self._x.ping(window, 0.5)
         current_scope().sleep(_DRAG_FRAME_SECONDS)
