@@ -14,8 +14,8 @@ TYPED = "/tmp/typed.txt"
 _GTK = """
 import subprocess, threading, time
 import gi
-gi.require_version("Gtk", "3.0")
-from gi.repository import GLib, Gtk
+gi.require_versions({"Gdk": "3.0", "Gtk": "3.0"})
+from gi.repository import Gdk, GLib, Gtk
 
 window = Gtk.Window(title="scene")
 window.set_default_size(600, 400)
@@ -32,6 +32,10 @@ def paint(red, green, blue):
 
 def on_key(handler):
     window.connect("key-press-event", lambda *_: handler())
+
+def on_scroll(handler):
+    window.add_events(Gdk.EventMask.SCROLL_MASK)
+    window.connect("scroll-event", lambda *_: handler())
 """
 
 _WORDS = (  # noqa: SIM905
@@ -41,7 +45,7 @@ _WORDS = (  # noqa: SIM905
 
 
 def gtk_program(body):
-    """The command of a GTK program. `body` has `window`, `paint(red, green, blue)` and `on_key(handler)`."""
+    """The command of a GTK program. `body` may use the window and the functions of `_GTK`."""
     return ["python", "-c", f"{_GTK}\n{textwrap.dedent(body)}\nGtk.main()"]
 
 
@@ -68,11 +72,20 @@ def show_editor(desktop):
 
 
 def show_picture(desktop, picture):
-    """Fill the screen with a picture of its size."""
+    """Fill the screen with a picture of its size. The wheel mirrors it."""
     saved = io.BytesIO()
     picture.save(saved, "BMP")
     desktop.write("/tmp/picture.bmp", saved.getvalue())
-    show(desktop, 'window.add(Gtk.Image(file="/tmp/picture.bmp")); window.fullscreen(); window.show_all()')
+    show(
+        desktop,
+        """
+        image = Gtk.Image(file="/tmp/picture.bmp")
+        on_scroll(lambda: image.set_from_pixbuf(image.get_pixbuf().flip(True)))
+        window.add(image)
+        window.fullscreen()
+        window.show_all()
+        """,
+    )
     assert desktop.settle(60)
 
 

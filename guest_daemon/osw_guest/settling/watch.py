@@ -13,16 +13,16 @@ TICK_SECONDS = 0.015
 
 # For this long nothing may happen, whatever the timers say.
 _QUIET_SECONDS = 0.1
-# A timer that falls due this soon after the last thing that happened may be part of the response:
-# in the program that has the focus (GTK clicks a button 250 ms after its key), and in its helper processes
-# (web pages commonly act on typing after 300 ms).
-_TIMER_SECONDS = 0.27
-_HELPER_TIMER_SECONDS = 0.33
-# Counted from the end of the first response. LibreOffice brings its toolbars and its status bar up
-# to date in one or two rounds of 300 ms.
+# A timer of the focused program is waited for if it falls due this soon after the action (GTK clicks
+# a button 250 ms after its key, and web pages commonly act on typing after 300 ms)...
+_AFTER_ACTION_SECONDS = 0.33
+# ...or this soon after the last thing that happened.
+_AFTER_ACTIVITY_SECONDS = 0.15
+# LibreOffice brings its toolbars and status bar up to date 300 or 600 ms after its first response,
+# so its timers are waited for until it has painted again, or for this long.
 _LATE_PAINTERS = {"soffice.bin": 0.65}
-# A response has ended once the desktop has been quiet for this long; what follows is a timer's doing.
-_RESPONSE_GAP_SECONDS = 0.2
+# The first response has ended once the desktop has been quiet for this long.
+_RESPONSE_GAP_SECONDS = 0.22
 # Of one processor. Carets, pings and housekeeping stay well below.
 _BUSY_SHARE = 0.25
 # A program is not taken for background work on fewer looks than this.
@@ -47,7 +47,7 @@ class Watch:
         self._looks = 0
         self._seen_working: Counter[int] = Counter()
         self._answered = True
-        self._held = False
+        self._held = self._painted_late = False
         self.ping()
         damage.take()
         self._screen = camera.capture().pixels
@@ -60,10 +60,12 @@ class Watch:
         self._seen_working.update(working)
         self._looks += 1
         self._answered = self._windows.answered()
-        busy = sum(spent.values()) > _BUSY_SHARE * elapsed
-        if self._moved() or busy:
+        moved, busy = self._moved(), sum(spent.values()) > _BUSY_SHARE * elapsed
+        if moved or busy:
             if self._clock - self._end_of_response < _RESPONSE_GAP_SECONDS:
                 self._end_of_response = self._clock
+            elif moved:
+                self._painted_late = True
             self._last_activity = self._clock
         elif self._answered and not working:
             self._clock += min(elapsed, 2 * TICK_SECONDS)
@@ -106,17 +108,18 @@ class Watch:
         owner = next((process for process in everyone if active in owned.get(process.pid, ())), None)
         if not owner:
             return False
-        horizon = max(
-            self._last_activity + _TIMER_SECONDS, self._end_of_response + _LATE_PAINTERS.get(owner.name(), 0)
+        horizon = max(_AFTER_ACTION_SECONDS, self._last_activity + _AFTER_ACTIVITY_SECONDS)
+        if not self._painted_late:
+            horizon = max(horizon, self._end_of_response + _LATE_PAINTERS.get(owner.name(), 0))
+        if self._clock >= horizon:
+            return False
+        sleeps = {
+            process: timers.sleep_of(process.pid) for process in everyone if process.group == owner.group
+        }
+        # A timer that cannot be seen may be due at any moment.
+        return not sleeps[owner] or any(
+            sleep and self._clock + sleep.seconds < horizon for sleep in sleeps.values()
         )
-        # If the timer cannot be seen, it may be due at any moment.
-        sleep = timers.sleep_of(owner.pid)
-        if self._clock + (max(sleep.seconds, 0) if sleep else 0) < horizon:
-            return True
-        helpers = (process for process in everyone if process.group == owner.group and process != owner)
-        sleeps = filter(None, (timers.sleep_of(helper.pid) for helper in helpers))
-        left = self._last_activity + _HELPER_TIMER_SECONDS - self._clock
-        return any(max(sleep.seconds, 0) < left for sleep in sleeps)
 
     def _anyone_working(self, everyone: list[processes.Process]) -> bool:
         """Also finds a program that was woken, but has not been given a processor since."""

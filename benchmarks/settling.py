@@ -1,0 +1,69 @@
+"""Whether a settled screenshot is the final one, and how long a step takes, idle and under load.
+
+Each of the two runs has 200 steps and takes about ten minutes.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import osw
+from benchmarks import harness
+from benchmarks.harness import Row, Setting
+from tests.support.staleness import compare_steps
+
+STEPS = 200
+SEED = 1
+MEDIAN_MS = 300
+
+_LOOP = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
+
+
+@contextmanager
+def load(processes: int) -> Iterator[None]:
+    """Keep so many processors busy. Linux shares them out by session, so each loop has its own."""
+    loops = [
+        subprocess.Popen([sys.executable, "-c", _LOOP], start_new_session=True) for _ in range(processes)
+    ]
+    try:
+        yield
+    finally:
+        for loop in loops:
+            loop.kill()
+            loop.wait()
+
+
+def walk(client: osw.Client, condition: str) -> Iterator[Row]:
+    with client.lease() as desktop:
+        outcomes = list(compare_steps(desktop, STEPS, SEED))
+    for outcome in outcomes:
+        if outcome.stale or not outcome.settled:
+            print(f"{outcome.stride.label}: settled={outcome.settled}, then changed at {outcome.stale[:3]}")
+    dialogs = [outcome for outcome in outcomes if outcome.stride.opens_dialog]
+    for what, group, share in (("steps", outcomes, 0.98), ("steps that open a dialog", dialogs, 1)):
+        final = sum(not outcome.stale for outcome in group)
+        operation = f"{condition}: {what}, as 2 s later"
+        yield Row(
+            operation, "client", f"{final} of {len(group)}", f"{share:.0%}", final >= share * len(group)
+        )
+    median = 1000 * statistics.median(outcome.seconds for outcome in outcomes)
+    yield harness.at_most(f"{condition}: median settled step", "client", median, MEDIAN_MS, "ms")
+    for application in dict.fromkeys(outcome.stride.label.partition(":")[0] for outcome in outcomes):
+        times = [outcome.seconds for outcome in outcomes if outcome.stride.label.startswith(application)]
+        yield Row(
+            f"{condition}: median in {application}", "client", f"{1000 * statistics.median(times):.0f} ms"
+        )
+
+
+def measure(setting: Setting) -> Iterable[Row]:
+    with harness.services(setting) as client:
+        yield from walk(client, "idle")
+        with load(os.cpu_count() or 2):
+            yield from walk(client, "under load")
+
+
+if __name__ == "__main__":
+    harness.main(measure)
