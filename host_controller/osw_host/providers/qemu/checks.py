@@ -1,0 +1,55 @@
+"""What `osw-ctl doctor` checks for QEMU."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from osw.checks import Check
+from osw.errors import PreconditionError
+from osw.pools import PoolConfig
+from osw_host.providers.capacity import check_memory
+from osw_host.providers.checking import attempt
+from osw_host.providers.qemu.hardware import Hardware, kvm_works
+from osw_host.providers.qemu.image import BuiltImage
+from osw_host.providers.qemu.provider import PROGRAMS
+from osw_host.providers.tools import find_tool, run_tool
+
+
+def checks(config: PoolConfig) -> Iterator[Check]:
+    def memory() -> str:
+        check_memory(1, config.memory_mb)
+        return f"room for a guest of {config.memory_mb} MB"
+
+    def image() -> str:
+        path = Path(config.path) if config.path else BuiltImage(config.apps).path
+        if not (config.path or path.exists()):
+            find_tool("mmdebstrap")
+            return "it will be built on first use, or by `osw-ctl image build`"
+        return f"{path}, {'UEFI' if Hardware.for_image(path, config).firmware else 'BIOS'}"
+
+    programs = [attempt(program, partial(find_tool, program)) for program in PROGRAMS]
+    yield from programs
+    if all(check.ok for check in programs):
+        yield attempt("namespaces", _namespaces)
+        yield attempt("image", image)
+    yield attempt("memory", memory)
+    yield attempt("KVM", _kvm, required=False)
+    yield attempt("guestfish (for `provision --image`)", partial(find_tool, "guestfish"), required=False)
+
+
+def _namespaces() -> str:
+    try:
+        run_tool("bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "true")
+    except PreconditionError as error:
+        raise PreconditionError(
+            f"{error}; allow user namespaces, on Ubuntu with `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+        ) from None
+    return "QEMU gets a network of its own"
+
+
+def _kvm() -> str:
+    if not kvm_works():
+        raise PreconditionError(
+            "Guests are emulated, which is slow; turn on virtualization in the firmware, and join the group kvm."
+        )
+    return "guests run on the processor itself"

@@ -1,0 +1,110 @@
+"""A desktop in QEMU. Every restore is a new QEMU, on a new overlay, that reads a snapshot's memory."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from osw.errors import PreconditionError
+from osw.guest import Guest
+from osw.pools import PoolConfig
+from osw_host.providers.base import Machine
+from osw_host.providers.daemon_code import code_digest, update_daemon
+from osw_host.providers.launching import launch_and_settle
+from osw_host.providers.qemu import disks, process, store
+from osw_host.providers.qemu.hardware import Hardware
+from osw_host.providers.qemu.process import Qemu
+
+_PARENT_DISK = Path("parent.qcow2")
+
+
+@dataclass(frozen=True)
+class Site:
+    """What the machines of one pool share."""
+
+    config: PoolConfig
+    store: store.Store
+    work: Path
+    seed: Path
+    key: str
+
+
+class QemuMachine(Machine):
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._qemu: Qemu | None = None
+        self._current = ""
+
+    @property
+    def key(self) -> str:
+        return self._site.key
+
+    def boot(self, hardware: Hardware) -> None:
+        """Start the image itself, from cold."""
+        self.boot_seconds = 300 if hardware.kvm else 1200
+        self._run(hardware, None)
+
+    def restore(self, snapshot: str) -> None:
+        hardware = self._site.store.record(snapshot).hardware
+        if (
+            not Path(hardware.image).exists()
+            or disks.fingerprint(Path(hardware.image)) != hardware.fingerprint
+        ):
+            raise PreconditionError(
+                f"Snapshot {snapshot!r} was taken on {hardware.image}, which has changed or gone since; "
+                "put that file back as it was, or delete the snapshot."
+            )
+        self._run(hardware, self._site.store.folder / snapshot)
+        self._current = snapshot
+
+    def _run(self, hardware: Hardware, saved: Path | None) -> None:
+        old, self._qemu = self._qemu, None
+        if old:
+            old.close()
+        folder = Path(tempfile.mkdtemp(dir=self._site.work))
+        try:
+            if saved:
+                # A link of its own, so that the snapshot can be deleted while the desktop runs.
+                (folder / _PARENT_DISK).hardlink_to(saved / store.DISK)
+            disks.create_overlay(folder / process.DISK, _PARENT_DISK if saved else Path(hardware.image))
+            self._qemu = Qemu(hardware, self._site.config, folder, self._site.seed, resume=bool(saved))
+            if saved:
+                self._qemu.load_memory(saved / store.MEMORY)
+            self._qemu.qmp("cont")
+        except BaseException:
+            self.stop()
+            process.remove_folder(folder)
+            raise
+
+    def after_restore(self, guest: Guest) -> None:
+        update_daemon(guest)
+
+    def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
+        qemu = self._qemu
+        assert qemu, "only a running machine has a guest"
+        launch_and_settle(guest, launch)
+        with self._site.store.adding(name, qemu.hardware, code_digest(), self._current, launch) as folder:
+            try:
+                qemu.save_memory(folder / store.MEMORY)
+                shutil.copyfile(qemu.folder / process.DISK, folder / store.DISK)
+            finally:
+                qemu.carry_on()
+            if (qemu.folder / _PARENT_DISK).exists():
+                (folder / _PARENT_DISK).hardlink_to(qemu.folder / _PARENT_DISK)
+                disks.rebase(folder / store.DISK, Path(qemu.hardware.image))
+                (folder / _PARENT_DISK).unlink()
+        self._current = name
+
+    def address(self) -> str | None:
+        qemu = self._qemu
+        return qemu.address if qemu else None
+
+    def alive(self) -> bool:
+        qemu = self._qemu
+        return qemu is not None and qemu.alive()
+
+    def stop(self) -> None:
+        qemu, self._qemu = self._qemu, None
+        if qemu:
+            qemu.close()

@@ -1,0 +1,109 @@
+"""A pool whose desktops run one qcow2 image, and start from a snapshot taken when it first booted."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from osw.errors import PreconditionError
+from osw.pools import PoolConfig
+from osw.rpc import tokens
+from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.link import GuestLink
+from osw_host.providers import outbound
+from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.capacity import check_memory
+from osw_host.providers.daemon_code import code_digest
+from osw_host.providers.locks import exclusively
+from osw_host.providers.qemu import disks
+from osw_host.providers.qemu.hardware import QEMU, Hardware
+from osw_host.providers.qemu.image import BuiltImage
+from osw_host.providers.qemu.machine import QemuMachine, Site
+from osw_host.providers.qemu.process import remove_folder
+from osw_host.providers.qemu.seed import write_seed
+from osw_host.providers.qemu.store import BASE, Store
+from osw_host.providers.tools import find_tool
+
+PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
+
+
+class QemuProvider(Provider):
+    def __init__(self, config: PoolConfig, home: Path) -> None:
+        self._config = config
+        self._built = None if config.path else BuiltImage(config.apps)
+        self._image = self._built.path if self._built else Path(config.path)
+        # Pools that differ only in what a guest cannot see share their snapshots, and so their key.
+        alike = replace(
+            PoolConfig("qemu", config.path),
+            screen=config.screen,
+            apps=config.apps,
+            memory_mb=config.memory_mb,
+        )
+        shared, work = home / "snapshots" / alike.name, home / "qemu" / config.name
+        shared.mkdir(parents=True, exist_ok=True)
+        self._store = Store(shared, work)
+        self._site = Site(config, self._store, work, work / "seed", tokens.stored_token(shared / ".key"))
+
+    def prepare(self, progress: Progress) -> None:
+        for program in PROGRAMS:
+            find_tool(program)
+        if self._config.network == "outbound":
+            outbound.require(self._config.allow)
+        for leftover in self._site.work.glob("*/"):
+            remove_folder(leftover)
+        if self._built:
+            self._built.build(progress)
+        write_seed(self._site.seed, self._site.key, self._config.screen)
+        hardware = Hardware.for_image(self._image, self._config)
+        with exclusively(self._store.folder):
+            base = self._store.records().get(BASE)
+            if base is None or (base.hardware, base.code) != (hardware, code_digest()):
+                if base:
+                    self._store.delete(BASE)
+                self._take_base_snapshot(hardware, progress)
+
+    def _take_base_snapshot(self, hardware: Hardware, progress: Progress) -> None:
+        self.check_capacity(1)
+        speed = "" if hardware.kvm else ", slowly, because this host has no working KVM"
+        progress(f"Booting the image to take its base snapshot{speed}")
+        machine = QemuMachine(self._site)
+        link = GuestLink(self._config.name, machine, epoch=0)
+        try:
+            machine.boot(hardware)
+            link.open()
+            guest = link.guest()
+            # The first screenshot and the first tree load code, which every desktop then finds loaded.
+            guest.settle(60)
+            guest.screenshot()
+            guest.tree()
+            machine.save(BASE, (), guest)
+        finally:
+            link.close()
+            machine.stop()
+
+    def check_capacity(self, desktops: int) -> None:
+        check_memory(desktops, self._config.memory_mb)
+
+    def machine(self, name: str, *, main: bool) -> Machine:
+        return QemuMachine(self._site)
+
+    def image(self) -> str:
+        if self._built:
+            return f"qemu-{self._built.id}"
+        return f"qemu-{self._image.stem}-{disks.fingerprint(self._image)}"
+
+    def snapshots(self) -> list[Snapshot]:
+        records = self._store.records()
+        base = records.pop(BASE, None)
+        listed = [Snapshot(name=BASE, live=True, base=True, create_time=base.create_time if base else 0)]
+        lineage: dict[str, tuple[float, ...]] = {BASE: ()}
+        for name, record in records.items():
+            parent = record.parent if record.parent in lineage else BASE
+            lineage[name] = (*lineage[parent], record.create_time)
+            listed.append(
+                Snapshot(name=name, parent=parent, create_time=record.create_time, live=True, launch=record.launch)
+            )
+        return sorted(listed, key=lambda snapshot: lineage[snapshot.name])
+
+    def delete_snapshot(self, name: str) -> None:
+        if name == BASE:
+            raise PreconditionError(f"{BASE} is the image itself, booted; it cannot be deleted.")
+        self._store.delete(name)

@@ -1,0 +1,50 @@
+"""What lets this user into a prepared machine.
+
+It is kept beside the .vmx, so that it moves with the machine and serves every OSW_HOME.
+"""
+
+import json
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from osw.atomic import write_atomically
+from osw.errors import PreconditionError
+from osw.rpc.tokens import new_token
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Access:
+    key: str = field(default_factory=new_token, repr=False)
+    password: str = field(default="password", repr=False)
+    create_time: float = field(default_factory=time.time)
+    """No snapshot from before this can hold a daemon that knows the key."""
+
+
+def _path(vmx: Path) -> Path:
+    return vmx.with_suffix(".osw")
+
+
+def load_access(vmx: Path) -> Access | None:
+    path = _path(vmx)
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields.pop("format") > FORMAT:
+            raise PreconditionError(f"A newer osw wrote {path}; upgrade this one.")
+        return Access(**fields)
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise PreconditionError(f"{path} is damaged; delete it and provision the machine again.") from None
+
+
+def require_access(vmx: Path) -> Access:
+    if access := load_access(vmx):
+        return access
+    raise PreconditionError(f'{vmx.name} has no osw daemon yet; run `osw-ctl provision --vmx "{vmx}"`.')
+
+
+def save_access(vmx: Path, access: Access) -> None:
+    write_atomically(_path(vmx), json.dumps({"format": FORMAT, **asdict(access)}), 0o600)

@@ -1,0 +1,46 @@
+"""What `osw-ctl doctor` checks for VMware."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from osw.checks import Check
+from osw.errors import PreconditionError
+from osw.pools import PoolConfig
+from osw_host.providers.capacity import check_memory
+from osw_host.providers.checking import attempt
+from osw_host.providers.vmware.access import require_access
+from osw_host.providers.vmware.bases import base_name, clone_source
+from osw_host.providers.vmware.files import read_settings
+from osw_host.providers.vmware.provider import memory_mb
+from osw_host.providers.vmware.vm import VirtualMachine
+from osw_host.providers.vmware.vmrun import find_vmrun
+
+
+def checks(config: PoolConfig) -> Iterator[Check]:
+    vm = VirtualMachine(Path(config.path))
+
+    def machine() -> str:
+        check_memory(1, memory_mb(vm.vmx))
+        return f"{vm.vmx.name}, {memory_mb(vm.vmx)} MB, {'running' if vm.running() else 'not running'}"
+
+    def network() -> str:
+        kind = read_settings(vm.vmx).get("ethernet0.connectiontype", "bridged")
+        if kind == "bridged":
+            raise PreconditionError(
+                "It is bridged, so other computers reach its daemon; choose NAT in VMware."
+            )
+        return kind
+
+    def base() -> str:
+        require_access(vm.vmx)
+        return vm.snapshot_named(base_name(vm.snapshots())).name
+
+    def clones() -> str:
+        return f"from {clone_source(vm.snapshot_named(base()), vm.snapshots()).name}"
+
+    for name, probe in (("vmrun", find_vmrun), ("virtual machine", machine), ("base snapshot", base)):
+        yield (check := attempt(name, probe))
+        if not check.ok:
+            return
+    yield attempt("linked clones", clones, required=False)
+    yield attempt("machine's network", network, required=False)

@@ -1,0 +1,89 @@
+"""Provisioning a qcow2 image: the installer runs in one boot of an overlay, which becomes the new image."""
+
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from osw.errors import AlreadyExistsError, DeadlineError, PreconditionError
+from osw.home import home_dir
+from osw.pools import PoolConfig
+from osw.rpc.tokens import new_token
+from osw.scope import wait_for
+from osw_deploy import definition
+from osw_host.providers import make_provider
+from osw_host.providers.base import Progress
+from osw_host.providers.qemu import disks
+from osw_host.providers.qemu.hardware import QEMU, Hardware, kernel_of, quoted
+from osw_host.providers.qemu.seed import write_seed
+from osw_host.providers.tools import find_tool, run_tool
+from osw_host.provision.installer import follow_installer, installer_archive, new_log
+
+SHUTDOWN_SECONDS = 600
+_UNIT = "osw-install.service"
+_FOLDER = "/var/lib/osw-installer"
+
+
+def provision_image(image: Path, output: Path, user: str, apps: Sequence[str], progress: Progress) -> None:
+    """Write `output`, an overlay on `image` that has the daemon, and take its base snapshot."""
+    if output.exists():
+        raise AlreadyExistsError(f"{output} exists; remove it, or name another file with --output.")
+    installer = installer_archive(user, apps)
+    config = PoolConfig("qemu", str(image))
+    hardware = Hardware.for_image(image, config)
+    with tempfile.TemporaryDirectory(prefix=".osw-", dir=output.parent) as name:
+        folder = Path(name)
+        disks.create_overlay(folder / "disk", image)
+        progress("Copying the installer into the new image")
+        _plant(folder, installer)
+        write_seed(folder / "seed", new_token(), config.screen)
+        progress("Booting it to run the installer")
+        _boot_once(hardware.arguments(folder / "disk", folder / "seed", ""), new_log(image), progress)
+        for original, link in zip(kernel_of(image), kernel_of(output), strict=True):
+            if original.exists():
+                link.unlink(missing_ok=True)
+                link.symlink_to(original)
+        (folder / "disk").rename(output)
+    make_provider(PoolConfig("qemu", str(output)), home_dir()).prepare(progress)
+
+
+def _plant(folder: Path, installer: bytes) -> None:
+    (folder / "installer.tar").write_bytes(installer)
+    commands: list[list[str | Path]] = [
+        ["mkdir-p", _FOLDER],
+        ["tar-in", folder / "installer.tar", _FOLDER],
+        ["upload", definition.FOLDER / "vm" / "image" / _UNIT, f"/etc/systemd/system/{_UNIT}"],
+        ["ln-sf", f"../{_UNIT}", f"/etc/systemd/system/multi-user.target.wants/{_UNIT}"],
+    ]
+    words = [word for command in commands for word in (*command, ":")][:-1]
+    run_tool("guestfish", "--format=qcow2", "--add", folder / "disk", "--inspector", *words)
+
+
+def _boot_once(machine: Sequence[str], log: Path, progress: Progress) -> None:
+    """Run the guest, on the host's network, until the installer has turned it off."""
+    serial = ["-serial", "null", "-chardev", f"file,id=log,path={quoted(log)}", "-serial", "chardev:log"]
+    # setpriv: it must not outlive us, however we end.
+    command = ["setpriv", "--pdeathsig=KILL", find_tool(QEMU), *machine, "-display", "none", *serial]
+    with (
+        tempfile.TemporaryFile() as said,
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=said) as qemu,
+    ):
+        ended = False
+
+        def check(_: Path) -> None:
+            # The log is read once more after QEMU's end, since its last line may have just come.
+            nonlocal ended
+            if ended:
+                said.seek(0)
+                cause = (
+                    " ".join(said.read(400).decode(errors="replace").split()) or "the guest turned itself off"
+                )
+                raise PreconditionError(f"QEMU ended before the installer did ({cause}); see {log}.")
+            ended = qemu.poll() is not None
+
+        try:
+            follow_installer(check, log, progress)
+            if not wait_for(lambda: qemu.poll() is not None, SHUTDOWN_SECONDS, 0.2) or qemu.returncode:
+                raise DeadlineError("The guest did not shut down after the installer; try again.")
+        finally:
+            qemu.kill()

@@ -1,0 +1,67 @@
+"""Services in a home of their own, whose default pool is the one under test."""
+
+import json
+import os
+from unittest import mock
+
+import psutil
+
+import osw
+from osw import pools
+from osw.scope import wait_for
+from tests.support.ctl import Ctl
+
+
+class Rig:
+    def __init__(self, home, config, **environment):
+        self.config = config
+        self.ctl = Ctl(home, **environment)
+        self._client = None
+        with self.entered():
+            pools.register(config, default=True)
+
+    def entered(self):
+        """Makes it this process's home too."""
+        return mock.patch.dict(os.environ, self.ctl.env)
+
+    @property
+    def client(self):
+        if self._client is None:
+            with self.entered():
+                self._client = osw.connect()
+        return self._client
+
+    def controller(self):
+        self.client.status()
+        return psutil.Process(json.loads((self.ctl.home / "run" / "host.json").read_text())["pid"])
+
+    def qemus(self):
+        return [each for each in self.controller().children(recursive=True) if each.name().startswith("qemu-sys")]
+
+    def kill_controller(self):
+        controller = self.controller()
+        controller.kill()
+        assert wait_for(lambda: has_ended(controller), 30)
+        self._disconnect()
+
+    def down(self):
+        self._disconnect()
+        self.ctl("down", "--force")
+
+    def _disconnect(self):
+        if self._client:
+            self._client.close()
+        self._client = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.down()
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,73 @@
+"""How tests set the stand-in up, switch its faults, and look at what it did."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from osw.rpc.tokens import digest
+from osw_host.providers.vmware.access import Access, save_access
+from tests.providers.stand_in.machine import Machine, editing
+from tests.support.ctl import Ctl
+
+VMX = """.encoding = "UTF-8"
+config.version = "8"
+displayName = "Ubuntu"
+memsize = "1024"
+uuid.bios = "56 4d 00 00"
+ethernet0.connectionType = "nat"
+ethernet0.generatedAddress = "00:0c:29:00:00:01"
+"""
+
+
+class StandIn:
+    def __init__(self, folder):
+        self.folder = folder
+        self.program = folder / "vmrun"
+        self._hypervisor = Ctl(folder / "home")
+        repository = Path(__file__).parents[3]
+        settings = [f"STAND_IN={folder}", f"OSW_HOME={folder / 'home'}", f"PYTHONPATH={repository}"]
+        command = shlex.join(["env", *settings, sys.executable, "-m", "tests.providers.stand_in.vmrun"])
+        self.program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        self.program.chmod(0o755)
+        self.reset()
+
+    def new_machine(self, folder, *, provisioned=True, password="password"):
+        """A machine that is off. A provisioned one has the daemon, and the two snapshots of provisioning."""
+        folder.mkdir(parents=True)
+        vmx = folder / "Ubuntu 22.04.vmx"
+        vmx.write_text(VMX)
+        with Machine.opened(vmx) as machine:
+            machine.state["password"] = password
+            if provisioned:
+                access = Access()
+                save_access(vmx, access)
+                machine.state["key_digest"] = digest(access.key)
+                machine.add_snapshot("osw_base_off", live=False)
+                machine.add_snapshot("osw_base", live=True)
+        return vmx
+
+    def set_faults(self, **faults):
+        """See vmrun.py for their names."""
+        with editing(self.folder / "faults.json") as current:
+            current.update(faults)
+
+    def reset(self):
+        (self.folder / "faults.json").write_text("{}")
+        (self.folder / "calls").write_text("")
+
+    def calls(self, command=None):
+        """The calls since the last reset, as lists of words from the command on."""
+        calls = [json.loads(line) for line in (self.folder / "calls").read_text().splitlines()]
+        return [call for call in calls if command in (None, call[0])]
+
+    def running(self):
+        with editing(self.folder / "running.json") as running:
+            return sorted(map(Path, running))
+
+    def state(self, vmx):
+        with Machine.opened(vmx) as machine:
+            return machine.state
+
+    def close(self):
+        self._hypervisor("down", "--force")
