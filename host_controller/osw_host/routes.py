@@ -62,17 +62,17 @@ def _effect(method: Any) -> Effect:
     return Effect.MANAGES if method.containing_service.name == "RecordingService" else Effect.ACTS
 
 
-def _forwarded() -> Iterator[Method]:
+def all_methods() -> Iterator[Method]:
     for module in pkgutil.iter_modules(osw.v1.__path__, "osw.v1."):
         if module.name.endswith("_pb2"):
             for service in import_module(module.name).DESCRIPTOR.services_by_name.values():
                 for m in service.methods:
-                    method = Method(
+                    yield Method(
                         service.full_name, m.name, m.client_streaming, m.server_streaming, _effect(m)
                     )
-                    if method.service not in HOST_SERVICES and not method.path.startswith(_PRIVATE):
-                        yield method
 
 
-FORWARDED = {method.path: method for method in _forwarded()}
+FORWARDED = {
+    m.path: m for m in all_methods() if m.service not in HOST_SERVICES and not m.path.startswith(_PRIVATE)
+}
 GUEST_METHODS = {path for path, method in FORWARDED.items() if method.service not in EVALUATOR_SERVICES}

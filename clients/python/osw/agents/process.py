@@ -16,7 +16,7 @@ from osw.tasks import Task
 
 class AgentProcess(Agent):
     def __init__(self, target: str, arguments: dict[str, Any]) -> None:
-        """Build MODULE:CLASS, or raise InvalidArgumentError: no episode is spent on an agent that cannot start."""
+        """Build MODULE:CLASS at once, so that no episode is spent on an agent that cannot start."""
         self._target = target
         self._arguments = arguments
         self._process: subprocess.Popen[bytes] | None = None

@@ -87,6 +87,6 @@ def headline(summary: Summary) -> str:
     )
     counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.outcomes.items() if count)
     return (
-        f"Score: {summary.score:.1%} over all {summary.episodes} episodes (95% interval {low:.1%} to {high:.1%}); "
-        f"{mean}.\nOutcomes: {counts}."
+        f"Score: {summary.score:.1%} over all {summary.episodes} episodes "
+        f"(95% interval {low:.1%} to {high:.1%}); {mean}.\nOutcomes: {counts}."
     )

@@ -56,7 +56,7 @@ class Run:
                 self._pending.put(job)
 
     def play(self, make_player: Callable[[], Player], workers: int) -> Generator[Record, None, None]:
-        """Yield each result as it is stored. Closing the generator stops the workers and frees their desktops."""
+        """Yield each result as it is stored. Closing this stops the workers and frees their desktops."""
         scope = Scope()
         news: queue.SimpleQueue[Record | BaseException | None] = queue.SimpleQueue()
 

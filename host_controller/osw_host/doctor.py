@@ -1,0 +1,33 @@
+"""The host's part of `osw-ctl doctor`, as JSON: `python -m osw_host.doctor POOL`."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from importlib import import_module
+
+from osw import pools
+from osw.checks import Check
+from osw.home import cache_dir, home_dir
+
+_WANTED_BYTES = 2 * 2**30
+
+
+def checks(config: pools.PoolConfig) -> Iterator[Check]:
+    for label, folder in (("state", home_dir()), ("cache", cache_dir())):
+        free = shutil.disk_usage(folder).free
+        yield Check(
+            f"{label} folder",
+            free > _WANTED_BYTES,
+            f"{folder}, {free / 2**30:.0f} GiB free",
+            "Free some space.",
+        )
+    yield from import_module(f"osw_host.providers.{config.provider}").checks(config)
+    ocr = shutil.which("tesseract")
+    remedy = "Install Tesseract for the metrics that read text in pictures."
+    yield Check("tesseract", bool(ocr), ocr or "not installed", remedy, required=False)
+
+
+if __name__ == "__main__":
+    print(json.dumps([asdict(check) for check in checks(pools.load(sys.argv[1]))]))

@@ -1,0 +1,78 @@
+"""The everyday commands."""
+
+import os
+
+import pytest
+
+from osw.cli.main import COMMANDS
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _stop_the_main_desktop(client):
+    yield
+    client.stop()
+
+
+def test_every_command_has_help_and_takes_json(ctl):
+    for name in COMMANDS:
+        text = ctl(name, "--help").stdout
+        assert "--json" in text or "Commands:" in text, name
+
+
+def test_exec_relays_both_streams_and_the_exit_code(ctl):
+    done = ctl("exec", "--", "sh", "-c", "echo out; echo err >&2; exit 7", "--json", check=False)
+    assert (done.stdout, done.stderr, done.returncode) == ("out\n", "err\n", 7)
+    assert ctl("exec", "--stdin", "--", "rev", input="abc\n").stdout == "cba\n"
+    assert ctl("exec", "--timeout", "0.2", "--", "sleep", "100", check=False).returncode == 124
+    assert "no-such-program" in ctl("exec", "--", "no-such-program", check=False).stderr
+
+
+def test_cp_carries_a_folder_there_and_back(ctl, tmp_path):
+    (tmp_path / "tree" / "empty").mkdir(parents=True)
+    data = os.urandom(3 * 2**20)
+    (tmp_path / "tree" / "größe 1.bin").write_bytes(data)
+    ctl("cp", tmp_path / "tree", ":Documents")
+    ctl("cp", "guest:/home/user/Documents/tree", tmp_path / "back")
+    assert (tmp_path / "back" / "größe 1.bin").read_bytes() == data
+    assert (tmp_path / "back" / "empty").is_dir()
+    assert ctl.json("cp", ":absent", tmp_path / "absent", check=False)["code"] == "NOT_FOUND"
+    assert not (tmp_path / "absent").exists()
+    assert "colon" in ctl("cp", "a", "b", check=False).stderr
+
+
+def test_snapshots_are_listed_refused_twice_and_deleted(ctl):
+    ctl("exec", "--", "touch", "here")
+    ctl("snapshot", "create", "One")
+    assert ctl.json("snapshot", "create", "one", check=False)["code"] == "ALREADY_EXISTS"
+    assert ctl.json("snapshot", "create", "../up", check=False)["code"] == "INVALID_ARGUMENT"
+    assert (
+        ctl.json("snapshot", "create", "two", "--launch", "'open", check=False)["code"] == "INVALID_ARGUMENT"
+    )
+    assert [each["name"] for each in ctl.json("snapshot", "list")["snapshots"] if each["current"]] == ["One"]
+    ctl("exec", "--", "touch", "later")
+    assert "init_state, One" in ctl("revert", "--snapshot", "Two", check=False).stderr
+    ctl("exec", "--", "ls", "later")
+    ctl("snapshot", "delete", "One")
+    assert "One" not in ctl("snapshot", "list").stdout
+    assert ctl("snapshot", "delete", "init_state", check=False).returncode
+
+
+def test_doctor_checks_the_host_and_the_guest(ctl):
+    ctl("up")
+    report = ctl.json("doctor")
+    assert {"evaluator", "pyautogui", "Chrome"} <= {
+        check["name"] for check in report["checks"] if check["ok"]
+    }
+
+
+def test_doctor_names_the_remedy_for_a_missing_program(own_ctl):
+    own_ctl.extra_env = {"PATH": "/nowhere"}
+    done = own_ctl("doctor", check=False)
+    assert done.returncode == 1
+    assert "bubblewrap" in done.stdout
+
+
+def test_a_proxy_is_not_used_for_local_calls(own_ctl):
+    own_ctl.extra_env = dict.fromkeys(["http_proxy", "https_proxy", "grpc_proxy"], "http://127.0.0.1:9")
+    assert own_ctl("exec", "--", "echo", "direct").stdout == "direct\n"
+    assert own_ctl.json("status")["evaluator_ready"]

@@ -1,0 +1,83 @@
+"""An episode's rules, as the host controller holds them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import osw
+from osw import actions
+from osw.errors import AbortedError, CancelledError, NotFoundError, PreconditionError
+from osw.v1 import episode_pb2
+from osw.v1.episode_pb2_grpc import EpisodeServiceStub
+from tests.support import tasks
+from tests.support.processes import eventually
+
+
+def test_an_episode_records_what_it_ran_on_and_scores_what_was_done(desktop):
+    assert desktop.start(tasks.load()).finish().score == 0
+    episode = desktop.start(tasks.load(), observe=osw.observing(tree=True))
+    assert episode.observation.screenshot.data.startswith(b"\x89PNG")
+    assert episode.observation.tree.nodes
+    assert (episode.provenance.snapshot, episode.provenance.provider) == ("init_state", "sandbox")
+    assert "libreoffice-calc" in episode.provenance.applications
+    episode.step(actions.pyautogui(tasks.SOLVE))
+    assert episode.finish().score == 1
+
+
+def test_after_the_finish_nothing_acts_and_the_verdict_stands(desktop):
+    episode = desktop.start(tasks.load())
+    with ThreadPoolExecutor() as threads:
+        late = threads.submit(desktop.run, ["sh", "-c", "touch begun; sleep 100"])
+        eventually(lambda: not desktop.run(["test", "-e", "begun"]).code)
+        first = episode.finish()
+        assert isinstance(late.exception(), CancelledError)
+    for act in (
+        episode.step,
+        lambda: desktop.write(tasks.MARK, "done"),
+        lambda: desktop.create_snapshot("x"),
+    ):
+        with pytest.raises(PreconditionError, match="episode is finished"):
+            act()
+    request = episode_pb2.FinishEpisodeRequest(lease_id=desktop.id, gave_up=True)
+    assert (
+        osw.Verdict.from_proto(desktop.channel.stub(EpisodeServiceStub).FinishEpisode(request).verdict)
+        == first
+    )
+    desktop.revert()
+    assert desktop.run(["true"]).code == 0
+
+
+def test_the_snapshot_is_the_callers_then_the_tasks_then_the_base(desktop):
+    desktop.create_snapshot("named-by-task")
+    try:
+        for asked, named, expected in [
+            ("", "named-by-task", "named-by-task"),
+            ("init_state", "named-by-task", "init_state"),
+            ("", "libreoffice_calc", "init_state"),
+        ]:
+            assert desktop.start(tasks.load(snapshot=named), snapshot=asked).provenance.snapshot == expected
+        with pytest.raises(NotFoundError, match="init_state, named-by-task"):
+            desktop.start(tasks.load(), snapshot="typo")
+    finally:
+        desktop.delete_snapshot("named-by-task")
+
+
+def test_an_action_that_kills_the_daemon_is_not_repeated_and_the_episode_goes_on(desktop):
+    episode = desktop.start(tasks.load())
+    source = "import os; os.system('echo once >> count; pkill -9 -f \"m osw_gues[t]\"'); time.sleep(60)"
+    reply = episode.step(actions.pyautogui(source))
+    assert "restarted" in reply.result.error
+    assert reply.observation.screenshot.data
+    assert desktop.read("count") == b"once\n"
+    episode.step(actions.pyautogui(tasks.SOLVE))
+    assert episode.finish().score == 1
+
+
+@pytest.mark.parametrize("gave_up", [False, True])
+def test_a_desktop_that_dies_gives_no_score(desktop, gave_up):
+    episode = desktop.start(tasks.load())
+    with pytest.raises(AbortedError):
+        episode.step(actions.pyautogui("import os; os.system('pkill -9 Xvfb'); time.sleep(60)"))
+    verdict = episode.finish(gave_up=gave_up)
+    assert (verdict.status, verdict.score) == ("infra_error", None)
+    assert desktop.start(tasks.load()).verdict is None

@@ -1,0 +1,42 @@
+"""Finding the processes that a test's own services started."""
+
+from contextlib import suppress
+
+import psutil
+
+from osw.scope import wait_for
+
+PATIENCE = 60
+
+
+def eventually(probe, seconds=PATIENCE):
+    found = wait_for(probe, seconds, interval=0.05)
+    assert found, f"{probe} did not come true in {seconds} s"
+    return found
+
+
+def host_process(ctl):
+    return psutil.Process(ctl.json("status")["pid"])
+
+
+def family(process):
+    return [process, *process.children(recursive=True)]
+
+
+def living(processes):
+    alive = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
+
+
+def descendants(process, word):
+    """Those with `word` among their first arguments."""
+    found = []
+    for child in process.children(recursive=True):
+        with suppress(psutil.Error):
+            if any(word in argument for argument in child.cmdline()[:4]):
+                found.append(child)
+    return found
