@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from itertools import product
 from typing import Any, Literal
 
 from osw_evaluator.formats.color import BLACK, WHITE, Color, hex_color, theme_colors
@@ -42,7 +43,7 @@ class Looks:
         self._seen: dict[tuple[str, type], Style] = {}
 
     @cached_property
-    def stored(self) -> dict[tuple[int, int], str]:
+    def _stored(self) -> dict[tuple[int, int], str]:
         """The cells that the file has a record of, each with the number of its style."""
         styles, row_number = {}, 0
         columns: dict[str, int] = {}
@@ -56,15 +57,17 @@ class Looks:
                 styles[row_number, column] = cell.get("s", "0")
         return styles
 
-    def special(self, last: Cell) -> set[Cell]:
-        """The cells that may look unlike the default though the file has no record of them."""
-        corner = Cell(last.row + 1, last.column + 1)
-        return {cell for area in self._merges for cell in area.cells(corner)}
+    @property
+    def telling(self) -> set[tuple[int, int]]:
+        """The cells where a difference from another sheet would show: those stored, and merges' corners."""
+        return set(self._stored).union(
+            *(product((area.top, area.bottom), (area.left, area.right)) for area in self._merges)
+        )
 
     def of(self, cell: Cell) -> Style:
         value = self._sheet.value(cell)
         kind = type(None) if value == "" else type(value)
-        key = self.stored.get(cell, "0"), kind
+        key = self._stored.get(cell, "0"), kind
         if key not in self._seen:
             self._seen[key] = self._visible(_PLAIN | self._table.cell_style(key[0]), kind)
         style = self._seen[key]

@@ -23,8 +23,7 @@ class SameStyle(PairRule):
 
     def compare(self, found: Sheet, wanted: Sheet) -> Iterator[str]:
         theirs, ours = Looks(wanted, self.props), Looks(found, self.props)
-        last = Cell(*map(max, found.last, wanted.last))
-        for position in sorted({*ours.stored, *theirs.stored, *ours.special(last), *theirs.special(last)}):
+        for position in sorted(ours.telling | theirs.telling):
             cell = Cell(*position)
             if (a := ours.of(cell)) != (b := theirs.of(cell)):
                 yield from differences(f"{found.name}!{cell}'s", a, b)

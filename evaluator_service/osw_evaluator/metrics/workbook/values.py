@@ -76,7 +76,8 @@ class SheetData(PairRule):
     def _same(self, a: Value, b: Value) -> bool:
         if is_number(a) and is_number(b):
             scale = 10.0**self.precision
-            return math.isclose(a, b, rel_tol=1e-15) or round(a * scale, 0) == round(b * scale, 0)
+            rounded_alike = abs(a - b) * scale <= 1 and round(a * scale, 0) == round(b * scale, 0)
+            return rounded_alike or math.isclose(a, b, rel_tol=1e-14)  # Calc saves 15 digits.
         if isinstance(a, str) and isinstance(b, str):
             return a.lower() == b.lower() if self.ignore_case else a == b
         if isinstance(a, ErrorValue) or isinstance(b, ErrorValue):
