@@ -83,7 +83,7 @@ class Hardware:
             *boot,
             # The disk is thrown away after a crash, so the guest's flushes need not reach the host's.
             *("-drive", f"file={quoted(disk)},format=qcow2,if=none,id=disk,cache=unsafe"),
-            *("-device", "virtio-blk-pci,drive=disk,bootindex=0"),
+            *("-device", "virtio-blk-pci,drive=disk"),
             *("-drive", f"file={quoted(seed)},format=raw,if=none,id=seed,readonly=on"),
             *("-device", "virtio-blk-pci,drive=seed,serial=osw-seed"),
             *("-netdev", f"user,id=net,net=10.0.3.0/24,ipv6=off{network}"),

@@ -68,7 +68,7 @@ class Qemu:
         self._cleanup = ExitStack()
         try:
             control = self._await(lambda: connect(self._sockets / "qmp"), _START_SECONDS)
-            self.qmp = Qmp(self._cleanup.enter_context(control))
+            self.qmp = Qmp(self._cleanup.enter_context(control), self._ended)
             self.qmp("qmp_capabilities")
             self._inside = psutil.Process(self._process.pid).children(recursive=True)
             # The guest's disk is large, and its overlay is what fills the host's. Past the cap, QEMU ends.
@@ -139,7 +139,7 @@ class Qemu:
                 while sink.sendfile(memory, memory.tell(), _CHUNK_BYTES):
                     current_scope().check()
             sink.shutdown(socket.SHUT_WR)
-            self._await(lambda: self._status() == "paused", _TRANSFER_SECONDS)
+            self._await(lambda: self.qmp("query-status")["status"] == "paused", _TRANSFER_SECONDS)
 
     def save_memory(self, path: Path) -> None:
         """Pause the guest and write its memory. Its disk is then whole, and free to be copied."""
@@ -165,11 +165,6 @@ class Qemu:
             self._await(self._migration_end, _START_SECONDS)
             self.qmp("cont")
 
-    def _status(self) -> str:
-        with suppress(UnavailableError):
-            return str(self.qmp("query-status")["status"])
-        return ""
-
     def _migration_end(self) -> str | None:
         state = self.qmp("query-migrate")
         status = state.get("status", "none")
@@ -179,12 +174,15 @@ class Qemu:
             else None
         )
 
+    def _ended(self) -> UnavailableError:
+        said = " ".join((self._sockets / "log").read_text(errors="replace").split())[-400:]
+        return UnavailableError(f"QEMU has ended ({said or 'it gave no reason'}); run `osw-ctl doctor`.")
+
     def _await(self, probe: Callable[[], T | None], seconds: float) -> T:
         def while_alive() -> T | None:
-            if self.alive():
-                return probe()
-            said = " ".join((self._sockets / "log").read_text(errors="replace").split())[-400:]
-            raise UnavailableError(f"QEMU ended ({said or 'it gave no reason'}); run `osw-ctl doctor`.")
+            if not self.alive():
+                raise self._ended()
+            return probe()
 
         if found := wait_for(while_alive, seconds, 0.003):
             return found

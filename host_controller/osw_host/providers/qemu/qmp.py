@@ -2,10 +2,11 @@
 
 import json
 import socket
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from osw.errors import DeadlineError, PreconditionError, UnavailableError
+from osw.errors import DeadlineError, OswError, PreconditionError
 from osw.scope import current_scope, time_limit
 
 REPLY_SECONDS = 60
@@ -33,8 +34,10 @@ def receive(connection: socket.socket) -> bytes:
 
 
 class Qmp:
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, ended: Callable[[], OswError]) -> None:
+        """`ended` makes the error for a QEMU that has gone."""
         self._connection = connection
+        self._ended = ended
         self._unread = b""
         self._calls = 0
 
@@ -49,7 +52,7 @@ class Qmp:
                 while (reply := self._read()).get("id") != self._calls:
                     pass
         except ConnectionError:
-            raise UnavailableError("QEMU has ended; revert the desktop.") from None
+            raise self._ended() from None
         except DeadlineError:
             current_scope().check()
             raise DeadlineError(f"QEMU did not answer `{command}` in time; revert the desktop.") from None
