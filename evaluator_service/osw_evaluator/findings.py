@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from osw_evaluator.registry import suggestion
@@ -49,7 +49,8 @@ class Findings:
             checked, faults = adapter.validate_python(value), []
         except ValidationError as error:
             checked, faults = INVALID, error.errors(include_url=False)
-        for each in unknown[:MAX_FINDINGS]:
+        passed_on = set(_extra_keys(checked))
+        for each in [each for each in unknown if each["loc"][-1] not in passed_on][:MAX_FINDINGS]:
             path, parent = _locate(value, each["loc"][:-1], where)
             self.unknown_key(path, str(each["loc"][-1]), _keys(adapter) - set(parent))
         # Each member of a union reports its own fault: keep the one that got furthest.
@@ -79,6 +80,15 @@ def join(where: str, part: str | int) -> str:
 def _add(findings: list[Finding], finding: Finding) -> None:
     if len(findings) < MAX_FINDINGS and finding not in findings:
         findings.append(finding)
+
+
+def _extra_keys(value: Any) -> Iterator[str]:
+    """The keys that a model has taken without knowing them, to pass them on."""
+    if isinstance(value, BaseModel):
+        yield from value.model_extra or ()
+        value = list(vars(value).values())
+    for each in value if isinstance(value, list) else ():
+        yield from _extra_keys(each)
 
 
 def _locate(value: Any, steps: Sequence[str | int], where: str) -> tuple[str, Any]:

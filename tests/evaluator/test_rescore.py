@@ -60,6 +60,7 @@ def test_evidence_keeps_the_task_both_sides_and_the_verdict(run):
 def test_rescore_needs_no_desktop_or_task_and_shows_what_changed(ctl, run, tmp_path):
     shutil.copytree(run.out, tmp_path, dirs_exist_ok=True)
     edited(run.archive, tmp_path / "z/evidence.zip", lambda manifest: manifest["verdict"].update(score=1.0))
+    edited(run.archive, tmp_path / "_osw/attempts/1/evidence.zip")
     same, changed = ctl.json("rescore", tmp_path)["episodes"]
     assert (same["changed"], same["score"], same["reason"]) == (False, 0, run.verdict.reason)
     assert (changed["changed"], changed["before"]["score"], changed["score"]) == (True, 1, 0)

@@ -1,0 +1,75 @@
+"""Every metric gives 0, with a reason, for a missing, empty, truncated or wrong-type result."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from osw_evaluator.evaluator import runs_in_desktop
+from osw_evaluator.registry import load_builtins, metric
+from osw_evaluator.scoring import judge
+from tests.support.evaluator import CASES, load_case
+
+load_builtins()
+NAMES = sorted(name for name in metric.functions if not runs_in_desktop(name))
+PICTURE = min(CASES.glob("check_image_mirror--left-right/*.png"))
+PDF = min(CASES.glob("check_pdf_pages--one-page/*.pdf"))
+# For each metric, the case with its best score.
+BEST = {
+    case["func"]: (sides, case["options"])
+    for case, sides in sorted(
+        (load_case(file.parent) for file in sorted(CASES.glob("*/case.json"))),
+        key=lambda each: each[0]["score"],
+    )
+} | {
+    "check_libre_locale": (
+        [min(CASES.glob("check_auto_saving_time--three*/*.xcu")), {"locale_set": ["*"]}],
+        {},
+    ),
+    "compare_image_text": ([PICTURE, {"type": "text", "text": "ls"}], {}),
+}
+
+
+def truncate(file):
+    """Half of a text, or of an MP3 stream, is still one: of those, less must be left."""
+    data = file.read_bytes()
+    is_text = data.decode(errors="ignore").encode() == data and b"\0" not in data
+    file.write_bytes(data[: 3 if is_text or file.suffix == ".mp3" else len(data) // 2])
+
+
+DAMAGE = {
+    "missing": lambda file: file.unlink(),
+    "empty": lambda file: file.write_bytes(b""),
+    "truncated": truncate,
+    "another format": lambda file: shutil.copy(PICTURE if file.suffix == ".pdf" else PDF, file),
+}
+
+
+def unfit_results(result, folder):
+    yield "nothing", None
+    yield "a number", 4711.5
+    files = result if isinstance(result, list) else [result]
+    if not files or not all(isinstance(file, Path) for file in files):
+        yield "a file", PICTURE
+        yield "empty", type(result)() if isinstance(result, str | list | dict) else ""
+        yield "truncated", str(result)[: min(3, len(str(result)) - 1)]
+        return
+    yield "text", str(files[0])
+    yield "a folder", folder
+    for name, damage in DAMAGE.items():
+        shutil.copytree(files[0].parent, folder / name)
+        copies = [folder / name / file.relative_to(files[0].parent) for file in files]
+        for copy in copies:
+            damage(copy)
+        yield name, copies if isinstance(result, list) else copies[0]
+
+
+@pytest.mark.parametrize("func", NAMES)
+def test_an_unfit_result_scores_zero(func, tmp_path):
+    (result, *expected), options = BEST[func]
+    scores = {
+        name: judge(func, each, *expected, options=options) for name, each in unfit_results(result, tmp_path)
+    }
+    if func in ("check_history_deleted", "is_cookie_deleted"):  # These ask for a list to be emptied.
+        del scores["empty"]
+    assert {name: score for name, score in scores.items() if score.value or not score.reason} == {}

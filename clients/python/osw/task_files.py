@@ -12,6 +12,8 @@ from osw.errors import InvalidArgumentError, LimitError, NotFoundError
 
 MAX_TASK_BYTES = 4 * 2**20
 
+EXAMPLES = Path(__file__).parent / "examples"
+
 StrPath = str | os.PathLike[str]
 
 
@@ -34,9 +36,9 @@ def read_json(path: Path) -> Any:
 
 
 def find_task_files(paths: Iterable[StrPath]) -> list[Path]:
-    """The task files that these files, folders and lists name, each once. They may still be invalid."""
+    """The task files that these files, folders, lists and `@examples` name, each once, valid or not."""
     found: dict[Path, Path] = {}
-    for path in map(Path, paths):
+    for path in (EXAMPLES if str(each) == "@examples" else Path(each) for each in paths):
         if not path.exists():
             raise NotFoundError(f"There is no task file, folder or list {path}.")
         files = list(_in_folder(path) if path.is_dir() else _in_file(path))

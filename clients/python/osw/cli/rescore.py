@@ -32,9 +32,11 @@ def rescore(
     """Score a finished run again, with no desktop, and show what changed. The run is left as it is."""
     from osw.client import connect
     from osw.evidence import FILE_NAME
+    from osw.runner.results import PRIVATE
     from osw.tasks import load_tasks
 
-    archives = [folder] if folder.is_file() else sorted(folder.rglob(FILE_NAME))
+    found = [path for path in folder.rglob(FILE_NAME) if PRIVATE not in path.relative_to(folder).parts]
+    archives = [folder] if folder.is_file() else sorted(found)
     if not archives:
         raise NotFoundError(f"There is no {FILE_NAME} under {folder}; name the --out folder of a run.")
     revised = {task.id: task for task in load_tasks(tasks or (), assets)}
@@ -42,7 +44,10 @@ def rescore(
         episodes = [_episode(client, archive, revised) for archive in archives]
 
     changed = [episode for episode in episodes if episode["changed"]]
-    rows = [(each["task_id"], _outcome(each["before"]), _outcome(each), each["reason"]) for each in changed]
+    rows = [
+        (Path(each["evidence"]).parent.name, _outcome(each["before"]), _outcome(each), each["reason"])
+        for each in changed
+    ]
     errors = [episode["error"] for episode in episodes if episode["error"]]
     lines = [table(("TASK", "BEFORE", "NOW", "REASON"), rows)] if rows else []
     lines += [*map(printable, errors), f"{len(episodes) - len(errors)} scored again, {len(changed)} changed"]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 task = group("Check, fetch and start task files.")
 
 Tasks = Annotated[
-    list[Path], typer.Argument(metavar="TASKS...", help="Task files, folders or OSWorld's lists.")
+    list[Path], typer.Argument(metavar="TASKS...", help="Task files, folders, OSWorld's lists, or @examples.")
 ]
 Assets = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where the tasks' local files are (default: here).")
