@@ -1,0 +1,93 @@
+"""What the page reads of finished runs. Each method takes a request's query."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from osw import evidence, scoring
+from osw.client import Client
+from osw.errors import NotFoundError, OswError
+from osw.runner import trajectory
+from osw.runner.report import make_report
+from osw.runner.results import Results, read_record
+from osw.viewer.gestures import gestures
+
+Query = Mapping[str, str]
+_PREVIEW_BYTES = 200_000
+
+
+class Runs:
+    def __init__(self, client: Client, folders: Sequence[Path]) -> None:
+        self._client = client
+        self._runs = {str(number): Results(folder.resolve()) for number, folder in enumerate(folders)}
+
+    def names(self) -> list[str]:
+        return [run.folder.name for run in self._runs.values()]
+
+    def table(self, query: Query) -> dict[str, Any]:
+        run = self._run(query)
+        episodes = list(run.episodes())
+        fields = ("status", "score", "steps", "reason", "instruction")
+        rows = [
+            {"path": key.path.as_posix(), "domain": key.domain, "status": "missing"}
+            | ({name: getattr(record, name) for name in fields} if record else {})
+            for key, record in episodes
+        ]
+        summary = asdict(make_report(episodes).overall)
+        return {
+            "name": run.folder.name,
+            "settings": run.manifest().settings,
+            "summary": summary,
+            "rows": rows,
+        }
+
+    def episode(self, query: Query) -> dict[str, Any]:
+        file = self._file(query, trajectory.FILE)
+        if not (record := read_record(file.parent)):
+            raise NotFoundError("That episode has not finished.")
+        steps = [step for step in map(json.loads, file.read_bytes().splitlines()) if "action" in step]
+        checks: list[dict[str, Any]] = []
+        if (archive := file.with_name(evidence.FILE_NAME)).exists():
+            try:
+                checks = [asdict(check) for check in evidence.read_evidence(archive).checks]
+            except OswError as error:
+                record.notes.append(str(error))
+        for side in (side for check in checks for side in check["sides"]):
+            # As text: a browser's JSON has no NaN, and would round a long number.
+            side["value"] = json.dumps(side["value"], indent=2, ensure_ascii=False)[:_PREVIEW_BYTES]
+        return {
+            **asdict(record),
+            "checks": checks,
+            "trajectory": [step | {"gestures": gestures(step)} for step in steps],
+        }
+
+    def screenshot(self, query: Query) -> bytes:
+        return self._file(query, query.get("name", "")).read_bytes()
+
+    def member(self, query: Query) -> bytes:
+        return evidence.read_member(self._file(query, evidence.FILE_NAME), query.get("name", ""))
+
+    def preview(self, query: Query) -> dict[str, str | None]:
+        """An evidence file as text, if it has such a form."""
+        data, text = self.member(query), None
+        with suppress(OswError):
+            text = scoring.preview(self._client, PurePosixPath(query["name"]).name, data)
+        if text is None and b"\0" not in (start := data[:_PREVIEW_BYTES]):
+            text = start.decode(errors="replace")
+        return {"text": text}
+
+    def _run(self, query: Query) -> Results:
+        if not (run := self._runs.get(query.get("run", ""))):
+            raise NotFoundError("There is no such run; name its folder: `osw-ctl view DIR`.")
+        return run
+
+    def _file(self, query: Query, name: str) -> Path:
+        folder = self._run(query).folder
+        with suppress(ValueError, OSError):
+            path = (folder / query.get("episode", "") / name).resolve()
+            if path.is_relative_to(folder) and path.is_file():
+                return path
+        raise NotFoundError(f"That episode has no {name}.")
