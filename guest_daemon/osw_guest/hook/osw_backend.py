@@ -37,7 +37,7 @@ class _Daemon:
 
     def ask(self, *calls: Sequence[Any]) -> Any:
         with self._lock:
-            connection = self.connect()
+            connection = self._connect()
             connection.sendall(json.dumps(calls).encode() + b"\n")
             line = b""
             while not line.endswith(b"\n"):
@@ -50,7 +50,7 @@ class _Daemon:
             raise sys.modules["pyautogui"].PyAutoGUIException(reply["error"])
         return reply["result"]
 
-    def connect(self) -> socket.socket:
+    def _connect(self) -> socket.socket:
         deadline = time.monotonic() + _RESTART_SECONDS
         while self._socket is None:
             connection = socket.socket(socket.AF_UNIX)
@@ -136,9 +136,10 @@ def pyautogui_spec() -> ModuleSpec | None:
 
 
 def _adapt(pyautogui: Any) -> None:
-    """Replace the few functions that cannot be made right key by key."""
+    """Replace the few functions that a backend alone cannot make right, or quick."""
     plain_typewrite: Callable[..., None] = pyautogui.typewrite
     plain_hotkey: Callable[..., None] = pyautogui.hotkey
+    plain_move: Callable[..., None] = pyautogui._mouseMoveDrag
 
     @functools.wraps(plain_typewrite)
     def typewrite(message: Any, interval: float = 0, logScreenshot: Any = None, _pause: bool = True) -> None:
@@ -158,6 +159,15 @@ def _adapt(pyautogui: Any) -> None:
         daemon.ask(*(["keysym", str(name)] for name in names))
         plain_hotkey(*args, **kwargs)
 
+    def move(
+        kind: str, x: Any, y: Any, right: Any, down: Any, duration: float, *args: Any, **kwargs: Any
+    ) -> None:
+        # A jump to a given point need not ask where the pointer is, nor how large the screen is.
+        if x is None or y is None or right or down or duration > pyautogui.MINIMUM_DURATION:
+            plain_move(kind, x, y, right, down, duration, *args, **kwargs)
+        else:
+            _moveTo(x, y)
+
     def is_valid_key(key: str) -> bool:
         with suppress(pyautogui.PyAutoGUIException):
             return bool(daemon.ask(["keysym", str(key)]))
@@ -165,6 +175,7 @@ def _adapt(pyautogui: Any) -> None:
 
     pyautogui.typewrite = pyautogui.write = typewrite
     pyautogui.hotkey = pyautogui.shortcut = hotkey
+    pyautogui._mouseMoveDrag = move
     pyautogui.isValidKey = is_valid_key
     # The fail-safe is for a person at the mouse, and makes a corner of the screen a trap.
     pyautogui.FAILSAFE = False

@@ -8,6 +8,7 @@ import fcntl
 import gc
 import json
 import os
+import select
 import signal
 import socket
 import sys
@@ -24,6 +25,7 @@ import pyautogui
 
 _FILENAME = "<action>"
 _MAX_ERROR_CHARACTERS = 2000
+_SHORT_ACTION_SECONDS = 0.05
 
 
 def _pause_before_the_next_call(wanted: bool) -> None:
@@ -67,7 +69,8 @@ def _execute(source: str) -> str:
 def _serve_one(control: socket.socket, taken: int) -> None:
     os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    osw_backend.daemon.connect()
+    # A rehearsal: it connects, and copies the memory pages that an action will write to.
+    _execute("pyautogui.onScreen(0, 0); time.sleep(0)")
     _, descriptors, _, _ = socket.recv_fds(control, 1, 2, socket.MSG_CMSG_CLOEXEC)
     if not descriptors:
         return
@@ -79,7 +82,6 @@ def _serve_one(control: socket.socket, taken: int) -> None:
     job.sendall(b"%d\n" % os.getpid())
     source = json.loads(job.makefile("rb").readline())
     os.write(taken, b".")
-    os.close(taken)
     # From here on, SIGIO ends this process if the daemon goes away.
     fcntl.fcntl(job, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(job, fcntl.F_SETFL, os.O_ASYNC)
@@ -87,6 +89,8 @@ def _serve_one(control: socket.socket, taken: int) -> None:
     for stream in (sys.__stdout__, sys.__stderr__):
         with suppress(AttributeError, OSError, ValueError):
             stream.flush()  # type: ignore[union-attr]
+    # The daemon reads the output to its end, which would otherwise wait for this process's exit.
+    os.closerange(1, 3)
     if not error:
         osw_backend.daemon.leave()
     job.sendall(json.dumps(error[:_MAX_ERROR_CHARACTERS]).encode() + b"\n")
@@ -110,6 +114,8 @@ def main() -> None:
         os.close(writer)
         if not os.read(reader, 1):
             return
+        # Forking the next child would take a core from a short action.
+        select.select([reader], [], [], _SHORT_ACTION_SECONDS)
         os.close(reader)
 
 

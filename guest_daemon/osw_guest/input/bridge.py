@@ -90,7 +90,7 @@ class Bridge:
                         elif name.endswith("_up") and (name, arguments[0]) in pressed:
                             pressed.remove((name, arguments[0]))
                 finally:
-                    self._devices.x.display.sync()
+                    self._devices.x.display.flush()
         except OswError as error:
             return {"error": str(error)}
         return {"result": result}
