@@ -66,9 +66,7 @@ class StepServicer(StepServiceServicer):
     def _observe(self, options: ObservationOptions, observation: Observation) -> None:
         if options.HasField("screenshot"):
             capture = pictures.take(self._camera, options.screenshot)
-            observation.screenshot.CopyFrom(
-                pictures.encode(capture.pixels, capture.region, options.screenshot)
-            )
+            pictures.encode(capture.pixels, capture.region, options.screenshot, observation.screenshot)
             cursor = capture.cursor
         else:
             cursor = self._camera.cursor()

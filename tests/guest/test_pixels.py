@@ -1,6 +1,7 @@
 """The encoders, the comparison of frames and the caret rule, on pictures made here."""
 
 import io
+import zlib
 
 import numpy as np
 import PIL.Image
@@ -26,7 +27,14 @@ def rgb(pixels):
 
 
 def decoded(png):
-    PIL.Image.open(io.BytesIO(png)).verify()
+    """Pillow forgives a wrong checksum, which a stricter decoder would not."""
+    at, stream = 8, b""
+    while at < len(png):
+        end = at + 8 + int.from_bytes(png[at : at + 4])
+        assert zlib.crc32(png[at + 4 : end]).to_bytes(4) == png[end : end + 4]
+        stream += png[at + 8 : end] if png[at + 4 : at + 8] == b"IDAT" else b""
+        at = end + 4
+    zlib.decompress(stream)
     return PIL.Image.open(io.BytesIO(png)).tobytes()
 
 

@@ -1,6 +1,8 @@
 """Pixels as PNG, JPEG or plain RGB."""
 
 import struct
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import simplejpeg
@@ -9,30 +11,71 @@ from isal import isal_zlib
 from osw_guest.screen.pixels import Pixels, write_rgb
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_ZLIB_HEADER = b"\x78\x01"
+_RAW_DEFLATE = -15
+_ADLER_BASE = 65521
 _TRUECOLOUR = 2
 _FILTER_UP = 2
-_BAND_BYTES = 2**18  # A band is filtered, packed and compressed while it is in the processor's cache.
+_BAND_BYTES = 2**20  # A band is filtered, packed and compressed while it is in the processor's cache.
+_SHARED_BYTES = 2**21  # A smaller picture is done before a second thread has woken.
+
+_helpers = ThreadPoolExecutor(thread_name_prefix="png")
+
+
+class _Part(NamedTuple):
+    """Rows of a PNG as a chunk, and the Adler-32 and length of what it inflates to."""
+
+    chunk: list[bytes]
+    adler: int
+    length: int
 
 
 def png(pixels: Pixels) -> bytes:
     """PNG's Up filter and ISA-L's deflate: many times faster than libpng, for slightly more bytes."""
     height, width, _ = pixels.shape
-    band = max(1, _BAND_BYTES // (4 * width))
+    if pixels.size < _SHARED_BYTES:
+        parts = [_compress(pixels, 0, height)]
+    else:
+        lower = _helpers.submit(_compress, pixels, height // 2, height)
+        parts = [_compress(pixels, 0, height // 2), lower.result()]
+    return b"".join(
+        [
+            _PNG_SIGNATURE,
+            *_chunk(b"IHDR", [struct.pack(">IIBBBBB", width, height, 8, _TRUECOLOUR, 0, 0, 0)]),
+            *(piece for part in parts for piece in part.chunk),
+            *_chunk(b"IDAT", [_adler_of(parts)]),
+            *_chunk(b"IEND", []),
+        ]
+    )
+
+
+def _compress(pixels: Pixels, start: int, end: int) -> _Part:
+    height, width, _ = pixels.shape
+    band = min(height, max(1, _BAND_BYTES // (4 * width)))
     filtered = np.empty((band, width, 4), np.uint8)
-    rows = np.full((band, 1 + 3 * width), _FILTER_UP, np.uint8)
-    deflate = isal_zlib.compressobj(1)
-    pieces = []
-    for top in range(0, height, band):
-        count = min(band, height - top)
+    rows = np.empty((band, 1 + 3 * width), np.uint8)
+    rows[:, 0] = _FILTER_UP
+    deflate, adler = isal_zlib.compressobj(1, wbits=_RAW_DEFLATE), 1
+    pieces = [] if start else [_ZLIB_HEADER]
+    for top in range(start, end, band):
+        count = min(band, end - top)
         filtered[0] = pixels[top] - pixels[top - 1] if top else pixels[0]
         np.subtract(pixels[top + 1 : top + count], pixels[top : top + count - 1], out=filtered[1:count])
         write_rgb(filtered[:count], rows[:count, 1:])
+        adler = isal_zlib.adler32(rows[:count].data, adler)
         pieces.append(deflate.compress(rows[:count].data))
-    pieces.append(deflate.flush())
-    header = struct.pack(">IIBBBBB", width, height, 8, _TRUECOLOUR, 0, 0, 0)
-    return b"".join(
-        [_PNG_SIGNATURE, *_chunk(b"IHDR", [header]), *_chunk(b"IDAT", pieces), *_chunk(b"IEND", [])]
-    )
+    # A full flush ends on a whole byte, where another deflate stream can carry on.
+    pieces.append(deflate.flush(isal_zlib.Z_FINISH if end == height else isal_zlib.Z_FULL_FLUSH))
+    return _Part(_chunk(b"IDAT", pieces), adler, (end - start) * rows.shape[1])
+
+
+def _adler_of(parts: list[_Part]) -> bytes:
+    """The checksum of the whole from those of its parts."""
+    low, high = 1, 0
+    for part in parts:
+        high += (part.adler >> 16) + part.length * (low - 1)
+        low += (part.adler & 0xFFFF) - 1
+    return struct.pack(">HH", high % _ADLER_BASE, low % _ADLER_BASE)
 
 
 def _chunk(kind: bytes, pieces: list[bytes]) -> list[bytes]:

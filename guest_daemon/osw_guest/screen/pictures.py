@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from osw.errors import InvalidArgumentError
 from osw.v1 import screen_pb2
-from osw.v1.geometry_pb2 import Box, Size
+from osw.v1.geometry_pb2 import Size
 from osw.v1.screen_pb2 import Image, ImageOptions
 from osw_guest.screen import encoding
 from osw_guest.screen.camera import Camera, Capture
@@ -38,17 +38,17 @@ def take(camera: Camera, options: ImageOptions) -> Capture:
     return replace(capture, pixels=scale(capture.pixels, *_scaled_size(capture.region, options.size)))
 
 
-def encode(pixels: Pixels, region: Rect, options: ImageOptions) -> Image:
-    """Encode pixels that show `region` of the screen."""
-    kind = options.format or screen_pb2.IMAGE_FORMAT_PNG
-    if kind == screen_pb2.IMAGE_FORMAT_JPEG:
-        data = encoding.jpeg(pixels, options.quality or DEFAULT_QUALITY)
-    elif kind == screen_pb2.IMAGE_FORMAT_RAW:
-        data = encoding.raw(pixels)
+def encode(pixels: Pixels, region: Rect, options: ImageOptions, into: Image) -> None:
+    """Encode pixels that show `region` of the screen. Filling the reply in place saves a copy."""
+    into.format = options.format or screen_pb2.IMAGE_FORMAT_PNG
+    if into.format == screen_pb2.IMAGE_FORMAT_JPEG:
+        into.data = encoding.jpeg(pixels, options.quality or DEFAULT_QUALITY)
+    elif into.format == screen_pb2.IMAGE_FORMAT_RAW:
+        into.data = encoding.raw(pixels)
     else:
-        data = encoding.png(pixels)
-    size = Size(width=pixels.shape[1], height=pixels.shape[0])
-    return Image(data=data, format=kind, size=size, region=Box(**region._asdict()))
+        into.data = encoding.png(pixels)
+    into.size.height, into.size.width, _ = pixels.shape
+    into.region.x, into.region.y, into.region.width, into.region.height = region
 
 
 def _scaled_size(region: Rect, size: Size) -> tuple[int, int]:

@@ -32,10 +32,9 @@ class ScreenServicer(ScreenServiceServicer):
     ) -> screen_pb2.ScreenshotResponse:
         pictures.validate(request.options)
         capture = pictures.take(self._camera, request.options)
-        return screen_pb2.ScreenshotResponse(
-            image=pictures.encode(capture.pixels, capture.region, request.options),
-            cursor=Point(x=capture.cursor.x, y=capture.cursor.y),
-        )
+        response = screen_pb2.ScreenshotResponse(cursor=Point(x=capture.cursor.x, y=capture.cursor.y))
+        pictures.encode(capture.pixels, capture.region, request.options, response.image)
+        return response
 
     def WatchFrames(
         self, request: screen_pb2.WatchFramesRequest, context: grpc.ServicerContext

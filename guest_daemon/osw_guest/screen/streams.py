@@ -8,7 +8,6 @@ from contextlib import closing, contextmanager
 
 from osw.errors import LimitError
 from osw.scope import current_scope
-from osw.v1.geometry_pb2 import Point
 from osw.v1.screen_pb2 import Image, ImageOptions, WatchFramesRequest, WatchFramesResponse
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
@@ -35,15 +34,17 @@ class Streams:
             for sequence, frame in enumerate(source, 1):
                 whole = frame.key or not request.deltas or len(frame.changed) > _MAX_PATCHES
                 rects = [bounds(frame.capture.pixels)] if whole else frame.changed
-                wanted.clear()
-                yield WatchFramesResponse(
+                response = WatchFramesResponse(
                     epoch=self._epoch(),
                     sequence=sequence,
                     capture_time=frame.time,
                     key_frame=whole,
-                    images=[_patch(frame, rect, request.options) for rect in rects],
                     stream_id=stream,
                 )
+                for rect in rects:
+                    _encode_patch(frame, rect, request.options, response.images.add())
+                wanted.clear()
+                yield response
                 if request.paced:
                     with current_scope().on_cancel(wanted.set):
                         wanted.wait()
@@ -66,13 +67,12 @@ class Streams:
             del self._wanted[stream]
 
 
-def _patch(frame: Frame, rect: Rect, options: ImageOptions) -> Image:
+def _encode_patch(frame: Frame, rect: Rect, options: ImageOptions, into: Image) -> None:
     pixels, region = frame.capture.pixels, frame.capture.region
     height, width, _ = pixels.shape
     left, top = rect.x * region.width // width, rect.y * region.height // height
     right = math.ceil((rect.x + rect.width) * region.width / width)
     bottom = math.ceil((rect.y + rect.height) * region.height / height)
     shown = Rect(region.x + left, region.y + top, right - left, bottom - top)
-    image = pictures.encode(crop(pixels, rect), shown, options)
-    image.offset.CopyFrom(Point(x=rect.x, y=rect.y))
-    return image
+    pictures.encode(crop(pixels, rect), shown, options, into)
+    into.offset.x, into.offset.y = rect.x, rect.y
