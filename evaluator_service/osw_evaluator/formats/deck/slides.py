@@ -44,6 +44,11 @@ class Deck:
     def masters(self) -> list["Page"]:
         return [self.page(self.part.follow(each)) for each in self.part.root.iterfind(f"{P}sldMasterIdLst/*")]
 
+    @cached_property
+    def saved_by_impress(self) -> bool:
+        name = "docProps/app.xml"
+        return name in self.part.container and b">LibreOffice" in self.part.container.read(name)
+
     def slide(self, index: int) -> "Page":
         if not 0 <= index < len(self.slides):
             raise UnreadableError(self.path, f"has no slide {index + 1}")
@@ -160,6 +165,14 @@ class Shape:
             return self._model.box
         corner, size = child(frame, A + "off"), child(frame, A + "ext")
         return Box(integer(corner, "x"), integer(corner, "y"), integer(size, "cx"), integer(size, "cy"))
+
+    @property
+    def fitted(self) -> tuple[str, ...]:
+        """The measures that Impress has fitted to the text, and that so depend on the fonts installed."""
+        body = child(child(self._element, P + "txBody"), A + "bodyPr")
+        if body is None or child(body, A + "spAutoFit") is None or not self._page.deck.saved_by_impress:
+            return ()
+        return ("width", "height") if body.get("wrap") == "none" else ("height",)
 
     @property
     def picture(self) -> bytes | None:

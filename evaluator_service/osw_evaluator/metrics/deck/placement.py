@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import isclose
+from operator import attrgetter
 
 from osw_evaluator.formats.deck.slides import Box, Shape
 
@@ -55,9 +56,20 @@ class Placement:
         ):
             if examined:
                 held.update(measures if special else Box._fields)
-        for name, ours, theirs in zip(Box._fields, shape.box, gold.box, strict=True):
-            if name in held and not isclose(ours, theirs, rel_tol=self.tolerance, abs_tol=_ROUNDING):
-                yield f"its {name} is {centimetres(ours)}, expected {centimetres(theirs)}"
+        for edge, extent in (("left", "width"), ("top", "height")) if held and shape.box != gold.box else ():
+            (start, length), (gold_start, gold_length) = map(attrgetter(edge, extent), (shape.box, gold.box))
+            fitted = extent in shape.fitted
+            # A fitted box grows from its start, its middle or its end.
+            anchors = (0, 0.5, 1) if fitted else (0,)
+            if edge in held and not any(
+                self._near(start + at * length, gold_start + at * gold_length) for at in anchors
+            ):
+                yield f"its {edge} is {centimetres(start)}, expected {centimetres(gold_start)}"
+            if extent in held and not fitted and not self._near(length, gold_length):
+                yield f"its {extent} is {centimetres(length)}, expected {centimetres(gold_length)}"
+
+    def _near(self, found: float, wanted: float) -> bool:
+        return isclose(found, wanted, rel_tol=self.tolerance, abs_tol=_ROUNDING)
 
 
 def centimetres(length: float) -> str:
