@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import current_scope, wait_for
@@ -129,6 +129,12 @@ class Browser:
             wait_for(self.processes, START_SECONDS)
         self.require()
 
+    def stop(self) -> None:
+        """End the browser, which writes its files as it goes."""
+        self._guest.run(["pkill", "--oldest", "--exact", _PROCESSES])
+        if not wait_for(lambda: not self.processes(), START_SECONDS, interval=0.05):
+            raise UnavailableError("The browser does not end when it is asked to; revert the desktop.")
+
     def require(self) -> None:
         if self.answers():
             return
@@ -180,21 +186,23 @@ class Browser:
         profile.set_default_timeout(milliseconds(LOAD_SECONDS))
         return profile
 
-    def page_of(self, tab: Tab) -> "Page":
-        profile = self.profile()
-        for page in profile.pages:
-            session = profile.new_cdp_session(page)
-            target = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
-            session.detach()
-            if target == tab.id:
-                return page
-        raise UnavailableError(f"The tab at {tab.url} closed while it was read; run the task again.")
+    def close(self, tab: Tab) -> None:
+        guest_http.get(self._port, f"/json/close/{quote(tab.id)}")
+        if not wait_for(lambda: all(each.id != tab.id for each in self.tabs()), START_SECONDS):
+            raise UnavailableError(f"The tab at {tab.url} does not close; run the task again.")
 
-    def loaded_page(self, tab: Tab) -> "Page":
+    def page_of(self, tab: Tab) -> "Page":
         """The tab's page once it has loaded, or as it stands if it never does."""
         from playwright.sync_api import TimeoutError
 
-        page = self.page_of(tab)
+        profile = self.profile()
+
+        def find() -> "Page | None":
+            profile.cookies("about:blank")  # Playwright hears of new pages only during a call.
+            return next((page for page in profile.pages if _target_of(page) == tab.id), None)
+
+        if not (page := wait_for(find, START_SECONDS)):
+            raise UnavailableError(f"The tab at {tab.url} closed while it was read; run the task again.")
         with suppress(TimeoutError):
             page.wait_for_load_state(timeout=milliseconds(START_SECONDS))
         return page
@@ -227,6 +235,13 @@ class Browser:
         path = re.search(rb"/devtools/browser/[\w-]+", guest_http.get(self._port, "/json/version") or b"")
         self._endpoint = f"ws://127.0.0.1:{self._port}{path[0].decode()}" if path else ""
         return bool(path)
+
+
+def _target_of(page: "Page") -> str:
+    session = page.context.new_cdp_session(page)
+    target: str = session.send("Target.getTargetInfo")["targetInfo"]["targetId"]
+    session.detach()
+    return target
 
 
 def _address_bars(tree: Tree) -> list[str]:

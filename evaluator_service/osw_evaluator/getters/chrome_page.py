@@ -50,7 +50,7 @@ def active_tab_html_parse(
     What is not on the page gives an empty text, or false.
     """
     browser = browser_of(context)
-    page = browser.loaded_page(browser.active_tab())
+    page = browser.page_of(browser.active_tab())
     found: dict[str, Any] = {}
     by_class = (class_multiObject or {}).items()
 

@@ -48,7 +48,10 @@ SETTINGS: dict[str, tuple[str, Callable[[Lookup], Any]]] = {
     "profile_name": ("The name of Chrome's profile.", lambda setting: setting("profile.name")),
     "default_search_engine": (
         "The name of Chrome's search engine.",
-        lambda setting: setting("default_search_provider_data.template_url_data.short_name", "Google"),
+        lambda setting: (
+            setting("default_search_provider_data.template_url_data.short_name")
+            or setting("default_search_provider_data.mirrored_template_url_data.short_name", "Google")
+        ),
     ),
     "enable_do_not_track": (
         'Whether Chrome sends "Do Not Track": "true" or "false".',

@@ -37,7 +37,7 @@ def active_tab_info(context: Context) -> dict[str, str]:
     browser = browser_of(context)
     tab = browser.active_tab()
     try:
-        content = browser.loaded_page(tab).content()
+        content = browser.page_of(tab).content()
     except Error:
         # It may be showing an alert, or navigating. Its address still says where the agent got to.
         context.note(f"The content of the tab at {tab.url} could not be read.")

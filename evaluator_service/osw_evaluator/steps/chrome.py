@@ -40,9 +40,8 @@ def chrome_open_tabs(context: Context, *, urls_to_open: list[str]) -> None:
     if not urls_to_open:
         return
     browser = browser_of(context)
-    wait_for(browser.tabs, START_SECONDS)
+    earlier = wait_for(browser.tabs, START_SECONDS) or []
     profile = browser.profile()
-    first = profile.pages[:1]
     failures = []
     for url in urls_to_open:
         try:
@@ -54,8 +53,8 @@ def chrome_open_tabs(context: Context, *, urls_to_open: list[str]) -> None:
             context.note(failures[-1])
     if len(failures) == len(urls_to_open):
         raise UnavailableError(f"{failures[0]} Check the desktop's network.")
-    for page in first:
-        page.close()
+    if earlier:
+        browser.close(earlier[-1])
 
 
 @step
@@ -65,7 +64,7 @@ def chrome_close_tabs(context: Context, *, urls_to_close: list[str]) -> None:
     browser = browser_of(context)
     for url in urls_to_close:
         if tab := next((tab for tab in browser.tabs() if same_url(tab.url, url)), None):
-            browser.page_of(tab).close()
+            browser.close(tab)
         elif context.scoring:
             context.note(f"No tab was open at {url}.")
         else:
@@ -104,16 +103,14 @@ def update_browse_history(context: Context, *, history: list[Visit]) -> None:
     browser = browser_of(context)
     if browser.processes():
         raise TaskError("The browser is running; put update_browse_history before the step that launches it.")
-    folder = browser.data_folder
-    path = f"{folder}/Default/History"
+    path = f"{browser.data_folder}/Default/History"
     try:
         copy = context.fetch(path)
     except MissingError:
         # Only the browser knows the tables that its version wants.
-        context.guest.run(
-            [browser.program, "--headless", f"--user-data-dir={folder}", "--dump-dom", "about:blank"]
-        )
-        wait_for(lambda: not browser.processes(), START_SECONDS)
+        browser.start()
+        wait_for(lambda: context.guest.run(["test", "-e", path]).code == 0, START_SECONDS)
+        browser.stop()
         copy = context.fetch(path)
     with closing(sqlite3.connect(copy)) as database, database:
         database.executescript("DELETE FROM visits; DELETE FROM urls")
