@@ -51,15 +51,17 @@ class Sheet:
     ) -> Job[list[Job[None]]]:
         """Return the jobs that bring the cells up to date. `edited` says whether any might have been."""
         x, y, width, height = box
-        corners = [(yield from self._probe(x, y)), (yield from self._probe(x + width - 1, y + height - 1))]
-        first, last = corners
-        if not first or not last:
+        corners = []
+        for point in (x, y), (x + width - 1, y), (x, y + height - 1):
+            corners.append((yield from self._probe(*point)))
+        first, right, bottom = corners
+        if not (first and right and bottom):
             self.cells, self._corners = {}, []
             return []
         # Whatever was done to a range of cells may have left them looking the same.
         if corners != self._corners or news.rewritten or news.selections > 0:
             self._corners = corners
-            yield from self._lay_out(box, first, last, budget)
+            yield from self._lay_out(box, first, right, bottom, budget)
             return [self._read(place, first.name) for place in self.cells]
         budget.take_nodes(len(self.cells))
         stale = {place for place, cell in self.cells.items() if cell.box and overlaps(cell.box, suspect)}
@@ -76,10 +78,15 @@ class Sheet:
             *(self._check_formula(place, first.name) for place in formulas),
         ]
 
-    def _lay_out(self, box: Rect, first: _Probe, last: _Probe, budget: Budget) -> Job[None]:
+    def _lay_out(self, box: Rect, first: _Probe, right: _Probe, bottom: _Probe, budget: Budget) -> Job[None]:
         x, y, width, height = box
-        columns = yield from self._lines(0, (x, y), x + width - 1, first.column, last.column)
-        rows = yield from self._lines(1, (x, y), y + height - 1, first.row, last.row)
+        columns = yield from self._lines(0, (x, y), x + width - 1, first.column, right.column)
+        rows = yield from self._lines(1, (x, y), y + height - 1, first.row, bottom.row)
+        # A point in merged cells gives the first of them, so more may follow.
+        while len(columns) < width and (yield from self._is_showing(rows[-1], columns[-1] + 1)):
+            columns.append(columns[-1] + 1)
+        while len(rows) < height and (yield from self._is_showing(rows[-1] + 1, columns[-1])):
+            rows.append(rows[-1] + 1)
         places = [(row, column) for row in rows for column in columns]
         self.cells = {
             place: Entry(node_id(f"{self._table_id} {place}"), b"")
@@ -123,6 +130,10 @@ class Sheet:
     def _cell(self, row: int, column: int) -> Job[bytes]:
         (found,) = yield [(self._on, wire.with_numbers(atspi.GET_CELL, row, column))]
         return self._locate(atspi.path(found) or "/")
+
+    def _is_showing(self, row: int, column: int) -> Job[bool]:
+        on = yield from self._cell(row, column)
+        return bool(atspi.states((yield [(on, atspi.GET_STATE)])[0]) & atspi.SHOWING)
 
     def _read(self, place: tuple[int, int], name: str) -> Job[None]:
         row, column = place
