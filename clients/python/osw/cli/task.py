@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from osw.cli.common import Json, QemuImage, Timeout, Vmx, emit, group, pool_of, printable, progress
+from osw.cli.common import Json, QemuImage, Timeout, Vmx, emit, group, pool_config, printable, progress
 from osw.errors import AlreadyExistsError, InvalidArgumentError
 from osw.scope import time_limit
 
@@ -51,7 +51,7 @@ def check(
     with connect() as client, time_limit(timeout):
         reports = check_files(client, found, assets)
         if live and (sound := [report for report in reports if report.status == "ok"]):
-            pool = pool_of(client, vmx, image)
+            pool = client.pool(config) if (config := pool_config(vmx, image)) else ""
             client.prepare(pool=pool, progress=progress)
             with client.lease(pool=pool) as desktop:
                 for report in sound:
