@@ -53,15 +53,17 @@ class SnapshotStore:
         self._folder = folder
 
     def all(self) -> list[Saved]:
-        """Oldest first. One whose parent was deleted descends from the base."""
+        """Each followed by its descendants. One whose parent was deleted descends from the base."""
         found = []
         for path in self._folder.glob("[!.]*/snapshot.json"):
             with suppress(NotFoundError):  # It is being deleted.
                 found.append(self._read(path.parent.name)[1])
-        earlier = {BASE: Saved(BASE)}
+        tree, lineages = [Saved(BASE)], {BASE: [0.0]}
         for saved in sorted(found, key=lambda saved: saved.create_time):
-            earlier[saved.name] = saved if saved.parent in earlier else replace(saved, parent=BASE)
-        return list(earlier.values())
+            parent = saved.parent if saved.parent in lineages else BASE
+            tree.append(replace(saved, parent=parent))
+            lineages[saved.name] = [*lineages[parent], saved.create_time]
+        return sorted(tree, key=lambda saved: lineages[saved.name])
 
     def get(self, name: str) -> Saved:
         """A snapshot that can be restored."""
