@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
+from osw.errors import InvalidArgumentError, LimitError, NotFoundError, OswError, PermissionDeniedError
 from osw.scope import current_scope
 from osw_guest.files import resolve
 
@@ -122,7 +122,8 @@ def abandon(pipe: int, patience: float = 0.02) -> None:
     poll = select.poll()
     poll.register(pipe, select.POLLHUP)
     if not poll.poll(patience * 1000):
-        reap_later(spawn(["cat"], "/", stdin=pipe))
+        with suppress(OswError):
+            reap_later(spawn(["cat"], "/", stdin=pipe))
     os.close(pipe)
 
 
@@ -172,5 +173,7 @@ def _follow(
         os.close(ended)
         if not finished:
             kill_group(process.pid)
-        process.wait()
-    yield Ending(exit_code(process.returncode), timed_out, room < 0)
+        if process.poll() is None:  # It runs as root, or hangs in the kernel.
+            reap_later(process)
+    code = exit_code(-signal.SIGKILL if process.returncode is None else process.returncode)
+    yield Ending(code, timed_out, room < 0)

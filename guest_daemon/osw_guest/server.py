@@ -36,6 +36,7 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
         tokens.require(token, key_digest() if method == _INITIALIZE else session.token_digest)
 
     def prepare_input() -> None:
+        actor.interrupt()
         devices.release_all()
         # If this desktop cannot run pyautogui, the first action that needs it says so.
         with suppress(OswError):

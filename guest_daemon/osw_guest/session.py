@@ -30,8 +30,9 @@ class Session:
         with self._lock:
             if (token_digest, epoch) == (self.token_digest, self.epoch):
                 return
-            with atomic_writer(self._file, 0o600, durable=False) as file:
-                file.write(json.dumps({"token_digest": token_digest, "epoch": epoch}).encode())
-            self.token_digest, self.epoch = token_digest, epoch
+            self.token_digest, self.epoch = "", epoch
             for hook in self._hooks:
                 hook()
+            with atomic_writer(self._file, 0o600, durable=False) as file:
+                file.write(json.dumps({"token_digest": token_digest, "epoch": epoch}).encode())
+            self.token_digest = token_digest

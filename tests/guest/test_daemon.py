@@ -1,5 +1,6 @@
 """The daemon's tokens, and its return after whatever an agent kills."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -7,7 +8,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from osw import actions
-from osw.errors import UnauthenticatedError, UnavailableError
+from osw.errors import CancelledError, UnauthenticatedError, UnavailableError
 from osw.guest import Guest
 from osw.pools import PoolConfig
 from osw.rpc.channel import Channel
@@ -116,6 +117,16 @@ def test_a_new_session_releases_held_input_and_a_repeated_one_does_not(machine):
         initialize(machine, "held", 6)
         act(probe.desktop, actions.press("left"))
         assert probe.take_events("key", "up") == [("up", "shift+1", 500, 500), ("key", "Left")]
+
+
+def test_a_new_session_stops_the_last_ones_action(machine):
+    initialize(machine, "last", 7)
+    with Channel(machine.address(), "last") as channel, ThreadPoolExecutor() as pool:
+        guest = Guest(channel)
+        stale = pool.submit(guest.act, actions.pyautogui("open('/tmp/begun', 'w'); time.sleep(600)"))
+        assert wait_for(lambda: guest.run(["test", "-e", "/tmp/begun"]).code == 0, PATIENCE)
+        initialize(machine, "next", 8)
+        assert isinstance(stale.exception(PATIENCE), CancelledError)
 
 
 def test_a_second_daemon_on_the_same_port_exits_with_an_error(desktop):

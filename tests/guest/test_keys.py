@@ -86,6 +86,16 @@ def test_a_key_left_down_stays_down_for_the_next_action(probe, route):
     assert pressed(probe) == ["Shift_L", "shift+Left", "shift+Right", "shift+Up", "Down"]
 
 
+def test_a_letter_is_released_by_its_name_in_either_case(probe):
+    act(probe.desktop, actions.key_down("A"), actions.key_up("a"), actions.press("left"))
+    assert pressed(probe) == ["Shift_L", "shift+A", "Left"]
+
+
+def test_a_capital_in_a_pyautogui_chord_adds_shift(probe):
+    act(probe.desktop, actions.pyautogui("pyautogui.hotkey('CTRL', 'B'); pyautogui.hotkey(['ctrl', 'b'])"))
+    assert [name for name in pressed(probe) if not name.endswith("_L")] == ["shift+ctrl+B", "ctrl+b"]
+
+
 def test_a_letter_in_a_chord_has_no_case(probe):
     act(probe.desktop, actions.press("CTRL", "B"), actions.press("B"), actions.press("ctrl++"))
     letters = [name for name in pressed(probe) if not name.endswith("_L")]

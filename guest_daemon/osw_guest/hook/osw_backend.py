@@ -2,7 +2,6 @@
 
 import _thread
 import atexit
-import functools
 import json
 import os
 import socket
@@ -141,7 +140,6 @@ def _adapt(pyautogui: Any) -> None:
     plain_hotkey: Callable[..., None] = pyautogui.hotkey
     plain_move: Callable[..., None] = pyautogui._mouseMoveDrag
 
-    @functools.wraps(plain_typewrite)
     def typewrite(message: Any, interval: float = 0, logScreenshot: Any = None, _pause: bool = True) -> None:
         if not isinstance(message, str):
             plain_typewrite(message, interval, logScreenshot, _pause=_pause)
@@ -152,12 +150,25 @@ def _adapt(pyautogui: Any) -> None:
             time.sleep(float(interval))
         pyautogui._handlePause(_pause)
 
-    @functools.wraps(plain_hotkey)
+    # Sent as one call, a key cannot stay down long enough to repeat while this process waits for a core.
+    def press(
+        keys: Any, presses: int = 1, interval: float = 0, logScreenshot: Any = None, _pause: bool = True
+    ) -> None:
+        names = [keys] if isinstance(keys, str) else list(keys)
+        for _ in range(presses):
+            daemon.ask(*(["press", str(name)] for name in names))
+            time.sleep(float(interval))
+        pyautogui._handlePause(_pause)
+
     def hotkey(*args: Any, **kwargs: Any) -> None:
-        # An unknown key must fail before the first goes down: a lone Alt would open a menu.
-        names = args[0] if args and not isinstance(args[0], str) else args
-        daemon.ask(*(["keysym", str(name)] for name in names))
-        plain_hotkey(*args, **kwargs)
+        names = [str(name) for name in (args[0] if args and isinstance(args[0], list | tuple) else args)]
+        if kwargs.get("interval"):
+            # An unknown key must fail before the first goes down: a lone Alt would open a menu.
+            daemon.ask(*(["keysym", name] for name in names))
+            plain_hotkey(*args, **kwargs)
+        elif names:
+            daemon.ask(["press", *names])
+            pyautogui._handlePause(kwargs.get("_pause", True))
 
     def move(
         kind: str, x: Any, y: Any, right: Any, down: Any, duration: float, *args: Any, **kwargs: Any
@@ -174,6 +185,7 @@ def _adapt(pyautogui: Any) -> None:
         return False
 
     pyautogui.typewrite = pyautogui.write = typewrite
+    pyautogui.press = press
     pyautogui.hotkey = pyautogui.shortcut = hotkey
     pyautogui._mouseMoveDrag = move
     pyautogui.isValidKey = is_valid_key

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from osw.errors import InvalidArgumentError, LimitError, PreconditionError
-from osw.scope import current_scope
+from osw.scope import Scope, current_scope, time_limit
 from osw.v1 import input_pb2
 from osw.v1.geometry_pb2 import Point
 from osw.v1.input_pb2 import Action, ActResponse
@@ -40,11 +40,12 @@ class Actor:
         self._keyboard, self._pointer = devices.keyboard, devices.pointer
         self._interpreter = interpreter
         self._turn = threading.Lock()
+        self._batch = Scope()
 
     def act(self, actions: Sequence[Action]) -> ActResponse:
         """Return once the X server has the input. A failed or cancelled batch releases what it held."""
         error, output = "", bytearray()
-        with acquired(self._turn):
+        with acquired(self._turn), time_limit(None) as self._batch:
             try:
                 _within(len(actions), MAX_ACTIONS, "A batch's number of actions")
                 with self._devices.released_on_error():
@@ -54,6 +55,10 @@ class Actor:
                 error = str(failure)
             cursor = self.cursor()
         return ActResponse(error=error, output=output.decode(errors="replace"), cursor=cursor)
+
+    def interrupt(self) -> None:
+        """Stop the batch under way. In a restored virtual machine, its caller is long gone."""
+        self._batch.cancel()
 
     def cursor(self) -> Point:
         """Where the pointer is."""

@@ -46,6 +46,7 @@ class Bridge:
             "button_down": pointer.down,
             "button_up": lambda button: pointer.up([button]),
             "keysym": keys.of_name,
+            "press": lambda *names: keyboard.press([keys.of_name(name) for name in names]),
             "key_down": lambda name: keyboard.down(keys.of_name(name)),
             "key_up": lambda name: keyboard.up([keys.of_name(name)]),
             "type": keyboard.type,

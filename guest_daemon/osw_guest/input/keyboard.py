@@ -38,7 +38,8 @@ class Keyboard:
         # A click takes the modifiers that are down when it is delivered.
         self._pointer.await_delivery()
         for keysym in keysyms:
-            self._up(keysym)
+            for variant in keys.in_either_case(keysym):
+                self._up(variant)
         self._clean_up()
 
     def press(self, chord: Sequence[int], count: int = 1, hold_seconds: float = 0) -> None:

@@ -89,6 +89,11 @@ def is_character(keysym: int) -> bool:
     return keysym <= 0xFF or keysym >> 24 == 1
 
 
+def in_either_case(keysym: int) -> set[int]:
+    """The keysyms of the same letter key."""
+    return {keysym, keysym ^ 0x20} if keysym < 0x80 and chr(keysym).isalpha() else {keysym}
+
+
 def of_character(character: str) -> int:
     if character in _CONTROL_CHARACTERS:
         return _CONTROL_CHARACTERS[character]

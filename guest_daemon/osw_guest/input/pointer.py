@@ -14,6 +14,7 @@ Position = tuple[int, int]
 _WHEEL_UP, _WHEEL_DOWN, _WHEEL_LEFT, _WHEEL_RIGHT = 4, 5, 6, 7
 _LAST_BUTTON = 9
 _FARTHEST = 2**15 - 1
+_CLICKS_AHEAD = 64
 _MANAGER_SECONDS = 10
 _MAX_PRESSES_AWAITED = 16
 # Toolkits merge motion within a frame, and start drag-and-drop only on motion after the first.
@@ -70,10 +71,12 @@ class Pointer:
             self._x.display.xtest_fake_input(X.ButtonRelease, button)
 
     def click(self, button: int, count: int = 1) -> None:
-        for _ in range(count):
-            current_scope().check()
+        for done in range(1, count + 1):
             self.down(button)
             self.up([button])
+            if done % _CLICKS_AHEAD == 0:
+                self._x.display.sync()
+                current_scope().check()
 
     def scroll(self, right: int, down: int) -> None:
         self.click(_WHEEL_RIGHT if right > 0 else _WHEEL_LEFT, abs(right))
