@@ -28,7 +28,12 @@ def loadvm_ms(snapshot: Path, seed: Path) -> float:
         disks.create_overlay(disk, snapshot / store.DISK)
         command = [
             *(QEMU, *hardware.arguments(disk, seed, ",restrict=on"), "-display", "none", "-serial", "null"),
-            *("-qmp", f"unix:{control},server=on,wait=off", "-incoming", f"exec:cat /dev/fd/{memory.fileno()}"),
+            *(
+                "-qmp",
+                f"unix:{control},server=on,wait=off",
+                "-incoming",
+                f"exec:cat /dev/fd/{memory.fileno()}",
+            ),
         ]
         with subprocess.Popen(command, pass_fds=[memory.fileno()]) as qemu:
             try:

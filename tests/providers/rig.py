@@ -36,7 +36,9 @@ class Rig:
         return psutil.Process(json.loads((self.ctl.home / "run" / "host.json").read_text())["pid"])
 
     def qemus(self):
-        return [each for each in self.controller().children(recursive=True) if each.name().startswith("qemu-sys")]
+        return [
+            each for each in self.controller().children(recursive=True) if each.name().startswith("qemu-sys")
+        ]
 
     def kill_controller(self):
         controller = self.controller()

@@ -1,4 +1,4 @@
-"""`osw-ctl provision --vmx`, as far as the host goes. The stand-in's guest only plays the installer's part."""
+"""`osw-ctl provision --vmx`, on the host's side. The stand-in's guest only plays the installer's part."""
 
 import stat
 import tarfile

@@ -49,7 +49,9 @@ def test_the_daemon_runs_under_systemd_and_the_guest_is_as_tasks_expect(main):
 
 def test_only_this_user_reaches_the_daemon_and_the_guest_has_no_way_out(qemu, main):
     (process,) = qemu.qemus()
-    assert DAEMON_PORT not in [each.laddr.port for each in psutil.net_connections() if each.pid == process.pid]
+    assert DAEMON_PORT not in [
+        each.laddr.port for each in psutil.net_connections() if each.pid == process.pid
+    ]
     (sockets,) = qemu.ctl.home.glob("qemu/*/*/sockets")
     assert stat.S_IMODE(sockets.stat().st_mode) == 0o700
     with open(f"/proc/{process.pid}/net/dev") as interfaces:  # noqa: PTH123
@@ -84,10 +86,12 @@ def test_unsaved_text_comes_back_and_an_open_stream_carries_on(qemu, main):
     assert shows("never saved")
 
 
-def test_a_snapshot_with_an_older_daemon_gets_todays(main):
+def test_a_snapshot_with_an_older_daemon_gets_todays(qemu, main):
     sleeper = main.launch(["sleep", "4321"])
     main.write("/run/osw/code-digest", "older")
     main.create_snapshot("older")
+    (record,) = qemu.ctl.home.glob("snapshots/*/older/snapshot.json")
+    record.write_text(record.read_text().replace(code_digest(), "older"))
     main.revert("older")
     assert main.read("/run/osw/code-digest").decode() == code_digest()
     assert main.run(["kill", "-0", str(sleeper)]).code == 0
@@ -118,7 +122,10 @@ def test_what_the_guest_wrote_to_its_disk_is_in_a_snapshot_whose_parent_is_gone(
     main.delete_snapshot("parent")
     main.revert("child")
     assert main.run(drop_caches, stdin=b"password\n").code == 0
-    assert main.read("/home/user/parent") + main.read("/home/user/child") == b"parent" * 10_000 + b"child" * 10_000
+    assert (
+        main.read("/home/user/parent") + main.read("/home/user/child")
+        == b"parent" * 10_000 + b"child" * 10_000
+    )
     main.delete_snapshot("child")
 
 
@@ -144,14 +151,27 @@ def test_a_kill_in_the_middle_of_a_snapshot_leaves_the_earlier_ones_and_no_qemu(
 def small_disk(qemu, earlier, tmp_path):
     """The same home, copied to a disk with 100 MB free that only the host controller sees."""
     qemu.down()
-    needed = sum(path.stat().st_size for path in qemu.ctl.home.glob(f"snapshots/*/[ei]*/*")) + 100 * 2**20
+    needed = sum(path.stat().st_size for path in qemu.ctl.home.glob("snapshots/*/[ei]*/*")) + 100 * 2**20
     script = """
         mount -t tmpfs -o "size=$1" disk "$2" && mkdir "$2/snapshots" && cp -r "$3/pools" "$2" &&
         cp -r --parents snapshots/*/.key snapshots/*/init_state snapshots/*/earlier "$2" && echo ready && cat
     """
     own_user = ["--map-root-user"] if os.geteuid() else []
-    command = ["unshare", *own_user, "--mount", "sh", "-c", script, "sh", str(needed), tmp_path, qemu.ctl.home]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=qemu.ctl.home) as holder:
+    command = [
+        "unshare",
+        *own_user,
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        str(needed),
+        tmp_path,
+        qemu.ctl.home,
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=qemu.ctl.home
+    ) as holder:
         assert holder.stdout.readline() == b"ready\n"
         enter = ["nsenter", f"--target={holder.pid}", *(["--user", "--preserve-credentials"] * len(own_user))]
 

@@ -66,7 +66,9 @@ def test_vmruns_own_words_reach_the_user(rig, stand_in, exit_code):
 
 def test_only_an_address_that_answers_is_used(rig, stand_in, vmx, closed_address):
     stand_in.set_faults(addresses=["unknown", closed_address], address_changes=True, needs_wait=True)
-    stand_in.set_faults(noise=True, keeps_stdout=True, errors={"revertToSnapshot": ["The file is already in use"]})
+    stand_in.set_faults(
+        noise=True, keeps_stdout=True, errors={"revertToSnapshot": ["The file is already in use"]}
+    )
     desktop, addresses = rig.client.desktop(), set()
     for _ in range(2):
         desktop.revert()

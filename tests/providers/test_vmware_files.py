@@ -85,7 +85,9 @@ def test_any_damage_gives_a_tree_or_a_clear_error(tmp_path_factory, lines, kept,
 
 def test_changing_settings_keeps_the_other_lines_bytes(tmp_path):
     vmx = tmp_path / "vm.vmx"
-    vmx.write_bytes('.encoding = "GBK"\r\ndisplayName = "桌面"\r\nUUID.Bios = "1"\r\nuuid.ACTION = "keep"'.encode("gbk"))
+    vmx.write_bytes(
+        '.encoding = "GBK"\r\ndisplayName = "桌面"\r\nUUID.Bios = "1"\r\nuuid.ACTION = "keep"'.encode("gbk")
+    )
     change_settings(vmx, {"uuid.bios": None, "uuid.action": "create"})
     assert read_settings(vmx) == {".encoding": "GBK", "displayname": "桌面", "uuid.action": "create"}
 

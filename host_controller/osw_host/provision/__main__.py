@@ -1,4 +1,4 @@
-"""`python -m osw_host.provision`: one job in, as JSON; progress on standard error; the result out, as JSON."""
+"""`python -m osw_host.provision`: one job in and its result out, as JSON; progress on standard error."""
 
 import json
 import sys

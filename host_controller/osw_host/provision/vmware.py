@@ -5,7 +5,6 @@ import shlex
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -28,14 +27,15 @@ TOOLS_SECONDS = 300
 _START_INSTALLER = """
 rm "$0"
 mkdir {stem} && tar -xf {stem}.tar -C {stem} && rm {stem}.tar || exit
-printf '%s\\n' {password} | sudo -S systemd-run --collect bash -c 'bash {stem}/run >{stem}.log 2>&1; rm -r {stem}'
+printf '%s\\n' {password} |
+    sudo -S systemd-run --collect bash -c 'bash {stem}/run >{stem}.log 2>&1; rm -r {stem}'
 """
 
 
 def provision_vmx(vmx: Path, login: Login, apps: Sequence[str], start: str | None, progress: Progress) -> str:
     """Install the daemon and return the new base snapshot's name.
 
-    `start` is the snapshot to install into: None for the base one, if there is one, "" for the machine as it is.
+    `start` is the snapshot to begin from: None for the base one, if any, and "" for the machine as it is.
     """
     memory_mb(vmx)
     vm, known = VirtualMachine(vmx), load_access(vmx)
@@ -104,7 +104,7 @@ def _install(vm: VirtualMachine, login: Login, installer: bytes, progress: Progr
         if "non-zero exit code" not in str(error):
             raise
         raise PreconditionError(
-            f"The installer could not be started; in the guest, let {login.user} use sudo, and check for free space."
+            f"The installer could not be started; let {login.user} use sudo, and check the guest's free space."
         ) from None
 
     def fetch_log(log: Path) -> None:

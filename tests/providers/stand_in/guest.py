@@ -39,7 +39,9 @@ def boot(state, key_digest):
         daemon = (
             f"-I -m osw_guest --listen 127.0.0.1:{DAEMON_PORT} --key-digest {key_digest} --state-dir /run/vm"
         )
-        desktop.launch(["sh", "-c", f"mkdir /run/vm; while :; do /opt/osw/venv/bin/python {daemon}; done"])
+        loop = f"mkdir /run/vm; while :; do /opt/osw/venv/bin/python {daemon}; sleep 0.1; done"
+        # The same display by another spelling: a daemon names a socket after it, and the sandbox has its own.
+        desktop.launch(["sh", "-c", loop], env={"DISPLAY": ":01"})
 
 
 def save_disk(state):

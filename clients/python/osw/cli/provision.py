@@ -17,7 +17,7 @@ _APPS = "libreoffice, chrome, chromium, gimp, vlc, thunderbird, files, vscode, c
 
 
 def run_job(job: str, **arguments: Any) -> dict[str, str]:
-    """Have the host controller's package do a job, in a process of its own. Arguments stay off its command line."""
+    """Have `osw_host` do a job, in a process of its own. The arguments stay off its command line."""
     if not find_spec("psutil"):
         raise errors.PreconditionError("This command needs the host's packages; install osw with [host].")
     command = [sys.executable, "-P", "-m", "osw_host.provision", job]

@@ -42,7 +42,8 @@ def _namespaces() -> str:
         run_tool("bwrap", "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "true")
     except PreconditionError as error:
         raise PreconditionError(
-            f"{error}; allow user namespaces, on Ubuntu with `sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
+            f"{error}; allow user namespaces, on Ubuntu with "
+            "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`."
         ) from None
     return "QEMU gets a network of its own"
 
@@ -50,6 +51,6 @@ def _namespaces() -> str:
 def _kvm() -> str:
     if not kvm_works():
         raise PreconditionError(
-            "Guests are emulated, which is slow; turn on virtualization in the firmware, and join the group kvm."
+            "Guests are emulated, which is slow; turn virtualization on, and join the group kvm."
         )
     return "guests run on the processor itself"

@@ -15,7 +15,11 @@ QEMU = "qemu-system-x86_64"
 _UEFI_FIRMWARE = ("/usr/share/ovmf/OVMF.fd", "/usr/share/qemu/OVMF.fd", "/usr/share/edk2/x64/OVMF.4m.fd")
 # What numpy's wheels need and no more: wider vector instructions are slow to emulate.
 _EMULATED_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"
-_KERNEL_OPTIONS = "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off no_timer_check tsc=reliable"
+_KERNEL_OPTIONS = (
+    "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off systemd.condition_needs_update=0 "
+    # On a busy host an emulated guest misjudges its cycle counter's rate, and misses any usual deadline.
+    "tsc=unstable no_timer_check systemd.default_timeout_start_sec=1200 systemd.service_watchdogs=0"
+)
 
 
 def kvm_works() -> bool:

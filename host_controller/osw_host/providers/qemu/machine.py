@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class QemuMachine(Machine):
         self._site = site
         self._qemu: Qemu | None = None
         self._current = ""
+        self._outdated = False
 
     @property
     def key(self) -> str:
@@ -46,7 +48,8 @@ class QemuMachine(Machine):
         self._run(hardware, None)
 
     def restore(self, snapshot: str) -> None:
-        hardware = self._site.store.record(snapshot).hardware
+        record = self._site.store.record(snapshot)
+        hardware = record.hardware
         if (
             not Path(hardware.image).exists()
             or disks.fingerprint(Path(hardware.image)) != hardware.fingerprint
@@ -56,12 +59,17 @@ class QemuMachine(Machine):
                 "put that file back as it was, or delete the snapshot."
             )
         self._run(hardware, self._site.store.folder / snapshot)
-        self._current = snapshot
+        self._current, self._outdated = snapshot, record.code != code_digest()
 
     def _run(self, hardware: Hardware, saved: Path | None) -> None:
         old, self._qemu = self._qemu, None
-        if old:
-            old.close()
+        with ExitStack() as afterwards:
+            if old:  # Freeing its memory takes a while, which the new one need not wait for.
+                afterwards.callback(old.close)
+                old.kill()
+            self._start_qemu(hardware, saved)
+
+    def _start_qemu(self, hardware: Hardware, saved: Path | None) -> None:
         folder = Path(tempfile.mkdtemp(dir=self._site.work))
         try:
             if saved:
@@ -78,7 +86,8 @@ class QemuMachine(Machine):
             raise
 
     def after_restore(self, guest: Guest) -> None:
-        update_daemon(guest)
+        if self._outdated:
+            update_daemon(guest)
 
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
         qemu = self._qemu

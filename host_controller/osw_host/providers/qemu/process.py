@@ -96,7 +96,7 @@ class Qemu:
         ]
         if config.network != "outbound":
             return [*command, "--unshare-net"]
-        # The filter belongs to a namespace above QEMU's. The guest's name server asks whichever QEMU is told of.
+        # The filter belongs to a user namespace above QEMU's. QEMU passes the guest's DNS on to this server.
         resolver = self.folder / "resolv.conf"
         resolver.write_text(f"nameserver {outbound.NAME_SERVER}\n")
         if _HOST_RESOLVER.exists():
@@ -120,13 +120,17 @@ class Qemu:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def close(self) -> None:
-        """End QEMU, wait until it has gone, and remove its files."""
+    def kill(self) -> None:
+        """End QEMU, without waiting."""
         for process in self._inside:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
         if not self._inside:
             self._process.kill()
+
+    def close(self) -> None:
+        """End QEMU, wait until it has gone, and remove its files."""
+        self.kill()
         self._process.wait()
         self._cleanup.close()
         remove_folder(self.folder)

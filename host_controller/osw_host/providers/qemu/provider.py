@@ -99,7 +99,9 @@ class QemuProvider(Provider):
             parent = record.parent if record.parent in lineage else BASE
             lineage[name] = (*lineage[parent], record.create_time)
             listed.append(
-                Snapshot(name=name, parent=parent, create_time=record.create_time, live=True, launch=record.launch)
+                Snapshot(
+                    name=name, parent=parent, create_time=record.create_time, live=True, launch=record.launch
+                )
             )
         return sorted(listed, key=lambda snapshot: lineage[snapshot.name])
 
