@@ -16,7 +16,7 @@ from osw.errors import InvalidArgumentError, LimitError, NotFoundError
 CAPACITY_BYTES = 8 * 2**30
 # A task's files must outlast its episode, however much evidence other episodes add meanwhile.
 TASK_SECONDS = 24 * 3600
-_BLOCK = 4096
+_BLOCK = 2**16  # Counted for each blob, so that their number is bounded too.
 
 
 class BlobStore:

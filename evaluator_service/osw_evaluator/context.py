@@ -49,6 +49,8 @@ class Context:
         """Where a getter puts its files. Each getter has an empty one."""
         self.unfinished = ""
         """Set if scoring went on while an application was still at work."""
+        self.off_target = False
+        """Whether the window that was last to be activated is not there, so that keystrokes go astray."""
         self._files = files or {}
         self._download = download
         self._shared: dict[object, Any] = {}

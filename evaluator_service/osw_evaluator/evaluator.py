@@ -40,13 +40,13 @@ class Bundle:
 class Evaluator:
     """Whatever goes wrong with a task or a desktop comes back as a verdict."""
 
-    def __init__(self, state: Path, workers: Workers | None = None) -> None:
+    def __init__(self, state: Path) -> None:
         self.blobs = BlobStore(state / "blobs")
         self.downloads = Downloads(state / "downloads")
-        self.workers = workers or Workers()
         self._scratch = state / "scratch"
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir(exist_ok=True)
+        self.workers = Workers(self._scratch)
 
     def describe(self, bundle: Bundle) -> tuple[Plan, Verdict | None]:
         """The plan, and why it can run on no desktop, if so."""

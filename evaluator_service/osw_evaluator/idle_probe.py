@@ -16,8 +16,8 @@ BUSY = 3
 QUIET_SECONDS = 0.12
 # A program that has closed its windows and does nothing for this long means to stay.
 LINGER_SECONDS = 3.0
-# An application that waits for its display is not idle either.
-DISPLAY_SERVERS = ("Xvfb", "Xorg", "Xwayland")
+# A keystroke, a request to close or a change of focus may still be on its way through one of these.
+GO_BETWEENS = ("Xvfb", "Xorg", "Xwayland", "openbox", "gnome-shell", "xfwm4", "ibus-daemon", "dbus-daemon")
 
 
 def stat(path: str) -> "tuple[str, str, int, int]":
@@ -41,15 +41,17 @@ def listing(path: str) -> "list[int]":
 def main(seconds: float, watched: "set[int]", leaving: "set[int]") -> int:
     began = quiet_since = time.monotonic()
     ticks_then = None
+    named = set(watched)
     while True:
         now = time.monotonic()
         processes = {pid: stat(str(pid)) for pid in listing("")}
         while children := {pid for pid, each in processes.items() if each[2] in watched} - watched:
             watched |= children
-        servers = {pid for pid, each in processes.items() if each[0] in DISPLAY_SERVERS}
+        servers = {pid for pid, each in processes.items() if each[0] in GO_BETWEENS}
         states = {stat(f"{pid}/task/{tid}")[1] for pid in watched | servers for tid in listing(f"{pid}/task")}
         ticks = sum(each[3] for pid, each in processes.items() if pid in watched)
-        if states & {"R", "D", "T"} or ticks_then is None or abs(ticks - ticks_then) > 2:
+        stopped = any(processes[pid][1] == "T" for pid in named if pid in processes)
+        if states & {"R", "D"} or stopped or ticks_then is None or abs(ticks - ticks_then) > 2:
             quiet_since, ticks_then = time.monotonic(), ticks
         lingering = any(processes[pid][1] != "Z" for pid in leaving if pid in processes)
         if now - quiet_since >= QUIET_SECONDS and (not lingering or now - began >= LINGER_SECONDS):

@@ -49,10 +49,10 @@ def apply_metric(
         keywords = signature.arguments(options)
     except ValidationError as error:
         raise TaskError(f"The options of {func} are wrong ({first_fault(error)}).") from None
+    if len(signature.sides) == 1 and len(operands) == 2 and operands[1].value is None:
+        operands = operands[:1]
     if problem := count_problem(func, len(operands)):
         raise TaskError(problem)
-    if signature.takes_context and context is None:
-        raise TaskError(f"{func} runs in a desktop, so only an episode can score it.")
 
     values = {}
     # The task's side first: a broken task must not pass for the agent's failure.
@@ -61,6 +61,8 @@ def apply_metric(
             values[index] = _checked(operands[index], signature.sides[index])
         except MissingError as error:
             return _blame(operands[index], str(error))
+    if signature.takes_context and context is None:
+        raise TaskError(f"{func} runs in a desktop, so only an episode can score it.")
     arguments = [values[index] for index in range(len(operands))]
     try:
         score = signature.function(*([context] if signature.takes_context else []), *arguments, **keywords)

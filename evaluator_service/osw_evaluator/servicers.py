@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from osw import operands
@@ -27,7 +27,7 @@ from osw.v1 import (
 )
 from osw.v1.task_service_pb2 import FetchTaskResponse
 from osw.verdict import Verdict
-from osw_evaluator import reference, requirements
+from osw_evaluator import preview, reference, requirements
 from osw_evaluator.evaluator import Bundle, Evaluator
 from osw_evaluator.findings import Finding
 from osw_evaluator.judgement import TaskError, UnsupportedError
@@ -94,20 +94,30 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
         verdict = rescore(self._evaluator, self._evaluator.blobs.get(request.evidence_sha256), revised)
         return scoring_pb2.RescoreResponse(verdict=_message(verdict))
 
+    def Preview(self, request: scoring_pb2.PreviewRequest, context: Any) -> scoring_pb2.PreviewResponse:
+        with _as_status(), self._evaluator.scratch() as root:
+            # Only the suffix matters, and the rest of a guest's file name may not suit this system.
+            suffix = PurePosixPath(request.file.name).suffix.lower()
+            if suffix not in preview.READERS or not self._put(request.file, path := root / f"file{suffix}"):
+                return scoring_pb2.PreviewResponse()
+            text = self._evaluator.workers.run("The preview", preview.preview, path)
+        return scoring_pb2.PreviewResponse(text=text and _sendable(text))
+
+    def _put(self, file: scoring_pb2.OperandFile, path: Path) -> bool:
+        """Write the file, unless it is too large."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not file.sha256:
+            path.write_bytes(file.data)
+        elif (blob := self._evaluator.blobs.get(file.sha256)).stat().st_size <= operands.MAX_FILE_BYTES:
+            shutil.copyfile(blob, path)
+        return path.exists()
+
     def _operand(self, message: scoring_pb2.Operand, folder: Path, *, agents: bool) -> Operand:
         if len(message.files) > operands.MAX_FILES:
             raise LimitError(f"An operand has at most {operands.MAX_FILES:,} files.")
         for file in message.files:
-            path = operands.inside(folder, file.name)
-            blob = self._evaluator.blobs.get(file.sha256) if file.sha256 else None
-            if blob and blob.stat().st_size > operands.MAX_FILE_BYTES:
-                problem = f"{path.name} is larger than the limit of {operands.MAX_FILE_BYTES:,} bytes"
-                return Operand(None, agents, problem)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if blob:
-                shutil.copyfile(blob, path)
-            else:
-                path.write_bytes(file.data)
+            if not self._put(file, path := operands.inside(folder, file.name)):
+                return Operand(None, agents, operands.too_large(path))
         return Operand(
             operands.decode(_parsed(message.json or "null", "json"), folder), agents, message.missing
         )

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from pydantic import AfterValidator
 
 from osw_evaluator.needs import GNOME, NETWORK, SOUND, SUDO, SYSTEMD, Need, program
 
+_APT = {"apt", "apt-get"}
 _SHELLS = ("sh", "bash", "dash", "zsh")
 # Words after which a command may still come.
 _PREFIXES = {"!", "{", "do", "elif", "else", "env", "exec", "if", "nohup", "setsid", "then", "until", "while"}
@@ -72,14 +72,16 @@ def command_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
     argv = argv_of(parameters["command"], parameters["shell"])
     commands = list(simple_commands(argv))
     names = [PurePosixPath(words[0]).name for words in commands]
-    only_installs = all(name in ("apt", "apt-get") for before, name in pairwise(names) if before == "sudo")
+    # An install that fails for want of sudo is harmless only if nothing else hangs on it.
+    only_installs = bool(_APT & set(names)) and set(names) <= {"echo", "sudo", *_APT}
     for name, (path, *arguments) in zip(names, commands, strict=True):
         wanted = [word for word in arguments if not word.startswith("-")]
         if name == "sudo":
-            if not (only_installs and {"apt", "apt-get"} & set(names)):
-                yield SUDO
-        elif name in ("apt", "apt-get") and wanted[:1] == ["install"]:
-            yield from map(_package, wanted[1:])
+            yield from [] if only_installs else [SUDO]
+        elif name in _APT and wanted[:1] == ["install"]:
+            yield from (_package(each, may_fail=only_installs) for each in wanted[1:])
+        elif name in _APT and wanted[:1] == ["update"]:
+            continue
         elif name in ("pip", "pip3") and wanted[:1] == ["install"] and "-r" not in arguments:
             yield program(name)
             yield from (_python_package(name, each) for each in wanted[1:] if "/" not in each and each != ".")
@@ -91,8 +93,9 @@ def command_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
             yield GNOME
 
 
-def _package(name: str) -> Need:
-    """Installing what is there already may fail without harm."""
+def _package(name: str, *, may_fail: bool) -> Need:
+    if not may_fail:
+        return Need(f"the internet, to install {name}", NETWORK.probe, provides=name)
     installed = f"dpkg-query -W -f '${{Status}}' {shlex.quote(name)} | grep -q 'ok installed'"
     probe = f"{installed} || {{ {SUDO.probe} && {NETWORK.probe}; }}"
     return Need(f"the package {name}, or sudo and the internet to install it", probe, provides=name)

@@ -13,6 +13,8 @@ from osw_evaluator.context import Context
 from osw_evaluator.shell import simple_commands
 
 MAX_BUSY_SECONDS = 60
+# The window that has the focus by chance may be a player's, which is never idle.
+_ASTRAY_SECONDS = 10
 
 
 @contextmanager
@@ -26,14 +28,14 @@ def acting_on_windows(context: Context) -> Iterator[None]:
         return
     before = guest.windows()
     focused = {window.pid for window in before if window.active}
-    _wait_until_idle(context, focused)
+    wait_until_idle(context, focused)
     yield
-    _wait_until_idle(context, focused)
+    wait_until_idle(context, focused)
     after = guest.windows()
     kept = {window.id for window in after}
     closed = {window.pid for window in before if window.id not in kept}
     others = closed | ({window.pid for window in after if window.active} - focused)
-    _wait_until_idle(context, others, leaving=closed - {window.pid for window in after})
+    wait_until_idle(context, others, leaving=closed - {window.pid for window in after})
 
 
 @contextmanager
@@ -46,14 +48,14 @@ def ending_programs(context: Context, argv: Sequence[str]) -> Iterator[None]:
     # A terminal's shells write their history as they go, by when they have lost their parent.
     children = _pids(context, ["pgrep", "-P", ",".join(map(str, targets))])
     yield
-    _wait_until_idle(context, children, leaving=targets)
+    wait_until_idle(context, children, leaving=targets)
 
 
 def wait_for_exit(context: Context, pid: int) -> None:
     """After a request to close a window: its program has answered, and has gone if that was its last."""
-    _wait_until_idle(context, {pid})
+    wait_until_idle(context, {pid})
     if not any(window.pid == pid for window in context.guest.windows()):
-        _wait_until_idle(context, (), leaving={pid})
+        wait_until_idle(context, (), leaving={pid})
 
 
 def _targets(context: Context, words: Sequence[str]) -> set[int]:
@@ -70,15 +72,18 @@ def _pids(context: Context, argv: Sequence[str]) -> set[int]:
     return {int(pid) for pid in re.findall(r"\d{1,9}", context.guest.run(argv, max_output=2**16).text)}
 
 
-def _wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[int] = ()) -> None:
+def wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[int] = ()) -> None:
+    """Wait until these processes, and those they started, have no work left, and `leaving` have ended."""
     # A window whose owner is unknown has the pid 0.
     lists = [[pid for pid in pids if pid > 1] for pids in (watched, leaving)]
     if not any(lists) or context.unfinished:
         return
-    argv = ["python3", "-IS", "-c", _probe_source(), str(MAX_BUSY_SECONDS), *map(json.dumps, lists)]
-    result = context.guest.run(argv, timeout=MAX_BUSY_SECONDS + 60)
+    seconds = _ASTRAY_SECONDS if context.off_target else MAX_BUSY_SECONDS
+    argv = ["python3", "-IS", "-c", _probe_source(), str(seconds), *map(json.dumps, lists)]
+    result = context.guest.run(argv, timeout=seconds + 60)
     if result.code == idle_probe.BUSY:
-        context.unfinished = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
+        if not context.off_target:
+            context.unfinished = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
     elif result.code:
         detail = result.stderr.decode(errors="replace")[-200:]
         raise InternalError(

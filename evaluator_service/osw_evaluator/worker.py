@@ -11,9 +11,8 @@ import warnings
 from contextlib import suppress
 
 from osw.errors import InternalError, LimitError
-from osw_evaluator.judgement import Score, TaskError, UnsupportedError
+from osw_evaluator.judgement import TaskError, UnsupportedError
 from osw_evaluator.plugins import load_vocabulary
-from osw_evaluator.scoring import apply_metric
 
 _PR_SET_PDEATHSIG = 1
 
@@ -36,21 +35,20 @@ def main(parent: int, seconds: float, memory: int) -> None:
     with suppress(TaskError):
         load_vocabulary()
     while jobs.peek(1):
-        func, operands, options = pickle.load(jobs)
+        name, function, arguments = pickle.load(jobs)
         # This watchdog needs no interpreter lock, so it also ends a regular expression or a C library.
         faulthandler.dump_traceback_later(seconds, exit=True)
-        reply: Score | Exception
         try:
             load_vocabulary()
-            reply = apply_metric(func, operands, options)
+            reply = function(*arguments)
         except (TaskError, UnsupportedError) as error:
             reply = error
         except MemoryError:
-            reply = LimitError(f"{func} needed more than its limit of {memory // 2**20:,} MiB of memory.")
+            reply = LimitError(f"{name} needed more than its limit of {memory // 2**20:,} MiB of memory.")
         except Exception as error:
             traceback.print_exc()
             cause = f"{type(error).__name__}: {str(error)[:300]}"
-            reply = InternalError(f"{func} failed ({cause}); the evaluator's log has the trace.")
+            reply = InternalError(f"{name} failed ({cause}); the evaluator's log has the trace.")
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(reply, replies)
         replies.flush()

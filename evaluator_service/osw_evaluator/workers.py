@@ -6,33 +6,37 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, Any, cast
+from pathlib import Path
+from typing import IO, Any, TypeVar, cast
 
 import psutil
 
-from osw.errors import DeadlineError, InternalError
+from osw.errors import DeadlineError, InternalError, OswError
 from osw.scope import current_scope
-from osw_evaluator.judgement import Score, TaskError, UnsupportedError
-from osw_evaluator.scoring import Operand
+from osw_evaluator.judgement import Score
+from osw_evaluator.scoring import Operand, apply_metric
+
+T = TypeVar("T")
 
 MAX_SECONDS = 120.0
 MAX_MEMORY_BYTES = 4 * 2**30
 # A worker that one large job has left this big is replaced.
 _MAX_IDLE_BYTES = 2**29
 _MEASURE_AFTER_SECONDS = 0.1
+_DIED = object()
 
 
 class _Worker:
-    def __init__(self, seconds: float, memory: int) -> None:
+    def __init__(self, scratch: Path, seconds: float, memory: int) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "osw_evaluator.worker", *map(str, (os.getpid(), seconds, memory))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             # Each thread of a numerical library reserves memory, and the workers already fill the cores.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TMPDIR": str(scratch)},
         )
         self._jobs = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
@@ -46,14 +50,14 @@ class _Worker:
             return self._watched.memory_info().rss > _MAX_IDLE_BYTES
         return True
 
-    def ask(self, job: object) -> Score | Exception | None:
-        """The reply, or None if the worker died."""
+    def ask(self, job: object) -> Any:
+        """What the job returned or raised, or _DIED."""
         try:
             pickle.dump(job, self._jobs)
             self._jobs.flush()
-            return cast(Score | Exception, pickle.load(self._replies))
+            return pickle.load(self._replies)
         except (OSError, EOFError, pickle.UnpicklingError):
-            return None
+            return _DIED
 
     def kill(self) -> None:
         with suppress(psutil.Error):
@@ -72,7 +76,9 @@ class _Worker:
 class Workers:
     """At most one worker for each core; they start when first needed."""
 
-    def __init__(self, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> None:
+    def __init__(self, scratch: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> None:
+        """`scratch` takes the temporary files, which a killed worker cannot remove."""
+        self._scratch = scratch
         self._seconds = seconds
         self._memory = memory
         self._slots = threading.Semaphore(min(max(os.cpu_count() or 0, 2), 16))
@@ -90,31 +96,34 @@ class Workers:
             self._warmed = True
 
     def score(self, func: str, operands: Sequence[Operand], options: Mapping[str, Any]) -> Score:
-        """As `scoring.apply_metric`. A time-out or a crash raises an OswError."""
+        return self.run(func, apply_metric, func, operands, options)
+
+    def run(self, name: str, function: Callable[..., T], *arguments: object) -> T:
+        """Call a module's function in a worker. A time-out or a crash raises an OswError with `name`."""
         scope = current_scope()
         while not self._slots.acquire(timeout=0.1):
             scope.check()
         try:
             worker, began = self._take(), time.monotonic()
             with scope.on_cancel(worker.kill):
-                reply = worker.ask((func, operands, options))
+                reply = worker.ask((name, function, arguments))
             seconds = time.monotonic() - began
-            sound = isinstance(reply, Score | TaskError | UnsupportedError) and not scope.cancelled
-            if sound and not (seconds > _MEASURE_AFTER_SECONDS and worker.bloated()):
+            spent = reply is _DIED or isinstance(reply, OswError) or scope.cancelled
+            if spent or (seconds > _MEASURE_AFTER_SECONDS and worker.bloated()):
+                code = worker.close()
+            else:
                 with self._lock:
                     self._idle.append(worker)
-            else:
-                code = worker.close()
         finally:
             self._slots.release()
-        if isinstance(reply, Score):
-            return reply
         scope.check()
-        if reply is not None:
+        if isinstance(reply, Exception):
             raise reply
+        if reply is not _DIED:
+            return cast(T, reply)
         if seconds >= self._seconds:
-            raise DeadlineError(f"{func} did not finish within its limit of {self._seconds:g} seconds.")
-        raise InternalError(f"{func} crashed (exit code {code}); the evaluator's log may say why.")
+            raise DeadlineError(f"{name} did not finish within its limit of {self._seconds:g} seconds.")
+        raise InternalError(f"{name} crashed (exit code {code}); the evaluator's log may say why.")
 
     def close(self) -> None:
         with self._lock:
@@ -132,4 +141,4 @@ class Workers:
         return self._start()
 
     def _start(self) -> _Worker:
-        return self._starter.submit(_Worker, self._seconds, self._memory).result()
+        return self._starter.submit(_Worker, self._scratch, self._seconds, self._memory).result()

@@ -40,9 +40,8 @@ def test_commands_are_read_as_osworld_reads_them(desktop):
     screen = desktop.info().screen
     assert desktop.read("two words").decode() == f"{screen.width} {screen.height // 2} {{other}}\n"
     assert (desktop.read("|"), desktop.read("tries")) == (b"", b"x\nx\nx\n")
-    verdict = episode.finish()
-    assert verdict.score == 1
-    assert any("ended with code 3" in note for note in verdict.notes)
+    assert any("ended with code 3" in note for note in episode.notes)
+    assert episode.finish().score == 1
 
 
 def test_files_and_scripts_reach_the_desktop_and_the_evaluator_block_does_not(desktop, tmp_path):

@@ -1,8 +1,10 @@
 """`osw.score`: what crosses the wire, and whose fault an unfit side is."""
 
+import io
 import json
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,8 @@ from hypothesis import strategies as st
 import osw
 from osw import operands
 from osw.errors import InvalidArgumentError
+from osw.scoring import preview
+from tests.support.evaluator import CASES, load_case
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
@@ -86,3 +90,23 @@ def test_wrong_names_and_options_are_errors_that_suggest_the_right_ones(pair):
     with pytest.raises(InvalidArgumentError, match="give JSON data"):
         osw.score("exact_match", b"bytes", {"expected": "bytes"})
     assert "options.shade" in osw.score("compare_text_file", *pair, options={"shade": 1}).notes[0]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "docx", "odt", "pptx", "pdf", "zip"])
+def test_a_file_is_previewed_as_text(client, suffix):
+    passing = (
+        each for each in sorted(CASES.glob(f"*/*.{suffix}")) if load_case(each.parent)[0]["score"] == 1
+    )
+    data = next(passing).read_bytes()
+    assert any(line[:1].isalnum() for line in preview(client, f"a.{suffix}", data).splitlines())
+    assert preview(client, f"a.{suffix}", data[:100]) is None
+    assert preview(client, "a.png", data) is None
+
+
+def test_a_preview_of_a_workbook_is_its_rows_up_to_a_limit(client):
+    book = openpyxl.Workbook()
+    for number in range(3000):
+        book.active.append([number, None, "two\nlines"])
+    book.save(buffer := io.BytesIO())
+    lines = preview(client, "a.xlsx", buffer.getvalue()).splitlines()
+    assert (lines[:2], lines[2000:]) == (["# Sheet", "0\t\ttwo lines"], ["(cut short after 2,000 lines)"])

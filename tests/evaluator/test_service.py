@@ -127,7 +127,7 @@ def test_a_failing_metric_is_an_error_and_the_next_one_works(service, behaviour,
 
 def test_a_metric_that_never_ends_is_stopped_at_its_limit(plugin, monkeypatch):
     monkeypatch.setenv("OSW_PLUGINS", str(plugin))
-    workers = Workers(seconds=0.3)
+    workers = Workers(plugin.parent, seconds=0.3)
     with pytest.raises(DeadlineError, match=r"limit of 0\.3 seconds"):
         workers.score("behave", [Operand("hang", agents=True)], {})
     workers.close()

@@ -114,7 +114,8 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
         ("echo 'a; b' \"$(date) | c\" # and so", []),
         ("cat <<END\nwords\nEND", []),
         ("echo {CLIENT_PASSWORD} | sudo -S mkdir /x", ["sudo", "the program mkdir"]),
-        ("sudo apt install -y jq && jq", ["the package jq, or sudo and the internet to install it"]),
+        ("sudo apt update; sudo apt install jq", ["the package jq, or sudo and the internet to install it"]),
+        ("sudo apt install -y jq && jq . x", ["sudo", "the internet, to install jq"]),
         ("gsettings get org.gnome.shell x", ["the program gsettings", "a GNOME session"]),
     ],
 )

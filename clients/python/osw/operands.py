@@ -43,6 +43,10 @@ def inside(folder: Path, name: str) -> Path:
     return folder.joinpath(*path.parts)
 
 
+def too_large(file: Path) -> str:
+    return f"{file.name} is larger than the limit of {MAX_FILE_BYTES:,} bytes"
+
+
 def files_under(folder: Path) -> dict[str, Path]:
     """A folder's files, by relative path."""
     files = {}

@@ -12,7 +12,7 @@ from osw import blobs, operands
 from osw.client import Client, connect
 from osw.errors import InvalidArgumentError, UnauthenticatedError, UnavailableError
 from osw.tasks import Task
-from osw.v1.scoring_pb2 import Operand, RescoreRequest, ScoreRequest
+from osw.v1.scoring_pb2 import Operand, OperandFile, PreviewRequest, RescoreRequest, ScoreRequest
 from osw.v1.scoring_pb2_grpc import ScoringServiceStub
 from osw.verdict import Verdict
 
@@ -58,6 +58,15 @@ def rescore(client: Client, evidence: Path, task: Task | None = None) -> Verdict
     return Verdict.from_proto(client.channel.stub(ScoringServiceStub).Rescore(request).verdict)
 
 
+def preview(client: Client, name: str, data: bytes) -> str | None:
+    """A workbook, document, deck, PDF or archive as plain text; None for other or corrupt files."""
+    file = OperandFile(name=name, data=data)
+    if len(data) > _INLINE_BYTES:
+        file = OperandFile(name=name, sha256=blobs.upload(client, {name: data})[name])
+    reply = client.channel.stub(ScoringServiceStub).Preview(PreviewRequest(file=file))
+    return reply.text if reply.HasField("text") else None
+
+
 @lru_cache(maxsize=1)
 def _shared_client(setting: tuple[str | None, ...]) -> Client:
     return connect()
@@ -77,8 +86,7 @@ def _operand(client: Client, value: Any) -> Operand:
     sizes = {name: file.stat().st_size for name, file in files.items()}
     for name, size in sizes.items():
         if size > operands.MAX_FILE_BYTES:
-            problem = f"{files[name].name} is larger than the limit of {operands.MAX_FILE_BYTES:,} bytes"
-            return Operand(json="null", missing=problem)
+            return Operand(json="null", missing=operands.too_large(files[name]))
     if sum(sizes.values()) <= _INLINE_BYTES:
         for name, file in files.items():
             operand.files.add(name=name, data=file.read_bytes())

@@ -1,6 +1,7 @@
 """Steps that open, raise and close windows."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from osw_evaluator.context import Context
 from osw_evaluator.judgement import TaskError, UnsupportedError
 from osw_evaluator.needs import Need, needs, program
 from osw_evaluator.registry import step
-from osw_evaluator.waiting import wait_for_exit
+from osw_evaluator.waiting import wait_for_exit, wait_until_idle
 
 Name = Annotated[str, Field(min_length=1)]
 
@@ -48,8 +49,20 @@ def activate_window(
     context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False
 ) -> None:
     """Raises the window whose title, or class, holds `window_name`. If there is none, that is noted."""
-    if _find(context, "activate", window_name, strict, by_class):
+    window = _find(context, "activate", window_name, strict, by_class)
+    context.off_target = window is None
+    if window is None:
+        return
+    with suppress(NotFoundError, PreconditionError):
         context.guest.activate_window(window_name, strict=strict, by_class=by_class)
+        return
+    # A loaded machine passes; a menu that the agent left open does not.
+    wait_until_idle(context, {window.pid})
+    try:
+        context.guest.activate_window(window_name, strict=strict, by_class=by_class)
+    except (NotFoundError, PreconditionError) as error:
+        context.off_target = True
+        context.note(str(error))
 
 
 @step
@@ -58,7 +71,8 @@ def close_window(
 ) -> None:
     """Closes such a window, and waits until its program has ended if that was its last."""
     if window := _find(context, "close", window_name, strict, by_class):
-        context.guest.close_window(window_name, strict=strict, by_class=by_class)
+        with suppress(NotFoundError):  # It may have been closing already.
+            context.guest.close_window(window_name, strict=strict, by_class=by_class)
         wait_for_exit(context, window.pid)
 
 
