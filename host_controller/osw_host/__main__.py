@@ -14,6 +14,7 @@ from osw.errors import OswError, UnavailableError
 from osw.home import home_dir
 from osw.logs import configure_logging
 from osw.rpc.server import Server
+from osw.rpc.tls import listen_with_tls
 from osw.rpc.tokens import stored_token
 from osw.v1.desktop_pb2_grpc import add_DesktopServiceServicer_to_server
 from osw.v1.episode_pb2_grpc import add_EpisodeServiceServicer_to_server
@@ -27,7 +28,6 @@ from osw_host.forwarding import Forwarder
 from osw_host.services.desktops import DesktopService
 from osw_host.services.episodes import EpisodeService
 from osw_host.services.snapshots import SnapshotService
-from osw_host.tls import listen_with_tls
 
 MAX_CALLS = 2048
 log = structlog.get_logger()

@@ -95,6 +95,7 @@ class Desktop:
                     )
                 self._machine.save(name, launch, self._link.guest())
                 self.snapshot = name
+                self._link.set_clock()
 
         return self.pool.add_snapshot(name, launch, store)
 

@@ -99,9 +99,9 @@ class Episodes:
         reply.provenance.desktop, reply.provenance.provider = desktop.name, pool.config.provider
         if task.HasField("failure"):
             return task.failure
-        guest = desktop.revert(
-            request.snapshot or (task.snapshot if pool.has_snapshot(task.snapshot) else "")
-        ).guest()
+        # In OSWorld's own machine, `init_state` is the snapshot from before provisioning.
+        named = task.snapshot != "init_state" and pool.has_snapshot(task.snapshot)
+        guest = desktop.revert(request.snapshot or (task.snapshot if named else "")).guest()
         reply.provenance.snapshot, reply.provenance.image = desktop.snapshot, pool.provider.image()
         reply.provenance.applications.update(guest.info().applications)
         with self._guest_access(lease) as access:

@@ -6,10 +6,11 @@ import threading
 from pathlib import Path
 from typing import Protocol
 
-from osw.errors import OswError, UnavailableError
+from osw.errors import InvalidArgumentError, OswError, UnavailableError
 from osw.rpc.channel import Channel
 from osw.rpc.health import is_serving
 from osw.rpc.tokens import stored_token
+from osw.rpc.transport import is_private
 from osw.scope import holding
 
 _PEER = "The evaluator"
@@ -30,14 +31,26 @@ def answers(evaluator: Evaluator) -> bool:
 
 
 class RemoteEvaluator:
+    """Connected on first use, so that the two services may start in either order."""
+
     def __init__(self, address: str, token: str) -> None:
-        self._channel = Channel(address, token, peer=_PEER, timeout=_CALL_SECONDS)
+        if not is_private(address):
+            raise InvalidArgumentError(
+                f"{address} is not encrypted; give the address that the evaluator prints."
+            )
+        self._address = address
+        self._token = token
+        self._channel: Channel | None = None
 
     def channel(self) -> Channel:
+        self._channel = self._channel or Channel(
+            self._address, self._token, peer=_PEER, timeout=_CALL_SECONDS
+        )
         return self._channel
 
     def close(self) -> None:
-        self._channel.close()
+        if self._channel:
+            self._channel.close()
 
 
 class ChildEvaluator:

@@ -12,7 +12,7 @@ from osw.rpc.channel import Channel
 from osw.rpc.health import wait_until_lost
 from osw.rpc.tokens import new_token
 from osw.scope import Scope, current_scope, time_limit, wait_for
-from osw.v1.daemon_pb2 import InitializeRequest
+from osw.v1.daemon_pb2 import InitializeRequest, InitializeResponse
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.version import GUEST_PROTOCOL
 from osw_host.providers.base import Machine
@@ -68,6 +68,11 @@ class GuestLink:
     def guest(self) -> Guest:
         return Guest(self.channel())
 
+    def set_clock(self) -> None:
+        """Initialize again, after a pause that has left a virtual machine's clock behind."""
+        with suppress(*_NO_ANSWER):
+            self._initialize(self.channel())
+
     def close(self) -> None:
         """End the calls under way, and refuse new ones."""
         self._dead = True
@@ -90,10 +95,8 @@ class GuestLink:
             # A call that meets a restarting daemon waits for it. gRPC never sends it twice.
             channel = Channel(address, self._token, peer=f"Desktop {self._name}", wait_for_ready=True)
             self._channel = channel
-        request = InitializeRequest(token=self._token, unix_time=time.time(), epoch=self._epoch)
         try:
-            daemon = channel.with_token(self._machine.key).impatient().stub(DaemonServiceStub)
-            reply = daemon.Initialize(request, timeout=_ATTEMPT_SECONDS)
+            reply = self._initialize(channel)
         except _NO_ANSWER as error:
             refused = isinstance(error, errors.UnauthenticatedError)
             self._problem = (
@@ -109,6 +112,11 @@ class GuestLink:
             )
         self._ready = not self._dead
         return True
+
+    def _initialize(self, channel: Channel) -> InitializeResponse:
+        request = InitializeRequest(token=self._token, unix_time=time.time(), epoch=self._epoch)
+        daemon = channel.with_token(self._machine.key).impatient().stub(DaemonServiceStub)
+        return daemon.Initialize(request, timeout=_ATTEMPT_SECONDS)
 
     def _watch(self) -> None:
         with self._life.entered(), suppress(errors.CancelledError):

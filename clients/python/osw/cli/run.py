@@ -24,7 +24,6 @@ from osw.runner.results import Results
 from osw.runner.run import Run, opened
 from osw.tasks import Task, load_tasks
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
 _OSWORLD_OBSERVATIONS = {
     "a11y_tree": "tree",
     "screenshot_a11y_tree": "screenshot,tree",
@@ -41,7 +40,7 @@ def _observations(text: str) -> tuple[str, ...]:
 
 
 def _tasks(paths: Sequence[Path], assets: Path | None, domains: Sequence[str]) -> list[Task]:
-    tasks = load_tasks([EXAMPLES if str(path) == "@examples" else path for path in paths], assets)
+    tasks = load_tasks(paths, assets)
     known = sorted({task.domain for task in tasks})
     if unknown := sorted(set(domains) - set(known)):
         raise InvalidArgumentError(f"No task is in the domain {unknown[0]!r}; there are {', '.join(known)}.")

@@ -18,7 +18,6 @@ from osw.recording import start_recording, stop_recording
 from osw.runner.job import Job, Record, Settings
 from osw.runner.trajectory import Trajectory
 from osw.scope import current_scope, time_limit
-from osw.v1.input_pb2 import ActResponse
 from osw.v1.step_pb2 import StepResponse
 from osw.verdict import Verdict
 
@@ -33,7 +32,7 @@ class Attempt:
         self._folder = folder
         self._record = record
         self._trajectory = Trajectory(folder)
-        self._last = ActResponse()
+        self._results: list[dict[str, Any]] = []
 
     def play(self, lease: Lease) -> Verdict:
         """Raises OswError if a desktop or a service fails."""
@@ -88,10 +87,8 @@ class Attempt:
         observation = as_osworld(episode.observation, episode.instruction)
         if "screenshot" not in self._settings.observe:
             observation["screenshot"] = None
-        cursor = episode.observation.cursor
-        observation |= {"cursor": (cursor.x, cursor.y), "action_error": self._last.error}
-        observation["exe_result"] = self._last.output
-        self._last = ActResponse()
+        results, self._results = self._results, []
+        observation |= {"results": results, "exe_result": "".join(each["output"] for each in results)}
         with self._thinking():
             return self._agent.predict(observation)
 
@@ -110,7 +107,12 @@ class Attempt:
             except (errors.InvalidArgumentError, errors.LimitError) as error:
                 reply = episode.step()
                 reply.result.error = str(error)
-        self._last.MergeFrom(reply.result)
+        result, seen = reply.result, reply.observation
+        screenshot = seen.screenshot.data if "screenshot" in self._settings.observe else None
+        cursor = seen.cursor.x, seen.cursor.y
+        self._results.append(
+            {"error": result.error, "output": result.output, "cursor": cursor, "screenshot": screenshot}
+        )
         self._trajectory.step(self._record.steps, action, response, signal, reply)
         return signal
 

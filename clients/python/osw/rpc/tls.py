@@ -1,4 +1,4 @@
-"""Serving other machines: a certificate of the host's own, which its address pins."""
+"""Serving other machines: a certificate of the server's own, which its address pins."""
 
 import datetime
 import socket
@@ -13,12 +13,12 @@ from osw.rpc.server import Server
 from osw.rpc.transport import SERVER_NAME, pinned_address
 
 
-def listen_with_tls(server: Server, listen: str, home: Path) -> str:
+def listen_with_tls(server: Server, listen: str, state: Path) -> str:
     """Listen on HOST:PORT, and return the address for clients."""
     host, _, port = listen.rpartition(":")
     if not host or not port.isdecimal():
         raise InvalidArgumentError(f"Cannot listen on {listen!r}; give HOST:PORT, such as 0.0.0.0:7443.")
-    key, certificate = home / "tls" / "key.pem", home / "tls" / "certificate.pem"
+    key, certificate = state / "tls" / "key.pem", state / "tls" / "certificate.pem"
     if not certificate.exists():
         _make_certificate(key, certificate)
     bound = server.listen(listen, grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())]))

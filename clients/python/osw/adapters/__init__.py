@@ -1,0 +1,1 @@
+"""osw in other frameworks. Each needs the extra of its name."""

@@ -1,0 +1,106 @@
+"""A Gymnasium environment: `gymnasium.make("osw.adapters.gym:osw/Desktop-v0", tasks=...)`."""
+
+import os
+import string
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from osw.client import Lease, connect
+from osw.compat.actions import translate
+from osw.episode import Episode, observing
+from osw.errors import NotFoundError, PreconditionError
+from osw.images import decode, image_options
+from osw.tasks import load_tasks
+from osw.tree import to_table
+from osw.verdict import NotScoredError
+
+Pixels = NDArray[np.uint8]
+StrPath = str | os.PathLike[str]
+_MAX_SOURCE = 10_000
+
+
+class DesktopGym(gymnasium.Env[Pixels, Any]):
+    """Observations are RGB pixels. Actions are pyautogui source, DONE, FAIL, or osw's typed actions.
+
+    The last step's reward is the score. An episode that cannot be scored raises NotScoredError, so
+    that a broken machine never teaches a policy anything. Nothing connects before the first reset,
+    which lets a vector environment fork.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        tasks: StrPath | Sequence[StrPath] = "@examples",
+        assets: StrPath | None = None,
+        size: tuple[int, int] = (1920, 1080),
+        max_steps: int = 15,
+        tree: bool = False,
+        render_mode: str | None = None,
+    ) -> None:
+        """`size` is that of an observation; actions are in the screen's own pixels, whatever it is."""
+        self.observation_space = gymnasium.spaces.Box(0, 255, (size[1], size[0], 3), np.uint8)
+        self.action_space = gymnasium.spaces.Text(_MAX_SOURCE, charset=string.printable)
+        self.render_mode = render_mode
+        self._tasks = {task.id: task for task in load_tasks(tasks, assets)}
+        self._observe = observing(screenshot=image_options("raw", size=size), tree=tree)
+        self._max_steps = max_steps
+        self._steps = 0
+        self._held = ExitStack()
+        self._lease: Lease | None = None
+        self._episode: Episode | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Pixels, dict[str, Any]]:
+        """Start the task `options["task_id"]`, or a random one."""
+        super().reset(seed=seed)
+        task_id = (options or {}).get("task_id") or list(self._tasks)[
+            self.np_random.integers(len(self._tasks))
+        ]
+        if task_id not in self._tasks:
+            raise NotFoundError(f"There is no task {task_id!r} among this environment's.")
+        self._lease = self._lease or self._held.enter_context(self._held.enter_context(connect()).lease())
+        self._episode, self._steps = None, 0
+        self._episode = episode = self._lease.start(self._tasks[task_id], observe=self._observe)
+        if episode.verdict:
+            raise NotScoredError(episode.verdict)
+        return self._seen(episode)
+
+    def step(self, action: Any) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:
+        episode, translated = self._episode, translate(action)
+        if episode is None or episode.verdict:
+            raise PreconditionError("There is no episode under way; call reset().")
+        error = episode.step(*translated.actions).result.error
+        self._steps += 1
+        pixels, info = self._seen(episode)
+        info["action_error"] = error
+        terminated = translated.signal in ("DONE", "FAIL")
+        if not terminated and self._steps < self._max_steps:
+            return pixels, 0.0, False, False, info
+        verdict = episode.finish(gave_up=translated.signal == "FAIL")
+        if verdict.score is None:
+            raise NotScoredError(verdict)
+        return pixels, verdict.score, terminated, not terminated, {**info, "reason": verdict.reason}
+
+    def render(self) -> Any:
+        return self._seen(self._episode)[0] if self._episode and self.render_mode else None
+
+    def close(self) -> None:
+        self._lease = self._episode = None
+        self._held.close()
+
+    def _seen(self, episode: Episode) -> tuple[Pixels, dict[str, Any]]:
+        observation = episode.observation
+        info = {"task_id": episode.task_id, "instruction": episode.instruction}
+        if observation.HasField("tree"):
+            info["tree"] = to_table(observation.tree)
+        return np.array(decode(observation.screenshot)), info
+
+
+gymnasium.register("osw/Desktop-v0", entry_point=f"{__name__}:DesktopGym", nondeterministic=True)

@@ -1,0 +1,53 @@
+"""What the agents on vendors' models share: the brief, and screenshots at the size that a model wants."""
+
+import base64
+import io
+import re
+from collections.abc import Sequence
+
+import PIL.Image
+import PIL.ImageOps
+
+from osw.images import to_image, to_screen
+from osw.v1.geometry_pb2 import Box, Size
+from osw.v1.screen_pb2 import Image
+
+BRIEF = (
+    "You are using a Linux desktop to carry out a task. Nobody will answer questions, so do not ask any. "
+    "The user's password is 'password'. When the task is done, say so without calling a tool. "
+    "If it cannot be done, say why, and end your answer with the word FAIL."
+)
+
+
+def ending(words: str) -> str:
+    """What a model that calls no tool means."""
+    return "FAIL" if re.search(r"\bFAIL\W*\Z", words) else "DONE"
+
+
+class Lens:
+    """Shows a model the screen at no more than `size`, and maps its coordinates back."""
+
+    def __init__(self, screenshot: bytes | None, size: Sequence[int]) -> None:
+        if screenshot is None:
+            raise ValueError("This agent needs screenshots; add screenshot to --observe.")
+        width, height = PIL.Image.open(io.BytesIO(screenshot)).size
+        scale = min(1, size[0] / width, size[1] / height)
+        self._size = round(width * scale), round(height * scale)
+        self._frame = Image(
+            region=Box(width=width, height=height), size=Size(width=self._size[0], height=self._size[1])
+        )
+
+    def to_screen(self, x: float, y: float) -> tuple[int, int]:
+        return to_screen(self._frame, x, y)
+
+    def to_model(self, x: float, y: float) -> tuple[int, int]:
+        return to_image(self._frame, x, y)
+
+    def show(self, screenshot: bytes, region: Sequence[float] | None = None) -> str:
+        """A PNG in base64. `region`, in the model's coordinates, is enlarged to fill it."""
+        picture: PIL.Image.Image = PIL.Image.open(io.BytesIO(screenshot), formats=["PNG"])
+        if region:
+            picture = picture.crop((*self.to_screen(*region[:2]), *self.to_screen(*region[2:])))
+        encoded = io.BytesIO()
+        PIL.ImageOps.contain(picture, self._size, PIL.Image.Resampling.LANCZOS).save(encoded, "PNG")
+        return base64.b64encode(encoded.getvalue()).decode()

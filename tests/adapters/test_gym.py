@@ -1,0 +1,47 @@
+"""The Gymnasium environment."""
+
+import subprocess
+import sys
+
+import gymnasium
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from osw import NotScoredError
+from tests.support.tasks import SOLVE, write_tasks
+
+ID = "osw.adapters.gym:osw/Desktop-v0"
+VECTOR = f"""
+import sys, gymnasium
+if __name__ == "__main__":
+    envs = gymnasium.make_vec({ID!r}, 2, sys.argv[1], tasks=sys.argv[2], size=(640, 360))
+    pixels, info = envs.reset(seed=1)
+    envs.step(({SOLVE!r}, "pass"))
+    _, rewards, terminated, _, _ = envs.step(("DONE", "DONE"))
+    print(pixels.shape, rewards.tolist(), terminated.tolist(), envs.step(("pass", "pass"))[1].tolist())
+    envs.close()
+"""
+
+
+def test_it_passes_gymnasiums_own_checks(tmp_path):
+    with gymnasium.make(ID, tasks=write_tasks(tmp_path, "a", "b"), size=(320, 180)) as env:
+        check_env(env.unwrapped, skip_render_check=True)
+        assert env.reset(options={"task_id": "b"})[1]["task_id"] == "b"
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_it_works_in_vector_environments(tmp_path, mode):
+    done = subprocess.run(
+        [sys.executable, "-c", VECTOR, mode, write_tasks(tmp_path, "a")], capture_output=True, text=True
+    )
+    assert done.stdout == "(2, 360, 640, 3) [1.0, 0.0] [True, True] [0.0, 0.0]\n", done.stderr
+
+
+def test_the_last_step_is_scored_and_a_broken_task_gives_no_reward(tmp_path):
+    write_tasks(tmp_path, "broken", config=[{"type": "typo"}])
+    with gymnasium.make(ID, tasks=write_tasks(tmp_path, "a"), max_steps=1, render_mode="rgb_array") as env:
+        env.reset(options={"task_id": "a"})
+        assert env.step(SOLVE)[1:4] == (1, False, True)
+        assert env.render().shape == (1080, 1920, 3)
+        with pytest.raises(NotScoredError):
+            env.reset(options={"task_id": "broken"})
