@@ -37,14 +37,15 @@ session() {
 trap : HUP INT TERM
 run /usr/bin/Xvfb "$DISPLAY" -screen 0 "${screen}x24" -dpi 96 -nolisten tcp -noreset -s 0 -extension GLX &
 x=$!
-declare -A pids started
+# It polls, because `wait -n` overlooks a program that ended just before. Reading a pipe that
+# nobody writes to is a sleep that starts no process.
+exec {silence}<> <(:)
+declare -A pids
 while kill -0 "$x" 2>/dev/null; do
     for program in daemon bus session; do
         kill -0 "${pids[$program]-}" 2>/dev/null && continue
-        # One that cannot start must not spin.
-        ((SECONDS - ${started[$program]--2} > 1)) || /usr/bin/sleep 0.2
-        "$program" &
-        pids[$program]=$! started[$program]=$SECONDS
+        "$program" {silence}<&- &
+        pids[$program]=$!
     done
-    wait -n "$x" "${pids[@]}"
+    read -r -t 0.1 -u "$silence"
 done

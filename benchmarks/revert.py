@@ -1,0 +1,87 @@
+"""The sandbox: revert with and without a spare, reset into a Calc task, and an idle desktop's cost."""
+
+import time
+from collections.abc import Iterable
+from itertools import cycle
+from pathlib import Path
+
+import psutil
+
+import osw
+from benchmarks import harness
+from benchmarks.harness import Row, Setting, at_most, median_ms
+from osw import local
+
+CALC_TASK = Path(osw.__file__).parent / "examples/libreoffice_calc/order-totals.json"
+# Longer than a spare waits for a free core, and then takes to boot.
+SPARE_SECONDS = 3.5
+IDLE_SECONDS = 10
+
+
+def measure(setting: Setting) -> Iterable[Row]:
+    with harness.services(setting) as client:
+        yield from _idle(client)
+        yield from _reverts(client.desktop())
+        client.stop()
+        with client.lease() as desktop:
+            task = osw.load_task(CALC_TASK)
+            reset = median_ms(lambda: _reset(desktop, task), 5, _await_spare)
+            yield at_most("reset into a Calc task", "client", reset, 1500, "ms")
+
+
+def _await_spare() -> None:
+    time.sleep(SPARE_SECONDS)
+
+
+def _reset(desktop: osw.Lease, task: osw.Task) -> None:
+    verdict = desktop.start(task).verdict
+    assert verdict is None, verdict
+
+
+def _reverts(desktop: osw.Desktop) -> Iterable[Row]:
+    yield at_most("revert, warm spare", "client", median_ms(desktop.revert, 5, _await_spare), 50, "ms")
+    seen = median_ms(lambda: (desktop.revert(), desktop.screenshot()), 3, _await_spare)
+    yield Row("revert, warm spare, and a screenshot", "client", f"{seen:.4g} ms")
+    command = median_ms(lambda: harness.ctl("revert"), 3, _await_spare)
+    yield Row("revert, warm spare", "osw-ctl", f"{command:.4g} ms")
+
+    # The spare is always of the last snapshot, so going back and forth never uses it.
+    desktop.create_snapshot("other")
+    names = cycle(["init_state", "other"])
+    yield at_most("revert, no spare", "client", median_ms(lambda: desktop.revert(next(names)), 7), 1000, "ms")
+
+    desktop.create_snapshot("chrome", ["google-chrome"])
+    browser = median_ms(lambda: desktop.revert("chrome"), 3, _await_spare)
+    yield at_most("revert to an open browser, warm spare", "client", browser, 50, "ms")
+
+
+def _idle(client: osw.Client) -> Iterable[Row]:
+    """The host controller counts towards the processor, since it watches each desktop's memory."""
+    desktop = client.start()
+    desktop.step(osw.actions.pyautogui("pyautogui.moveTo(900, 500)"), observe=osw.observing(tree=True))
+    _await_spare()
+    host = psutil.Process(local.ensure_running().pid)
+    current, spare = (
+        [first, *first.children(recursive=True)]
+        for first in sorted(host.children(), key=lambda process: process.pid)
+        if first.name() == "unshare"
+    )
+    everything = [host, *current, *spare]
+    before = _cpu_seconds(everything)
+    time.sleep(IDLE_SECONDS)
+    share = (_cpu_seconds(everything) - before) / IDLE_SECONDS * 100
+    yield at_most("idle desktop, its spare and the host controller: processor", "", share, 1, "% of a core")
+    yield at_most("idle desktop: memory (PSS)", "", _megabytes(current), 200, "MB")
+    yield Row("its spare: memory (PSS)", "", f"{_megabytes(spare):.4g} MB")
+
+
+def _cpu_seconds(processes: Iterable[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+def _megabytes(processes: Iterable[psutil.Process]) -> float:
+    return sum(process.memory_full_info().pss for process in processes) / 1e6
+
+
+if __name__ == "__main__":
+    harness.main(measure)
