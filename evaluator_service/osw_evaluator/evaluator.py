@@ -86,9 +86,7 @@ class Evaluator:
             return failure
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
-            verdict = verdicts.without_checks(not plan.checks, gave_up) or _run_steps(
-                plan.postconfig, context
-            )
+            verdict = verdicts.without_checks(not plan.checks, gave_up) or _wind_up(plan, context)
             if verdict is None:
                 for index, check in enumerate(plan.checks):
                     sides = [
@@ -153,6 +151,16 @@ def runs_in_desktop(func: str) -> bool:
 def conclusion(plan: Plan, checks: Sequence[evidence.Check]) -> Verdict:
     funcs, parts = [check.func for check in checks], [check.verdict for check in checks]
     return verdicts.combine(plan.valid().evaluator.conj, funcs, parts)
+
+
+def _wind_up(plan: Plan, context: Context) -> Verdict | None:
+    """Wait for what the agent left running, and run the postconfig."""
+    try:
+        if not context.guest.settle():
+            context.note("The desktop had not settled when the scoring began.")
+    except Exception as error:
+        return verdicts.from_error(error)
+    return _run_steps(plan.postconfig, context)
 
 
 def _run_steps(calls: Sequence[Call], context: Context) -> Verdict | None:
