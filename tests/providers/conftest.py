@@ -30,7 +30,7 @@ def stand_in(stand_in_program):
 def qemu_home(tmp_path_factory):
     if platform.machine() != "x86_64":
         pytest.skip("the QEMU image is built on x86-64 only")
-    return tmp_path_factory.mktemp("qemu")
+    return tmp_path_factory.mktemp("qemu") / "home"
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,13 @@ from importlib.resources import files
 import psutil
 import pytest
 
-from osw import actions
+from osw import actions, pools
 from osw.frames import watch_frames
 from osw.scope import time_limit, wait_for
+from osw_host.providers import outbound
 from osw_host.providers.daemon_code import DAEMON_PORT, code_digest
 from tests.providers.rig import has_ended
+from tests.sandbox.test_network import PUBLIC, Lab
 from tests.support.ctl import OSW_CTL
 
 # Whichever test comes first builds and boots the image.
@@ -193,3 +195,17 @@ def test_a_full_disk_fails_the_snapshot_and_harms_neither_the_desktop_nor_earlie
     assert "too-large" not in ctl("snapshot", "list").stdout
     assert ctl("revert", "--snapshot", earlier).returncode == 0
     assert ctl("exec", "--", "cat", NOTE).stdout == "earlier"
+
+
+def test_an_outbound_guest_reaches_public_addresses_only(qemu):
+    """It dials only the servers of the closed namespaces that the lab makes."""
+    if reason := outbound.problem() or (os.geteuid() and "only root can make the test's network"):
+        pytest.skip(reason)
+    qemu.down()
+    lab = Lab(qemu.ctl.home.parent)
+    try:
+        assert lab.reached("--provider", "qemu", "--network", "outbound") == {PUBLIC}
+    finally:
+        lab.close()
+        with qemu.entered():
+            pools.register(qemu.config, default=True)

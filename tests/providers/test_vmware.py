@@ -29,7 +29,7 @@ def vmx(stand_in, tmp_path):
 def rig(stand_in, vmx, tmp_path):
     with Rig(tmp_path / "home", PoolConfig("vmware", str(vmx)), OSW_VMRUN=str(stand_in.program)) as rig:
         yield rig
-        stand_in.set_faults(hangs=[], hangs_after=[], errors={})
+        stand_in.set_faults(hangs=[], errors={})
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def vm(stand_in, vmx, monkeypatch):
     monkeypatch.setenv("OSW_VMRUN", str(stand_in.program))
     machine = VirtualMachine(vmx)
     yield machine
-    stand_in.set_faults(hangs=[], hangs_after=[], errors={})
+    stand_in.set_faults(hangs=[], errors={})
     machine.cut_power()
 
 
@@ -90,13 +90,15 @@ def test_ctrl_c_leaves_none_of_four_workers_desktops_though_one_never_got_ready(
     for number in range(4):
         fields = {"id": f"wait-{number}", **task, "evaluator": {"func": "infeasible"}}
         (tmp_path / f"wait-{number}.json").write_text(json.dumps(fields))
-    stand_in.set_faults(unplugged_clone="-3")
+    stand_in.set_faults(unplugged="-3")
     tasks = sorted(tmp_path.glob("wait-*.json"))
     before = stand_in.running()
     options = ("--agent", "noop", "--workers", 4, "--out", tmp_path / "out")
     with rig.ctl.start("run", *tasks, "--vmx", rig.config.path, *options, stdout=subprocess.DEVNULL) as run:
         try:
-            assert wait_for(lambda: len(stand_in.running()) == len(before) + 4, 200, 0.2)
+            assert wait_for(
+                lambda: len({call[1] for call in stand_in.calls("getGuestIPAddress")}) == 4, 200, 0.2
+            )
         finally:
             run.send_signal(signal.SIGINT)
     assert run.returncode
@@ -176,6 +178,14 @@ def test_a_call_that_hangs_ends_at_the_deadline_and_frees_the_machine(vm, stand_
     assert vm.ip_address() is None
     vm.take_snapshot("afterwards")
     assert vm.snapshots()[-1].name == "afterwards"
+
+
+def test_a_guest_that_does_not_shut_down_keeps_its_power(vm, stand_in):
+    vm.start(headless=True)
+    stand_in.set_faults(hangs=["stop soft"])
+    with pytest.raises(errors.DeadlineError, match="did not shut down"):
+        vm.shut_down(seconds=1)
+    assert vm.running()
 
 
 def test_calls_on_one_machine_take_turns(vm):

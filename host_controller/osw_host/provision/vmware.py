@@ -104,7 +104,7 @@ def _install(vm: VirtualMachine, login: Login, installer: bytes, progress: Progr
         if "non-zero exit code" not in str(error):
             raise
         raise PreconditionError(
-            f"The installer could not be started; let {login.user} use sudo, and check the guest's free space."
+            f"The installer could not be started; let {login.user} use sudo, and check the guest's disk."
         ) from None
 
     def fetch_log(log: Path) -> None:

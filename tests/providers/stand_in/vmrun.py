@@ -3,12 +3,10 @@
 errors          {command: [text, ...]}: its next calls print these after `Error: `, and do nothing
 error_exit_code what it then exits with, in place of 255
 hangs           [words, ...]: calls that hold all these words never end
-hangs_after     the same, after doing their work
 addresses       what the next calls of getGuestIPAddress print, in place of the truth
 needs_wait      getGuestIPAddress denies that Tools runs, unless it has -wait
 address_changes a machine gets a new address at every start
-unplugged       machines that start now have an address, at which nothing listens
-unplugged_clone the same, for the clone whose folder's name ends so
+unplugged       the machine whose folder's name ends so has an address, at which nothing listens
 keeps_stdout    a child of `start` keeps its standard output open
 noise           CRLF, warnings on standard error, and a diagnostic before a list
 """
@@ -64,7 +62,7 @@ class Commands:
             guests().boot(state, state["key_digest"] and (own_key[1] if own_key else state["key_digest"]))
         if "address" not in state or fault("address_changes"):
             state["address"] = "127.{}.{}.{}".format(*random.sample(range(2, 250), 3))
-        if not (fault("unplugged") or self.machine.vmx.parent.name.endswith(fault("unplugged_clone") or "/")):
+        if not self.machine.vmx.parent.name.endswith(fault("unplugged") or "/"):
             guests().plug_in(state, keep_stdout=fault("keeps_stdout"))
         state["in_memory"] = True
         self._become("running")
@@ -172,7 +170,6 @@ def run(flags, words):
         hang_if("hangs", words)
         with Machine.opened(Path(words[1])) as machine:
             lines = getattr(Commands(machine, flags), command.lower())(*words[2:])
-        hang_if("hangs_after", words)
     return lines or []
 
 

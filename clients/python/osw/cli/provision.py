@@ -10,8 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
-from osw import errors
+from osw import errors, local
 from osw.cli.common import Json, QemuImage, Vmx, emit
+from osw.client import connect
+from osw.pools import PoolConfig
 
 _APPS = "libreoffice, chrome, chromium, gimp, vlc, thunderbird, files, vscode, conda or docker"
 
@@ -40,6 +42,13 @@ def run_job(job: str, **arguments: Any) -> dict[str, str]:
 def app_names(options: list[str] | None) -> list[str]:
     """`--app a --app b` and `--app a,b` are the same."""
     return sorted({name for option in options or () for name in option.lower().replace(",", " ").split()})
+
+
+def _let_go_of(vmx: Path) -> None:
+    """A host controller that had this machine as a desktop would take its new daemon over."""
+    if local.running():
+        with connect() as client, suppress(errors.NotFoundError):
+            client.stop(PoolConfig("vmware", str(vmx)).name)
 
 
 def provision(
@@ -84,6 +93,8 @@ def provision(
         result = run_job("image", image=str(source), output=str(derived), **common)
         emit(as_json, result, f'Ready, as an overlay on {source}. Next: osw-ctl up --image "{derived}"')
         return
+    if not installer:
+        _let_go_of(source)
     start = "" if as_is else snapshot
     result = run_job(
         "vmx", vmx=str(source), password=password, start=start, installer=str(installer or ""), **common

@@ -105,6 +105,9 @@ class QemuMachine(Machine):
                 (folder / _PARENT_DISK).unlink()
         self._current = name
 
+    def console(self) -> str:
+        return self._qemu.console() if self._qemu else ""
+
     def address(self) -> str | None:
         qemu = self._qemu
         return qemu.address if qemu else None

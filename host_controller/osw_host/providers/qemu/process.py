@@ -18,7 +18,7 @@ from typing import TypeVar
 
 import psutil
 
-from osw.errors import PreconditionError, UnavailableError
+from osw.errors import OswError, PreconditionError, UnavailableError
 from osw.pools import PoolConfig
 from osw.scope import Scope, current_scope, wait_for
 from osw_host.providers import outbound
@@ -134,6 +134,12 @@ class Qemu:
         self._process.wait()
         self._cleanup.close()
         remove_folder(self.folder)
+
+    def console(self) -> str:
+        """The last that the guest wrote to its serial console."""
+        with suppress(OswError), Scope(5).entered():
+            return str(self.qmp("ringbuf-read", {"device": "console", "size": 2**16}))[-2000:]
+        return ""
 
     def load_memory(self, path: Path) -> None:
         with self._await(lambda: connect(self._sockets / "incoming"), _START_SECONDS) as sink:

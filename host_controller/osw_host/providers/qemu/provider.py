@@ -1,9 +1,12 @@
 """A pool whose desktops run one qcow2 image, and start from a snapshot taken when it first booted."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
-from osw.errors import PreconditionError
+import structlog
+
+from osw.errors import PreconditionError, UnavailableError
 from osw.pools import PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
@@ -23,11 +26,14 @@ from osw_host.providers.qemu.store import BASE, Store
 from osw_host.providers.tools import find_tool
 
 PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
+log = structlog.get_logger()
 
 
 class QemuProvider(Provider):
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._config = config
+        if config.path:
+            self.password = os.environ.get("OSW_GUEST_PASSWORD", self.password)
         self._built = None if config.path else BuiltImage(config.apps)
         self._image = self._built.path if self._built else Path(config.path)
         # Pools that differ only in what a guest cannot see share their snapshots, and so their key.
@@ -75,6 +81,11 @@ class QemuProvider(Provider):
             guest.screenshot()
             guest.tree()
             machine.save(BASE, (), guest)
+        except UnavailableError:
+            log.warning(
+                "the image did not boot to its daemon", image=hardware.image, console=machine.console()
+            )
+            raise
         finally:
             link.close()
             machine.stop()

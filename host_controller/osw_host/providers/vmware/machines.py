@@ -1,6 +1,8 @@
 """The two kinds of VMware desktop: the user's own machine, and our linked clones of it."""
 
+import math
 import shutil
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,8 @@ from osw_host.providers.vmware.files import SavedState, change_settings
 from osw_host.providers.vmware.vm import DISK_SECONDS, VirtualMachine
 
 _BOOTED = "osw_booted"
+_ASK_SECONDS = 0.3
+_RECHECK_SECONDS = 3
 
 
 class _VmwareMachine(Machine):
@@ -27,6 +31,7 @@ class _VmwareMachine(Machine):
         self._source = source
         self._headless = headless
         self._ip_address: str | None = None
+        self._asked = self._seen_running = -math.inf
 
     def _usable(self, snapshot: str) -> SavedState:
         """The snapshot, unless it is certain that no daemon would answer from it."""
@@ -43,12 +48,18 @@ class _VmwareMachine(Machine):
 
     def address(self) -> str | None:
         # Tools may say nothing for half a minute after a revert, and the last address is often still right.
-        self._ip_address = self._vm.ip_address() or self._ip_address
+        if time.monotonic() - self._asked > _ASK_SECONDS:
+            self._ip_address = self._vm.ip_address() or self._ip_address
+            self._asked = time.monotonic()
         return self._ip_address and f"{self._ip_address}:{DAEMON_PORT}"
 
     def alive(self) -> bool:
-        with suppress(OswError):
-            return self._vm.running()
+        # It is asked between all attempts to reach the daemon, and each answer costs a run of vmrun.
+        if time.monotonic() - self._seen_running > _RECHECK_SECONDS:
+            with suppress(OswError):
+                if not self._vm.running():
+                    return False
+            self._seen_running = time.monotonic()
         return True
 
 
