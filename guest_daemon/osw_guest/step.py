@@ -1,6 +1,7 @@
 """StepService: act, wait for the desktop to settle, and observe."""
 
 import time
+from dataclasses import replace
 
 import grpc
 
@@ -12,10 +13,11 @@ from osw.v1.step_pb2_grpc import StepServiceServicer
 from osw_guest.input.actor import Actor
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
-from osw_guest.settling.settler import Settler
+from osw_guest.settling.settler import Patience, Settler
 from osw_guest.tree.reader import TreeReader
 
-DEFAULT_WAIT_SECONDS = 5
+AFTER_ACTIONS = Patience(seconds=15, motion_seconds=5, for_background=False)
+ON_REQUEST = Patience(seconds=30, motion_seconds=5, for_background=True)
 MAX_WAIT_SECONDS = 3600
 
 
@@ -29,7 +31,7 @@ class StepServicer(StepServiceServicer):
     def Step(self, request: step_pb2.StepRequest, context: grpc.ServicerContext) -> step_pb2.StepResponse:
         self._prepare(request.settle, request.observe)
         response = step_pb2.StepResponse(result=self._actor.act(request.actions))
-        self._settle(request.settle, response.observation, for_background=False)
+        self._settle(request.settle, AFTER_ACTIONS, response.observation)
         self._observe(request.observe, response.observation)
         return response
 
@@ -39,7 +41,7 @@ class StepServicer(StepServiceServicer):
         self._prepare(request.settle, request.observe)
         response = step_pb2.ObserveResponse()
         if request.HasField("settle"):
-            self._settle(request.settle, response.observation, for_background=True)
+            self._settle(request.settle, ON_REQUEST, response.observation)
         self._observe(request.observe, response.observation)
         return response
 
@@ -56,11 +58,11 @@ class StepServicer(StepServiceServicer):
         if observe.HasField("tree") or observe.terminal:
             self._reader.prepare()
 
-    def _settle(self, options: SettleOptions, observation: Observation, *, for_background: bool) -> None:
+    def _settle(self, options: SettleOptions, patience: Patience, observation: Observation) -> None:
+        if options.max_seconds:
+            patience = replace(patience, seconds=options.max_seconds, motion_seconds=options.max_seconds)
         began = time.monotonic()
-        observation.settled = self._settler.wait(
-            options.min_seconds, options.max_seconds or DEFAULT_WAIT_SECONDS, for_background=for_background
-        )
+        observation.settled = self._settler.wait(options.min_seconds, patience)
         observation.waited_seconds = time.monotonic() - began
 
     def _observe(self, options: ObservationOptions, observation: Observation) -> None:

@@ -120,6 +120,13 @@ def test_endless_background_work_holds_up_one_step_but_every_wait_before_scoring
     assert not desktop.settle(1)
 
 
+def test_a_stopped_application_does_not_hold_a_step_up(desktop):
+    scenes.show(desktop, "paint(0, 0, 200)")
+    assert desktop.settle(60)
+    desktop.run(["bash", "-c", f"kill -STOP {desktop.wait_for_window('scene').pid}"])
+    assert desktop.step(actions.press("a"), settle=PATIENT).observation.settled
+
+
 def test_a_bad_request_is_refused_before_it_acts(desktop):
     desktop.act(actions.move(200, 200))
     for options in [

@@ -1,18 +1,16 @@
 """Grabbing the screen through shared memory."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import mss
 import numpy as np
 from mss.exception import ScreenShotError
-from Xlib.display import Display
 
 from osw.errors import InvalidArgumentError, UnavailableError
 from osw_guest.screen.pixels import Pixels, Rect, overlay
-from osw_guest.screen.x11 import disconnect, display_errors
+from osw_guest.x11 import Connection
 
 
 @dataclass(frozen=True)
@@ -32,76 +30,52 @@ class Capture:
 
 
 class Camera:
-    """Grabs the screen for any thread. It connects at first use, and again if the X server was lost."""
+    """Grabs the screen for any thread."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._link: _Link | None = None
+        self._x = Connection()
+        self._introduced: object = None
+        self._grabber: mss.MSS | None = None
+        self._screen = Rect(0, 0, 0, 0)
 
     def capture(self, region: Rect | None = None, *, with_cursor: bool = False) -> Capture:
         """The pixels of the screen, or of the part of `region` that is on it."""
-        with self._connected() as link:
-            return link.capture(region, with_cursor)
+        with self._x.locked():
+            pixels, shown = self._grab(region)
+            found = self._cursor_image()
+        if with_cursor:
+            sprite = np.array(found.cursor_image, "<u4").view(np.uint8).reshape(found.height, found.width, 4)
+            overlay(pixels, sprite, found.x - found.xhot - shown.x, found.y - found.yhot - shown.y)
+        return Capture(pixels, shown, Cursor(found.x, found.y, found.cursor_serial))
 
     def cursor(self) -> Cursor:
-        with self._connected() as link:
-            return link.cursor()[0]
+        with self._x.locked():
+            found = self._cursor_image()
+        return Cursor(found.x, found.y, found.cursor_serial)
 
-    @contextmanager
-    def _connected(self) -> Iterator["_Link"]:
-        with self._lock:
-            try:
-                with display_errors():
-                    self._link = self._link or _Link()
-                    yield self._link
-            except UnavailableError:
-                link, self._link = self._link, None
-                if link:
-                    link.close()
-                raise
-
-
-class _Link:
-    def __init__(self) -> None:
-        self._display = Display()
-        self._display.xfixes_query_version()
-        self._root = self._display.screen().root
-        self._screen = self._measure()
-        self._grabber = mss.MSS()
-
-    def capture(self, region: Rect | None, with_cursor: bool) -> Capture:
-        try:
-            pixels, shown = self._grab(region)
-        except ScreenShotError:  # The screen may have shrunk since it was measured.
-            pixels, shown = self._grab(region)
-        cursor, sprite, (x, y) = self.cursor()
-        if with_cursor:
-            overlay(pixels, sprite, x - shown.x, y - shown.y)
-        return Capture(pixels, shown, cursor)
-
-    def cursor(self) -> tuple[Cursor, Pixels, tuple[int, int]]:
-        """The cursor, its picture, and where that picture's corner is."""
-        reply = self._display.xfixes_get_cursor_image(self._root)
-        sprite = np.array(reply.cursor_image, "<u4").view(np.uint8).reshape(reply.height, reply.width, 4)
-        return (
-            Cursor(reply.x, reply.y, reply.cursor_serial),
-            sprite,
-            (reply.x - reply.xhot, reply.y - reply.yhot),
-        )
-
-    def close(self) -> None:
-        self._grabber.close()
-        disconnect(self._display)
-
-    def _measure(self) -> Rect:
-        geometry = self._root.get_geometry()
-        return Rect(0, 0, geometry.width, geometry.height)
+    def _cursor_image(self) -> Any:
+        display = self._x.display
+        if self._introduced is not display:  # XFixes serves only a connection that has named its version.
+            display.xfixes_query_version()
+            self._introduced = display
+        return display.xfixes_get_cursor_image(self._x.root)
 
     def _grab(self, region: Rect | None) -> tuple[Pixels, Rect]:
-        screen = self._measure()
-        if screen != self._screen:  # The grabber's shared memory is as large as the screen was.
-            self._grabber.close()
-            self._grabber, self._screen = mss.MSS(), screen
+        # The first try fails if the screen shrinks just then, or if the X server is a new one.
+        with suppress(ScreenShotError):
+            return self._try_to_grab(region)
+        self._drop_grabber()
+        try:
+            return self._try_to_grab(region)
+        except ScreenShotError as error:
+            raise UnavailableError(f"The screen cannot be read ({error}); revert the desktop.") from None
+
+    def _try_to_grab(self, region: Rect | None) -> tuple[Pixels, Rect]:
+        geometry = self._x.root.get_geometry()
+        screen = Rect(0, 0, geometry.width, geometry.height)
+        if screen != self._screen:  # A grabber's shared memory is as large as the screen was.
+            self._drop_grabber()
+        self._grabber, self._screen = self._grabber or mss.MSS(), screen
         shown = region.overlap(screen) if region else screen
         if not shown:
             raise InvalidArgumentError(
@@ -111,3 +85,9 @@ class _Link:
             {"left": shown.x, "top": shown.y, "width": shown.width, "height": shown.height}
         )
         return np.frombuffer(shot.raw, np.uint8).reshape(shown.height, shown.width, 4), shown
+
+    def _drop_grabber(self) -> None:
+        grabber, self._grabber = self._grabber, None
+        if grabber:
+            with suppress(ScreenShotError):
+                grabber.close()

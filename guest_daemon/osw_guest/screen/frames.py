@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-
-from Xlib.display import Display
 
 from osw.scope import current_scope
 from osw.v1.screen_pb2 import ImageOptions
@@ -13,7 +11,7 @@ from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera, Capture
 from osw_guest.screen.damage import Damage
 from osw_guest.screen.pixels import Rect, bounds, changes
-from osw_guest.screen.x11 import disconnect, display_errors
+from osw_guest.x11 import Connection
 
 _POINTER_POLL_SECONDS = 1 / 30  # X reports no damage for the cursor.
 
@@ -34,7 +32,7 @@ def frames(camera: Camera, options: ImageOptions, fps: int) -> Generator[Frame, 
     Nothing is captured until the consumer asks, so a slow one gets the newest state and no backlog.
     """
     scope = current_scope()
-    with display_errors(), _watching() as damage:
+    with _watching() as damage:
         last = pictures.take(camera, options)
         due = time.monotonic()
         yield Frame(last, time.time(), [bounds(last.pixels)], key=True)
@@ -56,8 +54,6 @@ def frames(camera: Camera, options: ImageOptions, fps: int) -> Generator[Frame, 
 
 @contextmanager
 def _watching() -> Iterator[Damage]:
-    display = Display()
-    try:
-        yield Damage(display)
-    finally:
-        disconnect(display)
+    connection = Connection()
+    with connection.locked(), closing(connection.display):
+        yield Damage(connection.display)

@@ -48,6 +48,10 @@ def is_working(pid: int) -> bool:
     return any(procfs.status(f"{pid}/task/{thread}")[:1] in ([b"R"], [b"D"]) for thread in threads)
 
 
+def is_stopped(pid: int) -> bool:
+    return procfs.status(str(pid))[:1] in ([b"T"], [b"t"])
+
+
 def groups(pids: Iterable[int]) -> set[int]:
     return {process.group for pid in pids if (process := Process.find(pid))}
 

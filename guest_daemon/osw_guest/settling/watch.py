@@ -25,6 +25,8 @@ _LATE_PAINTERS = {"soffice.bin": 0.65}
 _RESPONSE_GAP_SECONDS = 0.22
 # Of one processor. Carets, pings and housekeeping stay well below.
 _BUSY_SHARE = 0.25
+# The longest that one change of the screen counts as motion.
+_FRAME_SECONDS = 0.25
 # A program is not taken for background work on fewer looks than this.
 _BACKGROUND_LOOKS = 20
 
@@ -42,7 +44,9 @@ class Watch:
         self._windows = windows
         self._ignored = ignored
         self._meter = processes.Meter(ignored)
-        self._looked = time.monotonic()
+        self.in_motion = 0.0
+        """For how many seconds the screen has been moving."""
+        self._looked = self._last_moved = time.monotonic()
         self._clock = self._last_activity = self._end_of_response = 0.0
         self._looks = 0
         self._seen_working: Counter[int] = Counter()
@@ -60,7 +64,12 @@ class Watch:
         self._seen_working.update(working)
         self._looks += 1
         self._answered = self._windows.answered()
+        if not self._answered and not working:  # A stopped program will not answer, and will not paint.
+            self._answered = processes.is_stopped(self._windows.active_process())
         moved, busy = self._moved(), sum(spent.values()) > _BUSY_SHARE * elapsed
+        if moved:
+            self.in_motion += min(now - self._last_moved, _FRAME_SECONDS)
+            self._last_moved = now
         if moved or busy:
             if self._clock - self._end_of_response < _RESPONSE_GAP_SECONDS:
                 self._end_of_response = self._clock
@@ -104,8 +113,8 @@ class Watch:
         return self._motion.moved(self._screen)
 
     def _timer_is_due(self, everyone: list[processes.Process]) -> bool:
-        active, owned = self._windows.active(), self._windows.by_process()
-        owner = next((process for process in everyone if active in owned.get(process.pid, ())), None)
+        pid = self._windows.active_process()
+        owner = next((process for process in everyone if process.pid == pid), None)
         if not owner:
             return False
         horizon = max(_AFTER_ACTION_SECONDS, self._last_activity + _AFTER_ACTIVITY_SECONDS)
