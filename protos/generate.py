@@ -1,6 +1,7 @@
 """Generate the Python stubs, with their types, from the protos. Every build and every setup runs this."""
 
 import os
+import re
 import sys
 from importlib.resources import files
 from pathlib import Path
@@ -8,6 +9,12 @@ from pathlib import Path
 from grpc_tools import protoc
 
 PROTOS = Path(__file__).resolve().parent
+# A stub refuses any runtime older than the generator, though it uses nothing new. OSWorld's agents
+# import libraries that hold protobuf at 5, so pyproject.toml sets the floor, and a test runs on it.
+VERSION_CHECK = re.compile(
+    r"^(_runtime_version\.Validate\w+\(|if _version_not_supported:\n.*?\()$.*?^ *\)\n",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 def generate(out: Path) -> None:
@@ -23,6 +30,8 @@ def generate(out: Path) -> None:
     includes = [f"-I{PROTOS}", f"-I{files('grpc_tools') / '_proto'}"]
     if protoc.main(["protoc", *includes, *outputs, *map(str, sources)]):
         raise SystemExit("protoc failed; its errors are above.")
+    for stub in out.glob("osw/v1/*_pb2*.py"):
+        stub.write_text(VERSION_CHECK.sub("", stub.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

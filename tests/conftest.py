@@ -50,7 +50,8 @@ def own_ctl(tmp_path):
     """`osw-ctl` in a new home, for a test that stops, kills or reconfigures the services."""
     own = Ctl(tmp_path / "home")
     yield own
-    own("down", "--force")
+    if (own.home / "run").exists():
+        own("down", "--force")
 
 
 @pytest.fixture(scope="session")

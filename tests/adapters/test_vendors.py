@@ -13,12 +13,7 @@ from pydantic import TypeAdapter
 
 from tests.support.ctl import Ctl
 from tests.support.model_api import model_api
-from tests.support.tasks import MARK, write_tasks
-
-EDITOR = [
-    {"type": "execute", "parameters": {"command": f"printf todo > {MARK}", "shell": True}},
-    {"type": "open", "parameters": {"path": MARK}},
-]
+from tests.support.tasks import EDITOR, write_tasks
 
 
 def size_of(data):

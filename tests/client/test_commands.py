@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from osw.cli.main import COMMANDS
+from osw.cli.main import COMMANDS, command_named
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -14,9 +14,13 @@ def _stop_the_main_desktop(client):
 
 
 def test_every_command_has_help_and_takes_json(ctl):
+    listed = ctl("--help").stdout
     for name in COMMANDS:
-        text = ctl(name, "--help").stdout
-        assert "--json" in text or "Commands:" in text, name
+        assert f"\n  {name} " in listed
+        top = command_named(name)
+        for command in getattr(top, "commands", {name: top}).values():
+            assert command.help
+            assert any("--json" in parameter.opts for parameter in command.params), (name, command.name)
 
 
 def test_exec_relays_both_streams_and_the_exit_code(ctl):

@@ -5,6 +5,11 @@ import json
 import osw
 
 MARK = "/home/user/mark.txt"
+# A `config` that opens the file in a text editor.
+EDITOR = [
+    {"type": "execute", "parameters": {"command": f"printf todo > {MARK}", "shell": True}},
+    {"type": "open", "parameters": {"path": MARK}},
+]
 
 
 def mark_task(task_id="mark", **changes):

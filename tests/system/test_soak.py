@@ -13,15 +13,11 @@ import pytest
 
 from osw.atomic import PARTIAL_SUFFIX
 from tests.support.processes import descendants, eventually, family, living
-from tests.support.tasks import MARK, write_tasks
+from tests.support.tasks import EDITOR, write_tasks
 
 ROOT = Path(__file__).parents[2]
 IN_GUESTS = ["osw_guest", "Xvfb", "mousepad"]
 SERVICES = ["osw_evaluator", "host"]
-EDITOR = [
-    {"type": "execute", "parameters": {"command": f"printf todo > {MARK}", "shell": True}},
-    {"type": "open", "parameters": {"path": MARK}},
-]
 
 
 def current_host(home):
@@ -86,9 +82,7 @@ def test_no_score_is_wrong_and_nothing_is_lost_or_left(own_ctl, tmp_path, episod
     attempts = [json.loads(path.read_text()) for path in (out / "_osw").rglob("episode.json")]
     assert {attempt["status"] for attempt in attempts} <= {"infra_error"}
     outcomes = Counter((record["task_id"].partition("-")[0], record["score"]) for record, _ in records)
-    print(
-        f"kills {dict(kills)}; {len(attempts)} retries; {dict(outcomes)}; MB and descriptors {footprints[::4]}"
-    )
+    print(f"{kills}; {len(attempts)} retries; {outcomes}; MB and descriptors {footprints[::4]}")
     assert sum(score is None for _, score in outcomes.elements()) <= kills["Xvfb"]
     assert kills.total() >= 3
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from osw.errors import OswError
 from osw.version import __version__
@@ -43,7 +44,7 @@ def usage() -> str:
     )
 
 
-def _dispatch(name: str, arguments: Sequence[str]) -> None:
+def command_named(name: str) -> Any:
     import typer
 
     module, _, attribute = COMMANDS[name][0].partition(":")
@@ -52,7 +53,7 @@ def _dispatch(name: str, arguments: Sequence[str]) -> None:
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         # What follows the program in `exec` is the program's.
         app.command(context_settings={"allow_interspersed_args": name != "exec"})(command)
-    typer.main.get_command(app).main(list(arguments), prog_name=f"osw-ctl {name}")
+    return typer.main.get_command(app)
 
 
 def _fail(message: str, code: str, arguments: Sequence[str]) -> None:
@@ -76,7 +77,7 @@ def main() -> None:
         _fail(f"There is no command {name!r}; `osw-ctl --help` lists them.", "INVALID_ARGUMENT", arguments)
     else:
         try:
-            _dispatch(name, arguments[1:])
+            command_named(name).main(arguments[1:], prog_name=f"osw-ctl {name}")
         except OswError as error:
             _fail(str(error), error.code, arguments)
         except OSError as error:

@@ -1,0 +1,107 @@
+"""OSWorld's own PromptAgent, unmodified, installed beside osw, with a stand-in for its model's API."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_api import model_api
+from tests.support.tasks import EDITOR, write_tasks
+
+ROOT = Path(__file__).parents[2]
+ITS_IMPORTS = [
+    "backoff",
+    "dashscope",
+    "google-generativeai>=0.8",
+    "groq",
+    "openai",
+    "python-dotenv",
+    "tiktoken",
+]
+# tiktoken would download GPT-4's vocabulary, which the agent uses only to cut a long tree short.
+OFFLINE_VOCABULARY = """
+import tiktoken, tiktoken.registry
+tiktoken.registry.ENCODINGS["cl100k_base"] = tiktoken.Encoding(
+    "bytes", pat_str=r"\\S+|\\s+", mergeable_ranks={bytes([n]): n for n in range(256)}, special_tokens={}
+)
+"""
+LOOP = """
+import json, sys
+from mm_agents.agent import PromptAgent
+from osw import DesktopEnv
+
+agent = PromptAgent(model="gpt-4o", action_space="pyautogui", observation_type="screenshot_a11y_tree")
+env = DesktopEnv(action_space=agent.action_space)
+agent.reset()
+task = json.load(open(sys.argv[1]))
+obs, done = env.reset(task_config=task), False
+while not done:
+    response, actions = agent.predict(task["instruction"], obs)
+    for action in actions:
+        obs, reward, done, info = env.step(action, 0)
+print(env.evaluate())
+env.close()
+"""
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("osworld")
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
+    for wanted in ([ROOT, *ITS_IMPORTS], ["--no-deps", "desktop-env==1.0.2"]):
+        subprocess.run([*uv, "pip", "install", "--python", folder, *wanted], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "sitecustomize.py").write_text(OFFLINE_VOCABULARY)
+    return folder / "bin"
+
+
+def model(requests):
+    """Types, then saves through the File menu, at the places that the prompt's table gives."""
+    parts = {part["type"]: part for part in requests[-1]["messages"][-1]["content"]}
+    assert parts["image_url"]["image_url"]["url"].startswith("data:image/png;base64,")
+
+    def click(role, name):
+        row = re.search(
+            rf"^{role}\t{name}\s*\t.*\((\d+), (\d+)\)\t\((\d+), (\d+)\)$", parts["text"]["text"], re.MULTILINE
+        )
+        x, y, width, height = map(int, row.groups())
+        return f"pyautogui.click({x + width // 2}, {y + height // 2})"
+
+    code = [
+        lambda: "pyautogui.hotkey('ctrl', 'a')\npyautogui.write('done')",
+        lambda: click("menu", "File"),
+        lambda: click("menu-item", "Save"),
+        lambda: "DONE",
+    ][(len(requests) - 1) % 4]()
+    return {
+        "choices": [{"message": {"content": "```DONE```" if code == "DONE" else f"```python\n{code}\n```"}}]
+    }
+
+
+def test_it_completes_a_task_under_the_runner_and_in_its_own_loop(ctl, programs, tmp_path):
+    tasks = write_tasks(tmp_path / "tasks", "a", config=EDITOR)
+    ctl("env")
+    with model_api(model) as (url, requests):
+
+        def run(*command):
+            env = ctl.env | {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "NO_PROXY": "127.0.0.1"}
+            done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
+            assert not done.returncode, done.stderr
+            return done.stdout
+
+        agent = [
+            "--agent",
+            "mm_agents.agent:PromptAgent",
+            "--agent-arg",
+            "model=gpt-4o",
+            "--agent-arg",
+            "action_space=pyautogui",
+        ]
+        (episode,) = json.loads(run(programs / "osw-ctl", "run", tasks, *agent, "--json"))["episodes"]
+        assert (episode["score"], episode["steps"]) == (1, 4), episode["reason"]
+        assert run(programs / "python", "-c", LOOP, tasks / "os" / "a.json").endswith("1.0\n")
+    assert len(requests) == 8
