@@ -3,7 +3,6 @@
 import struct
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from osw_guest.tree import atspi, wire
@@ -12,7 +11,8 @@ from osw_guest.tree.connection import BUS, Connection, Job, Patience, within
 from osw_guest.tree.entry import Entry, node_id
 from osw_guest.tree.limits import MAX_TEXT, Budget
 from osw_guest.tree.news import News
-from osw_guest.tree.survey import Knowledge, Peer, Survey
+from osw_guest.tree.peer import Peer
+from osw_guest.tree.survey import Knowledge, Survey
 
 _SILENCE_SECONDS = 3.0
 _FULL_SILENCE_SECONDS = 10.0  # A score may hang on the full tree.
@@ -54,6 +54,7 @@ class Application:
             if stirred or not budget.take_all(self._size(), len(self._encoded)):
                 survey = Survey(peer, self._known, news, sight, budget, full=False)
                 self._encoded, self._known = survey.run(patient), survey.found
+                self.news.everything |= survey.shaken
             self.news.everything |= budget.truncated
             self._cpu_seconds = self._cpu_time()
             return self._encoded
@@ -73,7 +74,7 @@ class Application:
             if entry.role == "terminal" and atspi.states(states) & atspi.FOCUSED:
                 texts.append(atspi.text((yield [(entry.on, atspi.GET_TEXT)])[0]).rstrip()[-MAX_TEXT:])
             elif "Table" not in entry.interfaces and budget.take_nodes(max(0, atspi.count(count))):
-                for _, child in wire.struct_array((yield [(entry.on, atspi.GET_CHILDREN)])[0], 2):
+                for child in peer.own((yield [(entry.on, atspi.GET_CHILDREN)])[0]):
                     peer.connection.start(search(peer, child, atspi.SHOWING if needed else atspi.ACTIVE))
 
         try:
@@ -85,7 +86,7 @@ class Application:
         return texts[0] if texts else None
 
     def close(self) -> None:
-        if self._peer and self._peer.connection is not self._bus:
+        if self._peer and self._peer.direct:
             self._peer.connection.close()
         self._peer = None
 
@@ -100,9 +101,9 @@ class Application:
             # A socket of its own, where it offers one, saves the bus's share of the time.
             address = atspi.text(self._bus.ask([(root, atspi.GET_ADDRESS)], patient)[0])
             try:
-                self._peer = Peer(self._bus_name, Connection(address, patient), wire.target)
+                self._peer = Peer(self._bus_name, Connection(address, patient), direct=True)
             except (ConnectionError, FileNotFoundError, PermissionError):
-                self._peer = Peer(self._bus_name, self._bus, partial(wire.target, destination=self._bus_name))
+                self._peer = Peer(self._bus_name, self._bus, direct=False)
         return self._peer
 
     def _lost(self, error: Exception) -> bytes:

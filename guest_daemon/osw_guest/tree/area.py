@@ -4,9 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Rect = tuple[int, int, int, int]  # x, y, width, height
+Shift = tuple[int, int]
 
 _FAR = 2**32
 _DECORATION = 100  # How much larger than its contents a window's frame may be.
+
+
+def shifted(box: Rect | None, shift: Shift) -> Rect | None:
+    return box and (box[0] + shift[0], box[1] + shift[1], box[2], box[3])
 
 
 def overlaps(box: Rect, others: Iterable[Rect]) -> bool:

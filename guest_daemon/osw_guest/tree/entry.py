@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from osw.v1.accessibility_pb2 import Node, Tree
 from osw_guest.tree import atspi, wire
-from osw_guest.tree.area import Rect
+from osw_guest.tree.area import Rect, Shift, shifted
 from osw_guest.tree.connection import Job
 from osw_guest.tree.limits import MAX_TEXT
 
@@ -58,7 +58,7 @@ class Entry:
             (name,) = yield [(self.on, atspi.GET_ROLE_NAME)]
             self.role = atspi.text(name) or "unknown"
 
-    def describe(self) -> Job[None]:
+    def describe(self, shift: Shift = (0, 0)) -> Job[None]:
         """Read all else about it but its children."""
         has = self.interfaces
         questions = [atspi.GET_NAME, atspi.GET_ATTRIBUTES]
@@ -71,14 +71,14 @@ class Entry:
         if "Action" in has:
             questions.append(atspi.GET_ACTIONS)
         answers = dict(zip(questions, (yield [(self.on, what) for what in questions]), strict=True))
-        node = self.record(atspi.name(answers[atspi.GET_NAME]), answers)
+        node = self.record(atspi.name(answers[atspi.GET_NAME]), answers, shift)
         # These come with translated names only.
         actions = wire.struct_array(answers.get(atspi.GET_ACTIONS, b""), 3)
         names = yield [(self.on, _action_name(index)) for index in range(len(actions))]
         for name, (_, description, keys) in zip(names, actions, strict=True):
             node.actions.add(name=atspi.text(name), description=description, key_binding=keys)
 
-    def record(self, name: str, answers: dict[wire.Method, bytes]) -> Node:
+    def record(self, name: str, answers: dict[wire.Method, bytes], shift: Shift) -> Node:
         """Make the node out of the replies to calls."""
         has, text = self.interfaces, atspi.text(answers.get(atspi.GET_TEXT, b""))
         node = Node(
@@ -91,17 +91,29 @@ class Entry:
             image="Image" in has,
             selection="Selection" in has,
         )
-        self.box = atspi.extents(answers.get(atspi.GET_EXTENTS, b""))
-        if self.box:
-            box = node.box
-            box.x, box.y, box.width, box.height = self.box
         if "Value" in has:
             numbers = (atspi.number(answers[what]) for what in (atspi.GET_VALUE, *atspi.GET_RANGE))
             for field, number in zip(("current", "minimum", "maximum", "step"), numbers, strict=True):
                 if number is not None:
                     setattr(node.value, field, number)
         self.node, self.cut, self._linked = node, len(text) > MAX_TEXT, None
+        self.box = atspi.extents(answers.get(atspi.GET_EXTENTS, b""))
+        self.move(shift)
         return node
+
+    @property
+    def is_widget(self) -> bool:
+        """Whether GTK, rather than the application, says where it is."""
+        return self.node is not None and "toolkit" in self.node.attributes
+
+    def move(self, shift: Shift) -> None:
+        """Correct the box that it has just reported."""
+        if self.node and (box := self.corrected(self.box, shift)):
+            place = self.node.box
+            place.x, place.y, place.width, place.height = self.box = box
+
+    def corrected(self, reported: Rect | None, shift: Shift) -> Rect | None:
+        return shifted(reported, shift) if any(shift) and not self.is_widget else reported
 
     def encode(self, children: Sequence[int] = ()) -> bytes:
         """The node with these children, as `encoded` gives it."""

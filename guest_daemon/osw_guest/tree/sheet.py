@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from osw_guest.tree import atspi, wire
-from osw_guest.tree.area import Rect, overlaps
+from osw_guest.tree.area import Rect, Shift, overlaps, shifted
 from osw_guest.tree.connection import Job
 from osw_guest.tree.entry import Entry, node_id
 from osw_guest.tree.limits import Budget
@@ -44,6 +44,7 @@ class Sheet:
         self._pattern = Entry(0, b"")  # What all cells have in common.
         self._range: dict[wire.Method, bytes] = {}
         self._width = 0
+        self.shift: Shift = (0, 0)  # What to add to the places that Calc reports.
         self._formulas: dict[tuple[int, int], dict[wire.Method, bytes]] = {}  # With the replies last given.
 
     def refresh(
@@ -116,7 +117,9 @@ class Sheet:
         return sorted({*before, *after})
 
     def _probe(self, x: int, y: int) -> Job[_Probe | None]:
-        (found,) = yield [(self._on, wire.with_numbers(atspi.GET_AT_POINT, x, y, 0))]
+        (found,) = yield [
+            (self._on, wire.with_numbers(atspi.GET_AT_POINT, x - self.shift[0], y - self.shift[1], 0))
+        ]
         if not (path := atspi.path(found)):
             return None
         on = self._locate(path)
@@ -125,7 +128,12 @@ class Sheet:
         if not (address := _ADDRESS.search(name := atspi.name(reply))):
             return None
         column = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(address[1][::-1]))
-        return _Probe(column - 1, int(address[2]) - 1, _ADDRESS.sub("\0", name, 1), atspi.extents(extents))
+        return _Probe(
+            column - 1,
+            int(address[2]) - 1,
+            _ADDRESS.sub("\0", name, 1),
+            shifted(atspi.extents(extents), self.shift),
+        )
 
     def _cell(self, row: int, column: int) -> Job[bytes]:
         (found,) = yield [(self._on, wire.with_numbers(atspi.GET_CELL, row, column))]
@@ -143,7 +151,7 @@ class Sheet:
         cell = self.cells[place]
         cell.role, cell.interfaces = self._pattern.role, self._pattern.interfaces
         cell.states = atspi.states(answers[atspi.GET_STATE])
-        node = cell.record(name.replace("\0", f"{_letters(column)}{row + 1}"), answers)
+        node = cell.record(name.replace("\0", f"{_letters(column)}{row + 1}"), answers, self.shift)
         cell.on = on
         cell.encode()  # Now, while Calc is busy with other cells.
         self._formulas.pop(place, None)

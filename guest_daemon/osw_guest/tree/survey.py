@@ -1,31 +1,18 @@
 """One pass over an application, which reads again only what may have changed since the last."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from osw_guest.tree import atspi, wire
-from osw_guest.tree.area import Rect, Sight, contains, overlaps
-from osw_guest.tree.connection import Connection, Job, Patience
+from osw_guest.tree import atspi, page
+from osw_guest.tree.area import Rect, Shift, Sight, overlaps
+from osw_guest.tree.connection import Job, Patience
 from osw_guest.tree.entry import Entry, node_id
 from osw_guest.tree.limits import MAX_DEPTH, MAX_NODES, Budget
 from osw_guest.tree.news import News
+from osw_guest.tree.peer import Peer
 from osw_guest.tree.sheet import Sheet
-
-# Chromium tells its tree of a scroll up to half a second late, and sends no event when it does.
-# A hit test makes it catch up with its next frame, of which there is no sign to wait for.
-_NUDGED_SECONDS = 0.035
-_LAG_SECONDS = 0.7
-_FOCUS_RING = 8
-
-
-class Peer(NamedTuple):
-    """How to reach an application."""
-
-    bus_name: str
-    connection: Connection
-    locate: Callable[[str], bytes]
 
 
 @dataclass
@@ -42,9 +29,10 @@ class _Place(NamedTuple):
     """What an object inherits from those above it."""
 
     depth: int = 0
-    parent_role: str = ""
+    parent: Entry | None = None
     suspect: Sequence[Rect] = ()  # Whatever overlaps these is read again.
     disturbed: bool = True  # Whether something above it has changed, which may have moved or revealed it.
+    shift: Shift = (0, 0)
     in_page: bool = False
     wanted: set[str] | None = None
 
@@ -54,11 +42,14 @@ class Survey:
         self, peer: Peer, before: Knowledge, news: News, sight: Sight, budget: Budget, full: bool
     ) -> None:
         self.found = Knowledge()
+        self.shaken = False  # Whether a window changed its mind about its place meanwhile.
         self._peer, self._before, self._news = peer, before, news
         self._sight, self._budget, self._full = sight, budget, full
         self._seen = {atspi.ROOT}
         self._pages: list[tuple[str, _Place]] = []
+        self._panes: dict[bytes, Rect] = {}  # With the boxes that they reported.
         self._nudged = 0.0
+        self._scrolled: list[Entry] = []
         self._began = time.monotonic()
 
     def run(self, patient: Patience) -> bytes:
@@ -67,12 +58,14 @@ class Survey:
         run([self._visit(atspi.ROOT, _Place())], patient)
         # Pages come last, so that a huge one cannot crowd out the browser around it.
         if self._pages:
-            time.sleep(max(0, self._nudged + _NUDGED_SECONDS - time.monotonic()))
-            run([self._read_page(*page) for page in self._pages], patient)
+            page.await_frame(self._peer, self._nudged, self._scrolled, patient)
+            run([self._read_page(*each) for each in self._pages], patient)
         if self._nudged:
-            self.found.lagging_until = self._nudged + _LAG_SECONDS
+            self.found.lagging_until = self._nudged + page.LAG_SECONDS
         elif self._began < self._before.lagging_until:
             self.found.lagging_until = self._before.lagging_until
+        boxes = self._peer.connection.ask([(pane, atspi.GET_EXTENTS) for pane in self._panes], patient)
+        self.shaken = list(map(atspi.extents, boxes)) != list(self._panes.values())
         kept: dict[str, list[str]] = {}
         self._select(atspi.ROOT, kept)
         hidden = (self.found.entries[path] for path in kept)
@@ -86,7 +79,7 @@ class Survey:
         if (
             not entry
             or self._is_implicated(path, entry, place)
-            or (disturbed and (yield from _differs(entry)))
+            or (disturbed and (yield from _differs(entry, place.shift)))
         ):
             entry = (yield from self._read(path, entry, place)) if self._budget.lasts() else None
             disturbed = True
@@ -100,6 +93,8 @@ class Survey:
         if place.depth == 1:
             blind_spots = self._sight.blind_spots(entry.box, bool(entry.states & atspi.ACTIVE))
             place = place._replace(suspect=[*self._sight.changed, *blind_spots])
+        if entry.role == "root pane" and not any(place.shift):
+            place = place._replace(shift=self._align(entry, place.parent))
         if _is_sheet(entry, place):
             yield from self._read_sheet(path, entry, place)
         elif entry.role == "document web" and not place.in_page:
@@ -110,6 +105,7 @@ class Survey:
     def _is_implicated(self, path: str, entry: Entry, place: _Place) -> bool:
         return (
             place.depth <= 1
+            or entry.role == "root pane"
             or self._sight.rearranged
             or path in self._news.sources
             or (entry.box is not None and overlaps(entry.box, place.suspect))
@@ -129,7 +125,7 @@ class Survey:
         elif wanted or children:
             yield from entry.identify()
         if wanted:
-            yield from entry.describe()
+            yield from entry.describe(place.shift)
         # Something may show inside what does not, as Calc's formula bar does, but not inside a menu.
         if children and not _is_sheet(entry, place) and (wanted or entry.role != "menu"):
             listed = b""
@@ -137,8 +133,18 @@ class Survey:
                 (listed,) = yield [(entry.on, atspi.GET_SHOWING_CHILDREN)]
             if not listed and 0 < children <= MAX_NODES:
                 (listed,) = yield [(entry.on, atspi.GET_CHILDREN)]
-            entry.children, entry.cut = self._own(listed), entry.cut or children > MAX_NODES
+            entry.children, entry.cut = peer.own(listed), entry.cut or children > MAX_NODES
         return entry
+
+    def _align(self, pane: Entry, holder: Entry | None) -> Shift:
+        """From a move of its window until the pointer next moves there, LibreOffice reports all that it
+        draws itself a menu bar too high. The GTK widget that its root pane fills knows better."""
+        if not (holder and holder.is_widget and holder.box and pane.box and holder.box[2:] == pane.box[2:]):
+            return 0, 0
+        self._panes[pane.on] = pane.box
+        shift = holder.box[0] - pane.box[0], holder.box[1] - pane.box[1]
+        pane.move(shift)
+        return shift
 
     def _describe(self, entry: Entry) -> Job[None]:
         if not entry.role:
@@ -152,7 +158,9 @@ class Survey:
             self._budget.truncated = True
             return
         paths = [path for path in entry.children if place.wanted is None or path in place.wanted]
-        below = _Place(place.depth + 1, entry.role, *place[2:])
+        below = _Place(place.depth + 1, entry, *place[2:])
+        if any(place.shift) and entry.is_widget:
+            below = below._replace(shift=(0, 0))
         for path in paths[: self._budget.take_nodes(len(paths))]:
             if path not in self._seen:
                 self._seen.add(path)
@@ -161,60 +169,38 @@ class Survey:
     def _read_sheet(self, path: str, table: Entry, place: _Place) -> Job[None]:
         if table.box:
             sheet = self._before.sheets.get(path) or Sheet(table, self._peer.locate)
-            self.found.sheets[path] = sheet
+            self.found.sheets[path], sheet.shift = sheet, place.shift
             news, edited = self._news.sheets[path], bool(self._news.sources)
             for job in (yield from sheet.refresh(table.box, place.suspect, news, edited, self._budget)):
                 self._peer.connection.start(job)
 
-    def _approach_page(self, path: str, page: Entry, place: _Place) -> Job[None]:
-        """Have the page read later, when it has caught up with the screen."""
-        known = self._before.pages.get(path)
-        if page.box and page.children and (known is None or self._changed_beyond_typing(page.box, known)):
-            x, y, _, _ = page.box
-            yield [(page.on, wire.with_numbers(atspi.GET_AT_POINT, x + 1, y + 1, 0))]
-            self._nudged, known = time.monotonic(), None
-        covered = page.box and overlaps(page.box, place.suspect[len(self._sight.changed) :])
-        if self._before.lagging_until and page.box:
-            known, place = None, place._replace(suspect=[page.box])
-        if self._news.restructured or self._sight.rearranged or covered:
-            known = None
-        self._pages.append((path, place._replace(in_page=True, wanted=known)))
-
-    def _changed_beyond_typing(self, box: Rect, paths: Iterable[str]) -> bool:
-        typed_in = atspi.FOCUSED | atspi.EDITABLE
-        entries = filter(None, map(self._before.entries.get, paths))
-        fields = [entry.box for entry in entries if entry.box and entry.states & typed_in == typed_in]
-        return any(
-            overlaps(box, [change]) and not any(contains(field, change, _FOCUS_RING) for field in fields)
-            for change in self._sight.changed
-        )
+    def _approach_page(self, path: str, document: Entry, place: _Place) -> Job[None]:
+        """Have a page read later, when it has caught up with the screen."""
+        known, box, sight = self._before.pages.get(path), document.box, self._sight
+        rebuilt = self._news.restructured or sight.rearranged
+        if box:
+            shown = [entry for each in known or () if (entry := self._before.entries.get(each))]
+            changes = page.changes_beyond_typing(box, sight.changed, shown)
+            if document.children and (known is None or changes):
+                self._nudged = yield from page.nudge(document, box)
+            if page.looks_scrolled(box, changes) and not rebuilt:
+                self._scrolled += shown
+            if self._before.lagging_until:
+                place = place._replace(suspect=[box])
+            rebuilt |= bool(changes) or overlaps(box, [r for r in place.suspect if r not in sight.changed])
+            rebuilt |= bool(self._before.lagging_until)
+        self._pages.append((path, place._replace(in_page=True, wanted=None if rebuilt else known)))
 
     def _read_page(self, path: str, place: _Place) -> Job[None]:
-        """Most of a page is not showing, and the browser can list the rest in one call."""
-        page, wanted = self.found.entries[path], place.wanted
-        if wanted is None and page.children:
+        document, wanted = self.found.entries[path], place.wanted
+        if wanted is None and document.children:
             # They may have changed since the nudge.
-            page.children = self._own((yield [(page.on, atspi.GET_CHILDREN)])[0])
+            document.children = self._peer.own((yield [(document.on, atspi.GET_CHILDREN)])[0])
             if not self._full:
-                wanted = yield from self._showing_in(path, page)
+                wanted = yield from page.showing_in(self._peer, path)
         if wanted is not None:
             self.found.pages[path] = wanted
-        self._descend(page, place._replace(wanted=wanted))
-
-    def _showing_in(self, path: str, page: Entry) -> Job[set[str] | None]:
-        (matches,) = yield [(page.on, atspi.GET_SHOWING_DESCENDANTS)]
-        if not matches:
-            return None
-        wanted, level = {path, ""}, set(self._own(matches))
-        while level and len(wanted) < MAX_NODES:
-            wanted |= level
-            parents = yield [(self._peer.locate(each), atspi.GET_PARENT) for each in level]
-            level = {atspi.path(parent[8:]) for parent in parents} - wanted
-        return wanted
-
-    def _own(self, references: bytes) -> list[str]:
-        """The paths of those objects that are this application's."""
-        return [path for owner, path in wire.struct_array(references, 2) if owner == self._peer.bus_name]
+        self._descend(document, place._replace(wanted=wanted))
 
     def _select(self, path: str, kept: dict[str, list[str]], depth: int = 0) -> bool:
         """Keep what is wanted, and what holds it, each with its kept children."""
@@ -241,15 +227,16 @@ class Survey:
                 self._encode(child, kept, parts)
 
 
-def _differs(entry: Entry) -> Job[bool]:
+def _differs(entry: Entry, shift: Shift) -> Job[bool]:
     """Things move and hide without a word, and blank ones without a pixel changing."""
     if entry.box and min(entry.box[2:]) > 0:
         states, extents = yield [(entry.on, atspi.GET_STATE), (entry.on, atspi.GET_EXTENTS)]
-        return atspi.states(states) != entry.states or atspi.extents(extents) != entry.box
+        box = entry.corrected(atspi.extents(extents), shift)
+        return atspi.states(states) != entry.states or box != entry.box
     if entry.node or entry.children:
         return True  # No pixel vouches for it.
     return atspi.states((yield [(entry.on, atspi.GET_STATE)])[0]) != entry.states
 
 
 def _is_sheet(entry: Entry, place: _Place) -> bool:
-    return entry.role == "table" and place.parent_role == "document spreadsheet"
+    return entry.role == "table" and place.parent is not None and place.parent.role == "document spreadsheet"

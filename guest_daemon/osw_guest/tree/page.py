@@ -1,0 +1,66 @@
+"""Web pages, most of which is not showing, and whose trees lag behind their pixels.
+
+Chromium tells its tree of a scroll up to half a second late, and sends no event when it does.
+A hit test makes it catch up with its next frame.
+"""
+
+import time
+from collections.abc import Sequence
+
+from osw_guest.tree import atspi, wire
+from osw_guest.tree.area import Rect, contains, overlaps
+from osw_guest.tree.connection import Job, Patience
+from osw_guest.tree.entry import Entry
+from osw_guest.tree.limits import MAX_NODES
+from osw_guest.tree.peer import Peer
+
+LAG_SECONDS = 0.7
+_FRAME_SECONDS = 0.03
+_FOCUS_RING = 8
+_LANDMARKS = 32
+
+
+def changes_beyond_typing(box: Rect, changed: Sequence[Rect], shown: Sequence[Entry]) -> list[Rect]:
+    """The changes to a page, less those inside the field that has the focus."""
+    typed_in = atspi.FOCUSED | atspi.EDITABLE
+    fields = [entry.box for entry in shown if entry.box and entry.states & typed_in == typed_in]
+    return [
+        change
+        for change in changed
+        if overlaps(box, [change]) and not any(contains(field, change, _FOCUS_RING) for field in fields)
+    ]
+
+
+def looks_scrolled(box: Rect, changes: Sequence[Rect]) -> bool:
+    return sum(height for _, _, _, height in changes) > box[3] / 2
+
+
+def nudge(page: Entry, box: Rect) -> Job[float]:
+    """Have the page catch up, and return the time."""
+    yield [(page.on, wire.with_numbers(atspi.GET_AT_POINT, box[0] + 1, box[1] + 1, 0))]
+    return time.monotonic()
+
+
+def await_frame(peer: Peer, nudged: float, scrolled: Sequence[Entry], patient: Patience) -> None:
+    """Nothing says that a page has caught up, but of one that has scrolled, something must have moved."""
+    time.sleep(max(0, nudged + _FRAME_SECONDS - time.monotonic()))
+    landmarks = [entry for entry in scrolled if entry.box]
+    landmarks = landmarks[:: len(landmarks) // _LANDMARKS + 1]
+    while landmarks and time.monotonic() < nudged + LAG_SECONDS:
+        boxes = peer.connection.ask([(entry.on, atspi.GET_EXTENTS) for entry in landmarks], patient)
+        if any(atspi.extents(box) != entry.box for box, entry in zip(boxes, landmarks, strict=True)):
+            return
+        time.sleep(_FRAME_SECONDS)
+
+
+def showing_in(peer: Peer, path: str) -> Job[set[str] | None]:
+    """What shows in a page and what holds that, if the browser can tell in one call."""
+    (matches,) = yield [(peer.locate(path), atspi.GET_SHOWING_DESCENDANTS)]
+    if not matches:
+        return None
+    wanted, level = {path, ""}, set(peer.own(matches))
+    while level and len(wanted) < MAX_NODES:
+        wanted |= level
+        parents = yield [(peer.locate(each), atspi.GET_PARENT) for each in level]
+        level = {atspi.path(parent[8:]) for parent in parents} - wanted
+    return wanted - {path, ""}
