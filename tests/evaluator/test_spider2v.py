@@ -29,7 +29,7 @@ def assets(public_tasks):
 @pytest.fixture
 def run(ctl, assets, tmp_path):
     def run(files):
-        arguments = ("--agent", "noop", "--assets", assets, "--out", tmp_path / "run", "--workers", 2)
+        arguments = ("--agent", "noop", "--assets", assets, "--out", tmp_path / "run")
         episodes = ctl.json("run", *files, *arguments)["episodes"]
         assert len(episodes) == len(files)
         return episodes

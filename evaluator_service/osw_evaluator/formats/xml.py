@@ -23,7 +23,9 @@ def parse_xml(path: Path, data: bytes) -> Element:
     """The root of `data`, which is the file `path` or a part of it."""
     if len(data) > MAX_XML_BYTES:
         raise UnreadableError(path, f"holds more than {MAX_XML_BYTES // 2**20} MiB of XML in one piece")
-    parser = _Parser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    parser = _Parser(
+        resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
     parser.path = path
     try:
         return etree.fromstring(data, parser)

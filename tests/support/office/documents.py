@@ -34,7 +34,7 @@ def build(rng, size):
         paragraph.paragraph_format.tab_stops.add_tab_stop(Cm(12), WD_TAB_ALIGNMENT.RIGHT)
         write(paragraph, f"Line {number} {words(rng, 1)}\t{words(rng, 9)} ")
         write(paragraph, words(rng, 1), italic=True, size=Pt(14))
-    for row in document.add_table(max(size // 4, 2), 3).rows:
+    for row in document.add_table(min(max(size // 4, 2), 40), 3).rows:
         for cell in row.cells:
             word = words(rng, 1)
             write(cell.paragraphs[0], word).font.color.rgb = RED if word[0] in "aeiou" else BLUE

@@ -1,13 +1,14 @@
 """Word documents. Formatting is what a reader sees, whether it is set directly or through a style."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from osw_evaluator.formats.color import BLACK, Color, hex_color
-from osw_evaluator.formats.document.word_styles import VAL, Styles, W
+from osw_evaluator.formats.document.word_styles import VAL, Styles, W, style_name
 from osw_evaluator.formats.opc import RELATIONSHIP, Part, open_package
-from osw_evaluator.formats.xml import Element, flag, integer, number, required
+from osw_evaluator.formats.xml import Element, child, flag, integer, number, required
 
 _MAX_COLUMNS = 1024
 _P, _R, _T, _BR, _TBL, _TR, _TC = (W + name for name in ("p", "r", "t", "br", "tbl", "tr", "tc"))
@@ -27,17 +28,19 @@ _WRAPPERS = {
         "bdo",
     )
 }
+_RUN_SETTINGS, _RUN_STYLE = W + "rPr", W + "rStyle"
+_MAY_LOWER = (W + "vertAlign", _RUN_STYLE)
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "cr": "\n", W + "noBreakHyphen": "-"}
 _SIDES = {"start": "left", "end": "right"}
 
 
 def _children(parent: Element, tag: str) -> Iterator[Element]:
-    for child in parent:
-        found = child.tag
+    for each in parent:
+        found = each.tag
         if found == tag:
-            yield child
+            yield each
         elif found in _WRAPPERS:
-            yield from _children(child, tag)
+            yield from _children(each, tag)
 
 
 def _text(run: Element) -> str:
@@ -56,16 +59,24 @@ def _text(run: Element) -> str:
 class Run:
     """A stretch of text with one format."""
 
-    def __init__(self, element: Element, paragraph: "Paragraph") -> None:
-        self.text = _text(element)
-        self._element = element
+    def __init__(self, element: Element, text: str, paragraph: "Paragraph") -> None:
+        self.text = text
         self._paragraph = paragraph
+        first = element[0]
+        self._own = {each.tag: each for each in first} if first.tag == _RUN_SETTINGS else {}
 
-    def _settings(self, name: str) -> Iterator[Element]:
-        return self._paragraph.styles.of_run(self._element, self._paragraph.element, name)
+    def _inherited(self, name: str) -> list[Element]:
+        style = self._own.get(_RUN_STYLE)
+        return self._paragraph.styles.settings(
+            "rPr", name, None if style is None else style.get(VAL), self._paragraph.style
+        )
+
+    def _setting(self, name: str) -> Element | None:
+        own = self._own.get(W + name)
+        return next(iter(self._inherited(name)), None) if own is None else own
 
     def _is_on(self, name: str) -> bool:
-        setting = next(self._settings(name), None)
+        setting = self._setting(name)
         return setting is not None and flag(setting, VAL, True)
 
     @property
@@ -75,9 +86,7 @@ class Run:
     @property
     def italic_by_style(self) -> bool:
         """Italic through its paragraph's style, with nothing of its own to say so."""
-        return self.italic and not self._element.findall(f"{W}rPr/{W}i") + self._element.findall(
-            f"{W}rPr/{W}rStyle"
-        )
+        return self.italic and not self._own.keys() & {W + "i", _RUN_STYLE}
 
     @property
     def struck(self) -> bool:
@@ -85,22 +94,29 @@ class Run:
 
     @property
     def subscript(self) -> bool:
-        return next((setting.get(VAL) for setting in self._settings("vertAlign")), None) == "subscript"
+        """Lowered against the rest of its line, which a paragraph's style cannot do."""
+        setting = self._setting("vertAlign") if self._own.keys() & _MAY_LOWER else None
+        return setting is not None and setting.get(VAL) == "subscript"
 
     @property
     def points(self) -> float:
-        return number(next(self._settings("sz"), None), VAL, 20) / 2
+        return number(self._setting("sz"), VAL, 20) / 2
 
     @property
     def color(self) -> Color:
-        setting = next(self._settings("color"), None)
+        setting = self._setting("color")
         if setting is None or setting.get(VAL, "auto") == "auto":
             return BLACK
         return hex_color(setting, setting.get(VAL, ""))
 
     @property
     def font(self) -> str | None:
-        for fonts in self._settings("rFonts"):
+        return self._font([self._own.get(W + "rFonts")]) or self._font(self._inherited("rFonts"))
+
+    def _font(self, settings: Iterable[Element | None]) -> str | None:
+        for fonts in settings:
+            if fonts is None:
+                continue
             if role := fonts.get(W + "asciiTheme"):
                 return self._paragraph.styles.theme_font(role)
             if name := fonts.get(W + "ascii"):
@@ -110,28 +126,34 @@ class Run:
 
 class Paragraph:
     def __init__(self, element: Element, styles: Styles) -> None:
-        self.element = element
+        self._element = element
         self.styles = styles
-
-    @cached_property
-    def text(self) -> str:
-        return "".join(map(_text, _children(self.element, _R)))
+        self._runs = [(run, _text(run)) for run in _children(element, _R)]
+        self.text = "".join([text for _, text in self._runs])
 
     @property
     def runs(self) -> list[Run]:
         """Those with something to see."""
-        runs = (Run(run, self) for run in _children(self.element, _R))
-        return [run for run in runs if run.text.strip()]
+        return [Run(run, text, self) for run, text in self._runs if text.strip()]
+
+    @cached_property
+    def style(self) -> str | None:
+        return style_name(child(self._element, W + "pPr"), "pStyle")
+
+    def _settings(self, name: str) -> Iterator[Element]:
+        if (own := child(child(self._element, W + "pPr"), W + name)) is not None:
+            yield own
+        yield from self.styles.settings("pPr", name, None, self.style)
 
     @property
     def alignment(self) -> str:
-        side = next((each.get(VAL, "") for each in self.styles.of_paragraph(self.element, "jc")), "left")
+        side = next((each.get(VAL, "") for each in self._settings("jc")), "left")
         return _SIDES.get(side, side)
 
     @property
     def line_spacing(self) -> str:
         """In lines, such as "1.5", or fixed, such as "14 pt"."""
-        for spacing in self.styles.of_paragraph(self.element, "spacing"):
+        for spacing in self._settings("spacing"):
             if spacing.get(W + "line") is not None:
                 height = number(spacing, W + "line")
                 in_lines = spacing.get(W + "lineRule", "auto") == "auto"
@@ -141,7 +163,7 @@ class Paragraph:
     @property
     def tab_stops(self) -> list[tuple[str, int]]:
         """The paragraph's own stops that do something: their alignment, and their place in twips."""
-        tabs = self.element.iterfind(f"{W}pPr/{W}tabs/{W}tab")
+        tabs = self._element.iterfind(f"{W}pPr/{W}tabs/{W}tab")
         stops = [(_SIDES.get(side := tab.get(VAL, ""), side), integer(tab, W + "pos")) for tab in tabs]
         return [stop for stop in stops if stop[0] != "clear" and stop != ("left", 0)]
 
@@ -162,6 +184,25 @@ class Docx:
     def table_paragraphs(self) -> list[Paragraph]:
         cells = (cell for table in _children(self._body, _TBL) for cell in table.iter(_TC))
         return [Paragraph(each, self._styles) for cell in cells for each in _children(cell, _P)]
+
+    @property
+    def first_paragraph(self) -> Paragraph | None:
+        """The first with any text, outside tables."""
+        paragraphs = (Paragraph(each, self._styles) for each in _children(self._body, _P))
+        return next((each for each in paragraphs if each.text.strip()), None)
+
+    def subscripts(self) -> Iterator[tuple[str, str]]:
+        """For each subscript, the text before it in its paragraph, and its own. Both are without spaces."""
+        marks = self._body.iter(*_MAY_LOWER)
+        for element in dict.fromkeys(paragraph for mark in marks for paragraph in mark.iterancestors(_P)):
+            before = ""
+            for lowered, runs in groupby(
+                Paragraph(element, self._styles).runs, key=lambda run: run.subscript
+            ):
+                text = "".join("".join(run.text.split()) for run in runs)
+                if lowered:
+                    yield before, text
+                before += text
 
     @property
     def texts(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Where the text of a Word document gets its formatting from."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from osw_evaluator.formats.opc import Part
@@ -11,47 +10,33 @@ VAL = W + "val"
 
 
 class Styles:
-    """It yields the settings of one name that bear on a run or a paragraph, the strongest first."""
+    """The settings of one name that styles give to a run or a paragraph, the strongest first."""
 
     def __init__(self, document: Part) -> None:
         self._document = document
         self._inherited: dict[tuple[str | None, ...], list[Element]] = {}
 
-    def of_paragraph(self, paragraph: Element, name: str) -> Iterator[Element]:
-        own = child(paragraph, W + "pPr")
-        if (setting := child(own, W + name)) is not None:
-            yield setting
-        yield from self._from_styles("pPr", name, None, _style_name(own, "pStyle"))
-
-    def of_run(self, run: Element, paragraph: Element, name: str) -> Iterator[Element]:
-        own = child(run, W + "rPr")
-        if (setting := child(own, W + name)) is not None:
-            yield setting
-        paragraph_style = _style_name(child(paragraph, W + "pPr"), "pStyle")
-        yield from self._from_styles("rPr", name, _style_name(own, "rStyle"), paragraph_style)
-
     def theme_font(self, role: str) -> str | None:
         path = f".//{{*}}{'major' if role.startswith('major') else 'minor'}Font/{{*}}latin"
         return attribute(self._document.related_root("theme"), path, "typeface")
 
-    def _from_styles(
-        self, group: str, name: str, character: str | None, paragraph: str | None
-    ) -> list[Element]:
+    def settings(self, group: str, name: str, character: str | None, paragraph: str | None) -> list[Element]:
+        """`group` is rPr or pPr; `character` and `paragraph` are the styles' ids."""
         key = group, name, character, paragraph
         if key not in self._inherited:
             if paragraph not in self._styles:
                 paragraph = self._default_style
             holders = [*self._lineage(character), *self._lineage(paragraph)]
             holders.append(child(child(self._root, W + "docDefaults"), f"{W}{group}Default"))
-            settings = (child(child(holder, W + group), W + name) for holder in holders)
-            self._inherited[key] = [setting for setting in settings if setting is not None]
+            found = (child(child(holder, W + group), W + name) for holder in holders)
+            self._inherited[key] = [setting for setting in found if setting is not None]
         return self._inherited[key]
 
     def _lineage(self, name: str | None) -> list[Element | None]:
         lineage: dict[str | None, Element | None] = {}
         while name in self._styles and name not in lineage:
             lineage[name] = self._styles[name]
-            name = _style_name(lineage[name], "basedOn")
+            name = style_name(lineage[name], "basedOn")
         return list(lineage.values())
 
     @cached_property
@@ -71,6 +56,6 @@ class Styles:
         return None
 
 
-def _style_name(settings: Element | None, tag: str) -> str | None:
+def style_name(settings: Element | None, tag: str) -> str | None:
     setting = child(settings, W + tag)
     return None if setting is None else setting.get(VAL)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,21 +60,10 @@ def compare_font_names(result: Path, rules: FontName) -> Score:
 @metric
 def compare_subscript_contains(result: Path, expected: Path) -> Score:
     """One of the gold's subscripts is there: the same characters, at the same place in their paragraph."""
-
-    def subscripts(path: Path) -> Iterator[tuple[str, str]]:
-        document = Docx(path)
-        for paragraph in (*document.paragraphs, *document.table_paragraphs):
-            before = ""
-            for lowered, runs in groupby(paragraph.runs, key=lambda run: run.subscript):
-                text = "".join("".join(run.text.split()) for run in runs)
-                if lowered:
-                    yield before, text
-                before += text
-
-    theirs = dict.fromkeys(subscripts(expected))
+    theirs = dict.fromkeys(Docx(expected).subscripts())
     if not theirs:
         raise UnreadableError(expected, "has no subscript")
-    shared = next((each for each in subscripts(result) if each in theirs), None)
+    shared = next((each for each in Docx(result).subscripts() if each in theirs), None)
     before, text = shared or next(iter(theirs))
     which = f"{text!r} after {before[-20:]!r}"
     return passed(f"{which} is a subscript") if shared else failed(f"{which} is not a subscript of its own")

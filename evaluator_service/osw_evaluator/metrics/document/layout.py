@@ -34,7 +34,7 @@ def compare_line_spacing(result: Path, expected: Path) -> Score:
 @metric
 def is_first_line_centered(result: Path) -> Score:
     """The first paragraph with any text is centred."""
-    first = next((each for each in Docx(result).paragraphs if each.text.strip()), None)
+    first = Docx(result).first_paragraph
     if first is None:
         return failed("the document has no text")
     return equal(f"the alignment of {brief(first.text)}", first.alignment, "center")
