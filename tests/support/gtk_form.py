@@ -1,6 +1,7 @@
 """A GTK dialog to run in a desktop: `python gtk_form.py NAME [LABEL...]`. "Fire" renames itself "Fired"."""
 
 import sys
+import time
 
 import gi
 
@@ -33,13 +34,24 @@ form.move(700, 300)
 fire, question = Gtk.Button(label="Fire"), Gtk.Button.new_with_mnemonic("_Ask")
 fire.connect("clicked", lambda _: fire.set_label("Fired"))
 question.connect("clicked", ask)
+hang = Gtk.Button(label="Hang")
+hang.connect("clicked", lambda _: time.sleep(600))
 pages = Gtk.Notebook(vexpand=True)
 pages.append_page(listing(), Gtk.Label.new_with_mnemonic("_List"))
 pages.append_page(Gtk.Scale.new_with_range(0, 0, 100, 5), Gtk.Label.new_with_mnemonic("_Scale"))
 entry, prompt = Gtk.Entry(), Gtk.Label.new_with_mnemonic("_Name")
 prompt.set_mnemonic_widget(entry)
 agree = Gtk.CheckButton.new_with_mnemonic("A_gree")
-for widget in (prompt, entry, agree, pages, fire, question, *(Gtk.Label(label=label) for label in labels)):
+for widget in (
+    prompt,
+    entry,
+    agree,
+    pages,
+    fire,
+    question,
+    hang,
+    *(Gtk.Label(label=label) for label in labels),
+):
     form.get_content_area().add(widget)
 form.connect("destroy", Gtk.main_quit)
 form.show_all()

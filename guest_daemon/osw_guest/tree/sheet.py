@@ -112,8 +112,9 @@ class Sheet:
         point = (start[0], middle) if axis else (middle, start[1])
         if span <= 1 or not (probe := (yield from self._probe(*point))):
             return [low, high]
-        before = yield from self._lines(axis, start, middle, first, probe[axis])
-        after = yield from self._lines(axis, point, end, probe[axis], last)
+        line = probe.row if axis else probe.column
+        before = yield from self._lines(axis, start, middle, first, line)
+        after = yield from self._lines(axis, point, end, line, last)
         return sorted({*before, *after})
 
     def _probe(self, x: int, y: int) -> Job[_Probe | None]:
