@@ -16,10 +16,10 @@ from tests.support.office.family import Check
 # A workbook's size is its rows; a document's, its paragraphs; a deck's, three times its slides.
 SMALL = 30
 LARGE = {"workbook": 10_000, "document": 2_000, "odt": 2_000, "deck": 150}
-# Rules that OSWorld takes seconds over, at the large size, all for the one reason that it loads every cell.
+# At the large size OSWorld takes seconds over each of these, all for one reason: it loads every cell.
 ONLY_SMALL = {"names", "scatter", "freeze", "zoom", "validation", "fuzzy"}
-# OSWorld answers faster than this only where it does next to nothing; there the trip to the service dominates.
-SLOW_MS = 10
+# Under this, a metric is not slow: OSWorld does little but parse one part, as we must too.
+SLOW_MS = 25
 
 
 def measure(setting: Setting) -> Iterator[Row]:

@@ -37,9 +37,7 @@ def test_every_disagreement_is_accounted_for(family, peer, tmp_path):
                     disagreed += 1
                     departures[edit.name].add(name)
                     if name not in edit.departs:
-                        faults.add(
-                            f"{edit.name}, {name}: we give {ours.value}; OSWorld, {theirs.error or theirs.score}"
-                        )
+                        faults.add(f"{edit.name}, {name}: we give {ours.value}; OSWorld, {theirs}")
     print(f"\n{family.name}: {len(family.edits)} edits, {compared} scores, {disagreed} disagreements")
     for edit in family.edits:
         if departures[edit.name]:

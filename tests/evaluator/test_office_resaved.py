@@ -1,32 +1,13 @@
 """Saving a file in the real Calc, Writer or Impress changes no verdict."""
 
-import io
-import time
-import zipfile
-
 import pytest
 
 from osw import actions
 from osw_evaluator.scoring import judge
 from tests.support.office import FAMILIES
+from tests.support.office.resave import resave
 
 by_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
-
-
-def resave(desktop, path):
-    """Open the file, press Ctrl+S, and put what was saved beside it."""
-    remote, before = f"/home/user/{path.name}", path.read_bytes()
-    desktop.write(remote, before)
-    desktop.open(remote)
-    desktop.settle()
-    desktop.step(actions.press("ctrl", "s"))
-    deadline = time.monotonic() + 120
-    while (after := desktop.read(remote)) == before or not zipfile.is_zipfile(io.BytesIO(after)):
-        assert time.monotonic() < deadline, f"{path.name} was not saved"
-        desktop.settle()
-    saved = path.with_stem(f"{path.stem}-saved")
-    saved.write_bytes(after)
-    return saved
 
 
 def broken(family, result, gold):
