@@ -16,6 +16,7 @@ from osw.errors import OswError, PreconditionError
 from osw.logs import configure_logging
 from osw.rpc import tokens
 from osw.rpc.server import Server
+from osw.rpc.transport import is_private
 from osw_evaluator.evaluator import Evaluator
 from osw_evaluator.servicers import SERVICES, add_services
 
@@ -43,8 +44,7 @@ def serve(
         lock.acquire(timeout=5)  # One that was told to end may still be ending.
     except Timeout:
         raise PreconditionError(f"Another evaluator is using {state_dir}; stop it first.") from None
-    port = server.listen(listen)
-    address = listen if listen.startswith("unix:") else f"{listen.rpartition(':')[0]}:{port}"
+    address = _listen(server, listen, state_dir)
     evaluator = Evaluator(state_dir.absolute())
     add_services(server, evaluator, host_address)
     server.start(SERVICES)
@@ -57,6 +57,16 @@ def serve(
     server.stop()
     evaluator.workers.close()
     os._exit(0)  # A cancelled call may still be blocked in a download.
+
+
+def _listen(server: Server, address: str, state_dir: Path) -> str:
+    """Returns the address for clients. Other machines are served over TLS only."""
+    if not is_private(address):
+        from osw.rpc.tls import listen_with_tls
+
+        return listen_with_tls(server, address, state_dir)
+    port = server.listen(address)
+    return address if address.startswith("unix:") else f"{address.rpartition(':')[0]}:{port}"
 
 
 def _set_at_end_of_input(stop: threading.Event) -> None:

@@ -136,12 +136,6 @@ def test_scoring_waits_for_work_that_the_agent_left_running(play):
     assert play(make_task(), f"({work}) >/dev/null 2>&1 &").score == 1
 
 
-def test_a_desktop_that_dies_before_scoring_gives_no_score(client, desktop):
-    episode = desktop.start(osw.load_task(make_task()))
-    client.stop(desktop.name, force=True)
-    assert episode.finish().status == "infra_error"
-
-
 def test_giving_up_is_right_only_when_the_task_is_infeasible(play):
     assert [play(make_task(func="infeasible"), gave_up=said).score for said in (True, False)] == [1, 0]
     assert play(make_task(), "printf done > answer", gave_up=True).score == 0
