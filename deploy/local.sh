@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 PACKAGES=(bubblewrap debian-archive-keyring mmdebstrap nftables slirp4netns tesseract-ocr uidmap)
-TEST_PACKAGES=(chromium e2fsprogs git iproute2 ovmf qemu-system-x86 qemu-utils)
+TEST_PACKAGES=(chromium e2fsprogs git iproute2 qemu-system-x86 qemu-utils socat)
 
 say() { printf 'osw: %s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }

@@ -24,6 +24,7 @@ _GUEST_PROBES = (
     ("Xorg", '[ "$XDG_SESSION_TYPE" != wayland ] && echo "$DISPLAY"', "Log in to the Xorg session.", True),
     ("pyautogui", "python -c 'import pyautogui; print(pyautogui.__version__)'", _PROVISION, True),
     ("tools", "hash wmctrl socat ffmpeg jq && echo present", _PROVISION, True),
+    ("OSWorld's open server", "! (: </dev/tcp/127.0.0.1/5000) 2>&- && echo off", _PROVISION, False),
     ("LibreOffice", "command -v libreoffice", "Provision the guest with LibreOffice.", False),
     ("Chrome", "command -v google-chrome", "Provision the guest with Chrome or Chromium.", False),
 )
