@@ -107,38 +107,45 @@ class Browser:
         kind = 0 if self.program.endswith(PROGRAMS[0]) else 2 if self.program.startswith("/snap/") else 1
         return f"{self._context.info.home}/{DATA_FOLDERS[kind]}"
 
-    def processes(self) -> str:
-        """The command lines of the browser's processes: empty if it is not running."""
-        return self._guest.run(["pgrep", "--list-full", "--runstates", "R,S,D", "--exact", _PROCESSES]).text
+    def command_line(self) -> str:
+        """That of the browser's main process: empty if it is not running."""
+        listing = self._guest.run(["pgrep", "--list-full", "--runstates", "R,S,D", "--exact", _PROCESSES])
+        return next((line for line in listing.text.splitlines() if " --type=" not in line), "")
 
     def answers(self) -> bool:
         """Whether its debugging port answers. One that is starting is waited for."""
 
         def probe() -> str:
-            if not (processes := self.processes()):
+            if not (command := self.command_line()):
                 return "closed"
-            ports = re.findall(r"--remote-debugging-port=([1-9]\d{1,4})", processes.partition("\n")[0])
+            ports = re.findall(r"--remote-debugging-port=([1-9]\d{1,4})", command)
             return "ready" if self._greet(int(ports[-1]) if ports else DEBUGGING_PORT) else ""
 
         return wait_for(probe, START_SECONDS, interval=0.05) == "ready"
 
     def start(self, *options: str, port: int = DEBUGGING_PORT) -> None:
         """Start the browser, unless it runs already, and wait until it answers."""
-        if not self.processes():
+        if not self.command_line():
             self._guest.launch([self.program, f"--remote-debugging-port={port}", *options])
-            wait_for(self.processes, START_SECONDS)
+            wait_for(self.command_line, START_SECONDS)
         self.require()
 
     def stop(self) -> None:
-        """End the browser, which writes its files as it goes."""
-        self._guest.run(["pkill", "--oldest", "--exact", _PROCESSES])
-        if not wait_for(lambda: not self.processes(), START_SECONDS, interval=0.05):
-            raise UnavailableError("The browser does not end when it is asked to; revert the desktop.")
+        """End the browser so that it writes all its files.
+
+        On SIGINT it quits as from its menu, though a page may object. On SIGTERM it drops the last
+        seconds' bookmarks and cookies.
+        """
+        for signal in ("-INT", "-TERM"):
+            self._guest.run(["pkill", signal, "--oldest", "--exact", _PROCESSES])
+            if wait_for(lambda: not self.command_line(), START_SECONDS, interval=0.05):
+                return
+        raise UnavailableError("The browser does not end when it is asked to; revert the desktop.")
 
     def require(self) -> None:
         if self.answers():
             return
-        if self.processes():
+        if self.command_line():
             raise UnavailableError(
                 f"The browser does not answer; start it with --remote-debugging-port={DEBUGGING_PORT}."
             )

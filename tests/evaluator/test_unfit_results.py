@@ -31,10 +31,10 @@ BEST = {
 
 
 def truncate(file):
-    """Half of a text, or of an MP3 stream, is still one: of those, less must be left."""
+    """Half of a text is still one: of that, less must be left."""
     data = file.read_bytes()
     is_text = data.decode(errors="ignore").encode() == data and b"\0" not in data
-    file.write_bytes(data[: 3 if is_text or file.suffix == ".mp3" else len(data) // 2])
+    file.write_bytes(data[: 3 if is_text else len(data) // 2])
 
 
 DAMAGE = {

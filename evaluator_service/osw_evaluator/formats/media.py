@@ -14,6 +14,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
 
+from osw_evaluator.formats import mp3
 from osw_evaluator.formats.picture import check_pixels, perceptual_hash
 from osw_evaluator.formats.text import check_size
 from osw_evaluator.judgement import UnreadableError
@@ -49,6 +50,8 @@ def read_sound(path: Path, rate: int) -> NDArray[np.float32]:
     check_size(path, MAX_MEDIA_BYTES)
     pieces, length = [], 0
     with _open(path, "a sound") as media:
+        if media.format.name == "mp3":
+            mp3.check_whole(path)
         # Large pieces keep the work in FFmpeg.
         resampler = av.AudioResampler("fltp", rate=rate, frame_size=2**17)
         frames = _frames(media, media.streams.audio[0]) if media.streams.audio else ()

@@ -133,7 +133,7 @@ def history(context: Context, *, dest: FileName = "") -> list[list[Any]]:
 
     def committed() -> bool:
         with suppress(NotFoundError):
-            return context.guest.stat(journal).info.size == 0 or not browser.processes()
+            return context.guest.stat(journal).info.size == 0 or not browser.command_line()
         return True
 
     wait_for(committed, HISTORY_COMMIT_SECONDS, interval=0.1)

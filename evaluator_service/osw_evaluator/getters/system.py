@@ -1,11 +1,18 @@
 """The state of the screen, the session and the user's folders."""
 
-from collections import Counter
-from pathlib import Path
+from collections import Counter, deque
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from osw.errors import NotFoundError, PermissionDeniedError, UnavailableError
+from osw.errors import (
+    InvalidArgumentError,
+    LimitError,
+    NotFoundError,
+    PermissionDeniedError,
+    UnavailableError,
+)
 from osw.scope import wait_for
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
@@ -15,8 +22,7 @@ from osw_evaluator.needs import GNOME, needs, program
 from osw_evaluator.parameters import FileName
 from osw_evaluator.registry import getter
 
-MAX_ENTRIES = 20_000
-MAX_DEPTH = 20
+MAX_FOLDERS = 200
 TREE_SECONDS = 20
 
 _VIDEO_TYPES = (
@@ -91,29 +97,27 @@ def default_video_player(context: Context) -> str:
 
 @getter
 def list_directory(context: Context, *, path: str) -> dict[str, Any]:
-    """A folder as a tree: each entry has a `type` and a `name`, and a folder its `children`."""
-    count = 0
+    """A folder as a tree: each entry has a `type` and a `name`, and a folder its `children`.
 
-    def describe(folder: str, depth: int) -> dict[str, Any]:
-        nonlocal count
-        listing = context.guest.stat(folder)
-        count += len(listing.entries)
-        if not listing.info.directory:
-            raise MissingError(f"{folder} is not a folder")
-        if count > MAX_ENTRIES or depth > MAX_DEPTH:
-            raise MissingError(f"{path} has more than {MAX_ENTRIES:,} entries or {MAX_DEPTH} levels")
-        children = [
-            describe(f"{folder}/{entry.name}", depth + 1)
-            if entry.directory
-            else {"type": "file", "name": entry.name}
-            for entry in listing.entries
-        ]
-        return {"type": "directory", "name": listing.info.name, "children": children}
-
-    try:
-        return describe(path, 0)
-    except (NotFoundError, PermissionDeniedError) as error:
-        raise MissingError(f"{path} cannot be listed: {error}") from None
+    Folders that come after the first 200, nearest first, are left without `children`.
+    """
+    root: dict[str, Any] = {"type": "directory", "name": PurePosixPath(path).name}
+    waiting = deque([(path, root)])
+    for _ in range(MAX_FOLDERS):
+        if not waiting:
+            break
+        folder, node = waiting.popleft()
+        with suppress(NotFoundError, PermissionDeniedError, InvalidArgumentError, LimitError):
+            if (listing := context.guest.stat(folder)).info.directory:
+                node["children"] = []
+            for entry in listing.entries:
+                child = {"type": "directory" if entry.directory else "file", "name": entry.name}
+                node["children"].append(child)
+                if entry.directory:
+                    waiting.append((f"{folder}/{entry.name}", child))
+    if "children" not in root:
+        raise MissingError(f"{path} is not a folder that can be listed")
+    return root
 
 
 @getter

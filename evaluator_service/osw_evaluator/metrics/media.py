@@ -5,10 +5,9 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from osw_evaluator.formats.text import check_size
-from osw_evaluator.judgement import Score, TaskError, UnreadableError, failed, passed
+from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Comparison, brief
+from osw_evaluator.rules import Comparison, brief, first_problem
 
 if TYPE_CHECKING:
     from osw_evaluator.formats.media import Still
@@ -87,25 +86,9 @@ def compare_videos(
 @metric
 def check_mp3_meta(result: Path, rules: dict[str, Comparison]) -> Score:
     """Each ID3 tag of an MP3 file, such as `title` or `artist`, passes its test."""
-    from mutagen import MutagenError
-    from mutagen.easyid3 import EasyID3, EasyID3KeyError
+    from osw_evaluator.formats.mp3 import read_tags
 
-    check_size(result, 2**31)
-    try:
-        tags = EasyID3(result)  # type: ignore[no-untyped-call]
-    except MutagenError:
-        raise UnreadableError(result, "has no ID3 tags that can be read") from None
-    for name, rule in rules.items():
-        try:
-            value = ",".join(tags[name])
-        except EasyID3KeyError:
-            if name.lower() not in tags.Get and ":" not in name:
-                raise TaskError(
-                    f"{name!r} is no ID3 tag; use a name such as title, artist or album."
-                ) from None
-            value = ""
-        except KeyError:
-            value = ""
-        if not rule.holds(value):
-            return failed(f"the {name} is {brief(value)}; wanted: {rule}")
-    return passed("every tag meets its rule")
+    tags = read_tags(result, list(rules))
+    wrong = (name for name, rule in rules.items() if not rule.holds(tags[name]))
+    problems = (f"the {name} is {brief(tags[name])}; wanted: {rules[name]}" for name in wrong)
+    return first_problem(problems, "every tag meets its rule")

@@ -101,7 +101,7 @@ def google_chrome_browser(
 def update_browse_history(context: Context, *, history: list[Visit]) -> None:
     """Replace the browser's history, before it is launched, with visits made so many seconds ago."""
     browser = browser_of(context)
-    if browser.processes():
+    if browser.command_line():
         raise TaskError("The browser is running; put update_browse_history before the step that launches it.")
     path = f"{browser.data_folder}/Default/History"
     try:
