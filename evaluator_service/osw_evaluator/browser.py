@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -134,13 +134,18 @@ class Browser:
         """End the browser so that it writes all its files.
 
         On SIGINT it quits as from its menu, though a page may object. On SIGTERM it drops the last
-        seconds' bookmarks and cookies.
+        seconds' bookmarks.
         """
         for signal in ("-INT", "-TERM"):
             self._guest.run(["pkill", signal, "--oldest", "--exact", _PROCESSES])
             if wait_for(lambda: not self.command_line(), START_SECONDS, interval=0.05):
                 return
         raise UnavailableError("The browser does not end when it is asked to; revert the desktop.")
+
+    def stop_if_among(self, pids: Collection[int]) -> None:
+        """Before a task kills these processes to have the browser save, end it in the way that does."""
+        if self.command_line().partition(" ")[0] in map(str, pids):
+            self.stop()
 
     def require(self) -> None:
         if self.answers():
