@@ -1,5 +1,7 @@
 """Step and Observe wait for what a desktop is still doing, and for nothing else."""
 
+import math
+
 import pytest
 
 import osw
@@ -8,6 +10,7 @@ from osw.errors import InvalidArgumentError
 from osw.images import image_options
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from tests.support import scenes
+from tests.support.staleness import compare_steps
 
 PATIENT = SettleOptions(max_seconds=60)
 SCREEN = ObservationOptions(screenshot=image_options())
@@ -78,6 +81,17 @@ def test_a_step_waits_for_a_page_that_acts_on_typing_later(desktop):
     scenes.show_page(desktop, f'<input autofocus oninput="setTimeout({paint}, 250)">')
     assert desktop.settle(60)
     assert shows_green(desktop.step(actions.type_text("a"), observe=SCREEN, settle=PATIENT).observation)
+
+
+@pytest.mark.parametrize(
+    ("steps", "later"),
+    [(14, 0.7), pytest.param(200, 2, marks=[pytest.mark.sweep, pytest.mark.timeout(3600)])],
+)
+def test_settled_screenshots_show_what_later_ones_show(desktop, steps, later):
+    outcomes = list(compare_steps(desktop, steps, seed=1, later=later))
+    stale = [outcome for outcome in outcomes if outcome.stale]
+    assert len(stale) <= math.ceil(0.02 * steps), stale
+    assert not any(outcome.stride.opens_dialog for outcome in stale), stale
 
 
 def test_an_animation_ends_the_wait_at_the_deadline_and_the_reply_says_so(desktop):

@@ -7,6 +7,7 @@ from osw_guest.screen.camera import Camera
 from osw_guest.screen.damage import Damage
 from osw_guest.settling import processes, startup, timers
 from osw_guest.settling.motion import Motion
+from osw_guest.settling.processes import Process
 from osw_guest.settling.windows import Windows
 
 TICK_SECONDS = 0.015
@@ -18,9 +19,10 @@ _QUIET_SECONDS = 0.1
 _AFTER_ACTION_SECONDS = 0.33
 # ...or this soon after the last thing that happened.
 _AFTER_ACTIVITY_SECONDS = 0.15
-# LibreOffice brings its toolbars and status bar up to date 300 or 600 ms after its first response,
-# so its timers are waited for until it has painted again, or for this long.
-_LATE_PAINTERS = {"soffice.bin": 0.65}
+# LibreOffice brings its toolbars and status bar up to date in rounds, 300 ms apart. The first round
+# after its response may paint nothing, and any round that paints may call for another.
+_LIBREOFFICE = "soffice.bin"
+_ROUND_SECONDS = 0.33
 # The first response has ended once the desktop has been quiet for this long.
 _RESPONSE_GAP_SECONDS = 0.22
 # Of one processor. Carets, pings and housekeeping stay well below.
@@ -47,11 +49,11 @@ class Watch:
         self.in_motion = 0.0
         """For how many seconds the screen has been moving."""
         self._looked = self._last_moved = time.monotonic()
-        self._clock = self._last_activity = self._end_of_response = 0.0
+        self._clock = self._last_paint = self._last_activity = self._end_of_response = 0.0
         self._looks = 0
         self._seen_working: Counter[int] = Counter()
         self._answered = True
-        self._held = self._painted_late = False
+        self._held_until = 0.0
         self.ping()
         damage.take()
         self._screen = camera.capture().pixels
@@ -69,12 +71,10 @@ class Watch:
         moved, busy = self._moved(), sum(spent.values()) > _BUSY_SHARE * elapsed
         if moved:
             self.in_motion += min(now - self._last_moved, _FRAME_SECONDS)
-            self._last_moved = now
+            self._last_moved, self._last_paint = now, self._clock
         if moved or busy:
             if self._clock - self._end_of_response < _RESPONSE_GAP_SECONDS:
                 self._end_of_response = self._clock
-            elif moved:
-                self._painted_late = True
             self._last_activity = self._clock
         elif self._answered and not working:
             self._clock += min(elapsed, 2 * TICK_SECONDS)
@@ -85,18 +85,18 @@ class Watch:
             self._windows.ping(self._windows.active())
 
     def settled(self) -> bool:
-        if self._clock - self._last_activity < _QUIET_SECONDS or not self._answered:
+        if self._clock < max(self._last_activity + _QUIET_SECONDS, self._held_until) or not self._answered:
             return False
         everyone = [process for process in processes.applications() if process.pid not in self._ignored]
-        if self._timer_is_due(everyone) or self._anyone_working(everyone):
-            self._held = True
-            return False
-        if startup.is_starting(everyone, self._windows, self._screen):
+        if (due := self._next_timer(everyone)) is not None:
+            self._held_until = due + 2 * TICK_SECONDS  # What the timer sets off needs time to show.
+        elif self._anyone_working(everyone):
+            self._held_until = self._clock + 2 * TICK_SECONDS
+        elif startup.is_starting(everyone, self._windows, self._screen):
             self._last_activity = self._clock
-            return False
-        # What held the wait up may have ended a moment ago: its effect needs one more look.
-        held, self._held = self._held, False
-        return not held
+        else:
+            return True
+        return False
 
     def background(self) -> set[int]:
         """The processes that worked through most of the wait, in programs with no window."""
@@ -112,25 +112,25 @@ class Watch:
         self._screen = self._camera.capture().pixels
         return self._motion.moved(self._screen)
 
-    def _timer_is_due(self, everyone: list[processes.Process]) -> bool:
+    def _next_timer(self, everyone: list[Process]) -> float | None:
+        """When the focused program's next timer falls due, if that is soon enough to be waited for."""
         pid = self._windows.active_process()
         owner = next((process for process in everyone if process.pid == pid), None)
-        if not owner:
-            return False
-        horizon = max(_AFTER_ACTION_SECONDS, self._last_activity + _AFTER_ACTIVITY_SECONDS)
-        if not self._painted_late:
-            horizon = max(horizon, self._end_of_response + _LATE_PAINTERS.get(owner.name(), 0))
-        if self._clock >= horizon:
-            return False
-        sleeps = {
-            process: timers.sleep_of(process.pid) for process in everyone if process.group == owner.group
-        }
-        # A timer that cannot be seen may be due at any moment.
-        return not sleeps[owner] or any(
-            sleep and self._clock + sleep.seconds < horizon for sleep in sleeps.values()
-        )
+        if not owner or self._clock >= (horizon := self._horizon(owner)):
+            return None
+        sleeps = {each: timers.sleep_of(each.pid) for each in everyone if each.group == owner.group}
+        if not sleeps[owner]:  # A timer that cannot be seen may be due at any moment.
+            return self._clock
+        due = self._clock + min(sleep.seconds for sleep in sleeps.values() if sleep)
+        return due if due < horizon else None
 
-    def _anyone_working(self, everyone: list[processes.Process]) -> bool:
+    def _horizon(self, owner: Process) -> float:
+        times = [_AFTER_ACTION_SECONDS, self._last_activity + _AFTER_ACTIVITY_SECONDS]
+        if owner.name() == _LIBREOFFICE:
+            times += [self._end_of_response + 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS]
+        return max(times)
+
+    def _anyone_working(self, everyone: list[Process]) -> bool:
         """Also finds a program that was woken, but has not been given a processor since."""
         working = [process.pid for process in everyone if processes.is_working(process.pid)]
         self._seen_working.update(working)
