@@ -33,6 +33,7 @@ class _Start:
 
     def __init__(self, windows: Windows, argv: Sequence[str], cwd: str, env: Mapping[str, str]) -> None:
         self._before = {window.id: window.title for window in windows.all()}
+        self._older = set(psutil.pids())
         self.process = processes.spawn(argv, cwd, env)
         processes.reap_later(self.process)
         self._work: dict[int, float] = {}
@@ -53,6 +54,10 @@ class _Start:
                     member = psutil.Process(pid)
                     members += [member] if member.status() != psutil.STATUS_ZOMBIE else []
         return members
+
+    def newcomers(self) -> set[int]:
+        """Every process since the start. One that D-Bus started is in no way the program's."""
+        return set(psutil.pids()) - self._older
 
     def is_new(self, window: Window) -> bool:
         return window.id not in self._before
@@ -89,7 +94,8 @@ class Launcher:
     def open(self, path: str) -> Window:
         """Open a file in its default application, and return its window, focused."""
         name = files.describe(path).name
-        start = _Start(self._windows, ["xdg-open", str(files.resolve(path))], "", {})
+        # As on GNOME. Elsewhere xdg-open goes by content alone, and gives a .csv to a word processor.
+        start = _Start(self._windows, ["gio", "open", str(files.resolve(path))], "", {})
         window = wait_for(lambda: self._window_of(name, start), OPEN_SECONDS)
         if window is None:
             raise DeadlineError(f"No window showed {name} within {OPEN_SECONDS} s; look at the screen.")
@@ -112,12 +118,12 @@ class Launcher:
         return start.lull([*pids, *owners]) > _LULL_SECONDS and (bool(owners) or _only_serves(family))
 
     def _window_of(self, name: str, start: _Start) -> Window | None:
-        family = [member.pid for member in start.family()]
+        family = start.family()
         windows = self._windows.all()[::-1]
         changed = [window for window in windows if start.has_changed(window)]
         if named := [window for window in changed if name in window.title]:
             return named[0]
-        lull = start.lull([*family, *(window.pid for window in changed or windows)])
+        lull = start.lull([*start.newcomers(), *(window.pid for window in changed or windows)])
         if changed:
             # A browser shows the page's title, and an application that cannot read the file a dialog.
             age = start.since(changed[0].id)

@@ -3,7 +3,7 @@
 import pytest
 
 from osw import actions
-from osw.errors import NotFoundError
+from osw.errors import NotFoundError, PreconditionError
 from osw.scope import time_limit, wait_for
 from tests.support.input_apps import PATIENCE, act, workbook
 
@@ -97,8 +97,21 @@ def test_keys_sent_right_after_open_reach_the_document(desktop):
 
 def test_open_finds_a_window_that_does_not_bear_the_files_name(desktop):
     for title in ("One", "Two"):
-        desktop.write(f"page{len(title)}{title[0]}.html", f"<title>{title}</title>")
-        assert desktop.open(f"page{len(title)}{title[0]}.html").title.startswith(title)
+        desktop.write(f"page-{title}.html", f"<title>{title}</title>")
+        assert desktop.open(f"page-{title}.html").title.startswith(title)
+
+
+def test_a_file_opens_in_the_application_for_its_name(desktop):
+    desktop.write("notes.txt", "a,b\n1,2\n")
+    desktop.write("table.csv", "a,b\n1,2\n")
+    assert "mousepad" in desktop.open("notes.txt").wm_class.lower()
+    assert desktop.open("table.csv").title == "Text Import - [table.csv]"
+
+
+def test_a_file_that_no_application_opens_is_named(desktop):
+    desktop.write("data.xyz123", bytes(range(256)))
+    with pytest.raises(PreconditionError, match=r"no application that opens data\.xyz123"):
+        desktop.open("data.xyz123")
 
 
 def test_opening_a_missing_file_names_it(desktop):
