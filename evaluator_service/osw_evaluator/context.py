@@ -47,8 +47,8 @@ class Context:
         """What commands printed, under the names that their `stdout` and `stderr` gave."""
         self.folder = scratch
         """Where a getter puts its files. Each getter has an empty one."""
-        self.unfinished = ""
-        """Set if scoring went on while an application was still at work."""
+        self.doubt = ""
+        """Why the agent's work may not have been saved, if so. A score below 1 is then an error."""
         self.off_target = False
         """Whether the window that was last to be activated is not there, so that keystrokes go astray."""
         self._files = files or {}

@@ -177,8 +177,8 @@ def _run_steps(calls: Sequence[Call], context: Context) -> Verdict | None:
 
 def _doubt(context: Context) -> Verdict | None:
     """Why a low score may not be the agent's, if so."""
-    if context.unfinished:
-        return Verdict("infra_error", None, f"{context.unfinished}, so its work may not have been saved.")
+    if context.doubt:
+        return Verdict("infra_error", None, f"{context.doubt}, so the agent's work may not have been saved.")
     try:
         context.guest.windows()
     except Exception as error:

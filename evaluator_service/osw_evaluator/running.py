@@ -62,16 +62,29 @@ def run(
         if context.scoring:
             raise DeadlineError(f"{problem}, so the episode cannot be scored.")
         raise TaskError(f"{problem}; use a `launch` step for a program that keeps running.")
-    for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
-        # Only a name in the task's own text: the agent's scripts may call what they like. And a task
-        # that carries on after the failure, or only installs what is there already, has allowed for it.
-        if (
-            result.code == NOT_FOUND
-            and name != "sudo"
-            and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text)
-        ):
-            raise not_installed(name)
+    if result.code == NOT_FOUND:
+        _check_lacking(result, text)
+    if result.code and context.scoring and "pyautogui" in " ".join(argv):
+        context.doubt = f"The postconfig's keystrokes failed ({_last_error(result)})"
     return result
+
+
+def note_failure(context: Context, command: str | Sequence[str], result: CommandResult) -> None:
+    if result.code:
+        cause = _last_error(result)
+        context.note(f"`{shown(command)}` ended with code {result.code}{f': {cause}' if cause else '.'}")
+
+
+def _last_error(result: CommandResult) -> str:
+    return result.stderr[-2000:].decode(errors="replace").strip().rpartition("\n")[2][:200]
+
+
+def _check_lacking(result: CommandResult, text: str) -> None:
+    """Only a name in the task's own text counts: the agent's scripts may call what they like."""
+    for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
+        # Where sudo matters, it was checked before the setup.
+        if name != "sudo" and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text):
+            raise not_installed(name)
 
 
 def check_installed(program: str, error: Exception) -> None:

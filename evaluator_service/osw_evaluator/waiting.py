@@ -60,6 +60,8 @@ def wait_for_exit(context: Context, pid: int) -> None:
 
 def _targets(context: Context, words: Sequence[str]) -> set[int]:
     name = PurePosixPath(words[0]).name
+    if any(re.fullmatch(r"-?(SIG)?(STOP|TSTP|CONT|USR\d)|-(0|1[0289]|20)", word) for word in words):
+        return set()  # These signals end nothing.
     arguments = [word for word in words[1:] if not re.fullmatch(r"-(\d+|[A-Z]{2,}\d?)|\d?>.*", word)]
     if name == "pkill":
         return _pids(context, ["pgrep", *arguments])
@@ -76,14 +78,14 @@ def wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[
     """Wait until these processes, and those they started, have no work left, and `leaving` have ended."""
     # A window whose owner is unknown has the pid 0.
     lists = [[pid for pid in pids if pid > 1] for pids in (watched, leaving)]
-    if not any(lists) or context.unfinished:
+    if not any(lists) or context.doubt:
         return
     seconds = _ASTRAY_SECONDS if context.off_target else MAX_BUSY_SECONDS
     argv = ["python3", "-IS", "-c", _probe_source(), str(seconds), *map(json.dumps, lists)]
     result = context.guest.run(argv, timeout=seconds + 60)
     if result.code == idle_probe.BUSY:
         if not context.off_target:
-            context.unfinished = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
+            context.doubt = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
     elif result.code:
         detail = result.stderr.decode(errors="replace")[-200:]
         raise InternalError(

@@ -118,6 +118,11 @@ def test_a_failed_gold_download_ends_the_episode_before_the_agents_turn(desktop)
         (make_task(step("googledrive")), "unsupported", "Google Drive"),
         (make_task(result=output_of("cat x | no-such-tool")), "unsupported", "the program no-such-tool"),
         (make_task(result=output_of("f() { no-such-tool; }; f")), "unsupported", "the program no-such-tool"),
+        (
+            make_task(postconfig=[shell("python -S -c 'import pyautogui'")]),
+            "infra_error",
+            "keystrokes failed",
+        ),
         (make_task(id="94d95f96-in-the-table"), "unsupported", "the internet"),
     ],
 )

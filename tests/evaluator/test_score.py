@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -110,3 +111,14 @@ def test_a_preview_of_a_workbook_is_its_rows_up_to_a_limit(client):
     book.save(buffer := io.BytesIO())
     lines = preview(client, "a.xlsx", buffer.getvalue()).splitlines()
     assert (lines[:2], lines[2000:]) == (["# Sheet", "0\t\ttwo lines"], ["(cut short after 2,000 lines)"])
+
+
+def test_an_archive_member_is_never_written_outside(tmp_path):
+    archive, escaped = tmp_path / "a.zip", tmp_path / "escaped.txt"
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("../" * 30 + str(escaped), "text")
+    gold = tmp_path / "gold.zip"
+    with zipfile.ZipFile(gold, "w") as file:
+        file.writestr("x.txt", "text")
+    assert osw.score("compare_archive", archive, gold, options={"file_type": "text"}).score == 0
+    assert not escaped.exists()

@@ -149,6 +149,11 @@ def test_the_schema_accepts_the_public_tasks_and_refuses_faults(ctl, public_task
         assert not validator.is_valid(task)
 
 
+def test_the_example_in_the_docs_is_valid():
+    plan = read_plan(re.search("```json(.*?)```", (DOCS / "tasks.md").read_text(), re.S)[1])
+    assert (plan.findings.problems, plan.findings.ignored, len(plan.checks)) == ([], [], 1)
+
+
 def test_the_reference_is_current(ctl):
     remedy = "run `osw-ctl task reference > docs/vocabulary.md`"
     assert ctl("task", "reference").stdout == (DOCS / "vocabulary.md").read_text(), remedy

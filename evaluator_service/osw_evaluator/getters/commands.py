@@ -15,6 +15,8 @@ from osw_evaluator.shell import Command, command_needs
 def vm_command_line(context: Context, *, command: Command, shell: bool = False) -> str:
     """The standard output of a command in the desktop, whatever its exit code."""
     result = running.run(context, command, shell)
+    if result.stderr:
+        running.note_failure(context, command, result)
     return _text(result, result.stdout)
 
 

@@ -1,7 +1,6 @@
 """Steps that run programs."""
 
 import time
-from pathlib import PurePosixPath
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -69,7 +68,7 @@ def execute(
         result = running.run(context, command, shell)
     context.outputs.update({stdout: result.stdout, stderr: result.stderr})
     if not until:
-        _note_failure(context, running.shown(command), result)
+        running.note_failure(context, command, result)
 
 
 @step
@@ -93,16 +92,10 @@ def script_and_execute(context: Context, *, src: LocalPath, dest: str = "/home/u
     """Copies a script of the task's into the desktop, runs it with bash, and deletes it."""
     result = running.run_script(context, context.local_file(src), dest)
     running.run(context, ["rm", "-f", "--", dest])
-    _note_failure(context, PurePosixPath(src).name, result)
+    running.note_failure(context, src, result)
 
 
 @step
 def sleep(context: Context, *, seconds: Annotated[float, Field(ge=0, le=3600)]) -> None:
     """Waits."""
     current_scope().sleep(seconds)
-
-
-def _note_failure(context: Context, what: str, result: CommandResult) -> None:
-    if result.code:
-        last_line = result.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        context.note(f"`{what}` ended with code {result.code}{f': {last_line}' if last_line else '.'}")
