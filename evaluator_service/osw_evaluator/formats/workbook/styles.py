@@ -1,7 +1,7 @@
 """How a sheet's cells look, with conditional formats applied."""
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, Literal
 
@@ -38,7 +38,8 @@ class Looks:
         self._sheet = sheet
         self._names = names
         self._table = _StyleTable(sheet.book)
-        self._merges = merges(sheet) if "merge" in names else []
+        self._merges = merges(sheet)
+        self._merges_in = cache(lambda row: [area for area in self._merges if area.top <= row <= area.bottom])
         self._conditions = self._read_conditions()
         self._seen: dict[tuple[str, type], Style] = {}
 
@@ -65,6 +66,10 @@ class Looks:
         )
 
     def of(self, cell: Cell) -> Style:
+        if self._merges and any(
+            area.holds(cell) and cell != area.first for area in self._merges_in(cell.row)
+        ):
+            return self._visible(_PLAIN | {"merge": True}, type(None))  # The merge's first cell covers it.
         value = self._sheet.value(cell)
         kind = type(None) if value == "" else type(value)
         key = self._stored.get(cell, "0"), kind
@@ -78,8 +83,6 @@ class Looks:
                     break
             if "hyperlink" in self._names:
                 style = style | {"hyperlink": self._hyperlinks.get(cell, "")}
-        if self._merges:
-            style = style | {"merge": any(area.holds(cell) and cell != area.first for area in self._merges)}
         return style
 
     def _visible(self, style: Style, kind: type) -> Style:

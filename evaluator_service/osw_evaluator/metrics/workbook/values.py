@@ -103,7 +103,7 @@ class SheetPrint(PairRule):
 
 def _export(sheet: Sheet) -> Path:
     # A sheet's name comes from the desktop, and must not lead out of the folder.
-    name = re.sub(r"[/\\:]", "_", sheet.name)[:100]
+    name = re.sub(r"[/\\:]", "_", sheet.name)[:40]
     return sheet.book.path.with_name(f"{sheet.book.path.stem}-{name}.csv")
 
 
