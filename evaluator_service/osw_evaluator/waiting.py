@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from osw.errors import InternalError
 from osw_evaluator import idle_probe
+from osw_evaluator.browser import browser_of
 from osw_evaluator.context import Context
 from osw_evaluator.shell import simple_commands
 
@@ -47,6 +48,8 @@ def ending_programs(context: Context, argv: Sequence[str]) -> Iterator[None]:
         return
     # A terminal's shells write their history as they go, by when they have lost their parent.
     children = _pids(context, ["pgrep", "-P", ",".join(map(str, targets))])
+    if context.scoring:
+        browser_of(context).stop_if_among(targets)
     yield
     wait_until_idle(context, children, leaving=targets)
 
