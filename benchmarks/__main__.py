@@ -1,4 +1,4 @@
-"""Every benchmark: at the size that the targets are stated for, then at other screens and with larger files."""
+"""Every benchmark: at the size of the targets, then at other screens and with larger files."""
 
 import argparse
 import sys

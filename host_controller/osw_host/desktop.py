@@ -7,7 +7,7 @@ import structlog
 
 from osw import errors
 from osw.rpc.channel import Channel
-from osw.scope import holding
+from osw.scope import current_scope, holding
 from osw.v1 import desktop_pb2
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.link import GuestLink
@@ -133,6 +133,7 @@ class Desktop:
         if self._retired:
             raise errors.UnavailableError(f"Desktop {self.name} has been shut down.")
         self.pool.prepare()
+        current_scope().check()
         self._starting = self._used = True
         self._drop_link()
         self.epoch += 1

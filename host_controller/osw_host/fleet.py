@@ -100,16 +100,16 @@ class Fleet:
                 return
             lease.life.cancel()
         lease.bar("The lease has ended.")
-        try:
-            if not desktop.kept:
-                self._stop(desktop)
-        finally:
-            with lease.turn:
+        with lease.turn:
+            try:
+                if not desktop.kept:
+                    self._stop(desktop)
+            finally:
                 if lease.soiled:
                     desktop.revert_before_next_use()
                     desktop.touched = False
-                self._leases.pop(desktop.name, None)
-            log.info("released", desktop=desktop.name)
+                del self._leases[desktop.name]
+        log.info("released", desktop=desktop.name)
 
     def require_free(self, desktop: Desktop, remedy: str = "wait for it, or use another desktop") -> None:
         if lease := self.lease_on(desktop):

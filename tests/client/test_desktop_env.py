@@ -44,12 +44,14 @@ def test_fail_scores_only_an_infeasible_task(env):
     assert env.evaluate() == 0
 
 
-def test_a_broken_task_raises_instead_of_scoring_zero(env):
+def test_a_broken_task_raises_instead_of_scoring_zero(env, tmp_path):
     with pytest.raises(osw.NotScoredError, match="task_error") as raised:
         env.reset(tasks.mark_task(config=[{"type": "no_such_step"}]))
     assert pickle.loads(pickle.dumps(raised.value)).verdict == env.verdict
     with pytest.raises(osw.NotScoredError):
         env.evaluate()
+    env.controller.end_recording(tmp_path / "recording.mp4")
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_controller(env):

@@ -23,7 +23,6 @@ class AgentProcess(Agent):
         try:
             self._start()
         except AgentError as error:
-            self.close()
             raise InvalidArgumentError(f"Cannot start the agent {target}: {error}") from None
 
     def reset(self, task: Task, desktop: str, log: Path) -> None:
@@ -47,7 +46,11 @@ class AgentProcess(Agent):
     def _start(self) -> None:
         command = [sys.executable, "-m", "osw.agents.child"]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._call("build", self._target, self._arguments, sys.path)
+        try:
+            self._call("build", self._target, self._arguments, sys.path)
+        except AgentError:
+            self.close()
+            raise
 
     def _call(self, *request: Any) -> Any:
         process, scope = self._process, current_scope()

@@ -2,12 +2,13 @@
 
 import os
 import posixpath
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from osw import actions
 from osw.compat.actions import translate
-from osw.errors import InvalidArgumentError, NotFoundError
+from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
 from osw.guest import CommandResult, Guest
 from osw.recording import start_recording, stop_recording
 from osw.tree import to_xml
@@ -77,7 +78,9 @@ class Controller:
         start_recording(self._guest)
 
     def end_recording(self, dest: str | os.PathLike[str]) -> None:
-        stop_recording(self._guest, os.fspath(dest))
+        """Writes nothing if there is no recording: OSWorld's loop also calls it after a failed reset."""
+        with suppress(PreconditionError):
+            stop_recording(self._guest, os.fspath(dest))
 
     def get_vm_platform(self) -> str:
         return "Linux"

@@ -75,6 +75,8 @@ class DesktopEnv:
         self._episode: Episode | None = None
 
         path = os.path.expandvars(path_to_vm or "")
+        if path and provider_name == "sandbox":  # OSWorld's scripts leave the provider out for VMware.
+            provider_name = self.provider_name = "vmware" if path.lower().endswith(".vmx") else "qemu"
         size = (self.screen_width, self.screen_height)
         config = PoolConfig(provider_name, path, size, headless=headless or provider_name != "vmware")
         with ExitStack() as held:

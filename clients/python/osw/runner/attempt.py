@@ -74,7 +74,7 @@ class Attempt:
                         if (signal := self._act(episode, action, prediction.response)) in INFO:
                             return signal == "FAIL"
             except errors.OswError:
-                if turn.remaining():
+                if turn.remaining() > 0.1:  # A service may see the deadline a moment early.
                     raise
                 raise AgentError(
                     f"The agent used up the {self._settings.timeout:g} s of --timeout."

@@ -66,9 +66,7 @@ def enrol(results: Results, jobs: Sequence[Job], settings: Settings, site: Site)
         known = ", ".join(site.snapshots)
         raise NotFoundError(f"There is no snapshot {settings.snapshot!r}; the known ones are: {known}.")
     identity: dict[str, Any] = {**settings.identity(), "pool": site.pool, "image": site.image}
-    manifest = Manifest(identity)
-    if (results.folder / MANIFEST).exists() and any(record for _, record in results.episodes()):
-        manifest = results.manifest()
+    manifest = results.manifest() if results.has_records() else Manifest(identity)
     for name, value in identity.items():
         if manifest.settings.get(name) != value:
             raise PreconditionError(

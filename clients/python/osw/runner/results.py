@@ -81,6 +81,12 @@ class Results:
                 key = Key(domain, task_id, repeat)
                 yield key, self.record(key)
 
+    def has_records(self) -> bool:
+        """Whether any attempt has ended, so that the run's settings are fixed."""
+        return (self.folder / MANIFEST).exists() and any(
+            record or any(map(read_record, self.attempts(key))) for key, record in self.episodes()
+        )
+
     def record(self, key: Key) -> Record | None:
         return read_record(self.folder / key.path)
 
