@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 OSW_CTL = str(Path(sys.executable).with_name("osw-ctl"))
+# Tests that run in the background would pass on that they ignore Ctrl-C.
+DEFAULT_SIGNALS = ["env", "--default-signal=INT"]
 
 
 class Ctl:
@@ -29,4 +31,6 @@ class Ctl:
         return json.loads(self(*args, "--json", **kwargs).stdout)
 
     def start(self, *args, **kwargs):
-        return subprocess.Popen([OSW_CTL, *map(str, args)], env=self.env, text=True, **kwargs)
+        return subprocess.Popen(
+            [*DEFAULT_SIGNALS, OSW_CTL, *map(str, args)], env=self.env, text=True, **kwargs
+        )
