@@ -10,11 +10,13 @@ import osw
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
 from osw import actions, images
-from osw.errors import DeadlineError
+from osw.errors import CancelledError, DeadlineError
 from osw.frames import Canvas, watch_encoded, watch_frames
 from osw.images import image_options
-from osw.v1.screen_pb2 import WatchFramesRequest
+from osw.scope import Scope
+from osw.v1.screen_pb2 import WatchFramesRequest, WatchFramesResponse
 from osw.v1.screen_pb2_grpc import ScreenServiceStub
+from osw.v1.step_pb2 import SettleOptions
 from tests.support import scenes, walkabout
 
 T = TypeVar("T")
@@ -63,17 +65,26 @@ def typing(desktop: osw.Desktop) -> Iterator[Row]:
     walkabout.open_document(desktop)
     desktop.step(actions.click(900, 500))
     options = image_options(cursor=False)
+    watching = Scope()
+
+    def collect(deltas: bool) -> list[WatchFramesResponse]:
+        messages: list[WatchFramesResponse] = []
+        with suppress(CancelledError), watching.entered():
+            messages.extend(watch_encoded(desktop, options, deltas=deltas))
+        return messages
+
     with ThreadPoolExecutor() as pool:
-        wholes, deltas = (
-            pool.submit(list, during(3 * SECONDS, watch_encoded(desktop, options, deltas=on)))
-            for on in (False, True)
-        )
-        for letter in "The quick brown fox jumps over the lazy dog, twice. " * 2:
-            desktop.act(actions.type_text(letter), actions.wait(0.08))
-        desktop.step(actions.press("alt+f"))  # A menu stops the caret, so the last frame stays the last.
-        whole_bytes, delta_bytes = (
-            sum(frame.ByteSize() for frame in each.result()[1:]) for each in (wholes, deltas)
-        )
+        wholes, deltas = pool.submit(collect, False), pool.submit(collect, True)
+        try:
+            for letter in "The quick brown fox jumps over the lazy dog, twice. " * 2:
+                desktop.act(actions.type_text(letter), actions.wait(0.08))
+            # A menu stops the caret, so the last frame stays the last.
+            desktop.step(actions.press("alt+f"), settle=SettleOptions(min_seconds=3))
+        finally:
+            watching.cancel()
+    whole_bytes, delta_bytes = (
+        sum(frame.ByteSize() for frame in each.result()[1:]) for each in (wholes, deltas)
+    )
     share = 100 * delta_bytes / whole_bytes
     yield harness.at_most("typing in Writer", "client", share, 5, "% of the bytes of whole frames")
     canvas = Canvas()

@@ -1,5 +1,6 @@
 """The rule for when a desktop has settled."""
 
+import math
 import time
 from collections import Counter
 
@@ -20,13 +21,13 @@ _AFTER_ACTION_SECONDS = 0.33
 # ...or this soon after the last thing that happened.
 _AFTER_ACTIVITY_SECONDS = 0.15
 # LibreOffice brings its toolbars and status bar up to date in rounds, 300 ms apart. The first round
-# after its response may paint nothing, and any round that paints may call for another.
+# after an action may paint nothing, and any round that paints may call for another.
 _LIBREOFFICE = "soffice.bin"
 _ROUND_SECONDS = 0.33
-# The first response has ended once the desktop has been quiet for this long.
-_RESPONSE_GAP_SECONDS = 0.22
-# Of one processor. Carets, pings and housekeeping stay well below.
-_BUSY_SHARE = 0.25
+# Processor time that is more than a caret, a ping or housekeeping, however long it took to get. On a
+# slow machine the measure is what a look costs us instead, as everything costs more there.
+_BURST_SECONDS = 0.004
+_BURST_LOOKS = 4
 # The longest that one change of the screen counts as motion.
 _FRAME_SECONDS = 0.25
 # A program is not taken for background work on fewer looks than this.
@@ -49,7 +50,9 @@ class Watch:
         self.in_motion = 0.0
         """For how many seconds the screen has been moving."""
         self._looked = self._last_moved = time.monotonic()
-        self._clock = self._last_paint = self._last_activity = self._end_of_response = 0.0
+        self._clock = self._last_paint = self._last_activity = 0.0
+        self._burst = 0.0
+        self._look_cost = math.inf
         self._looks = 0
         self._seen_working: Counter[int] = Counter()
         self._answered = True
@@ -60,6 +63,7 @@ class Watch:
         self._motion = Motion(self._screen)
 
     def look(self) -> None:
+        began = time.thread_time()
         spent, now = self._meter.read(), time.monotonic()
         elapsed, self._looked = now - self._looked, now
         working = list(filter(processes.is_working, {*spent, *self._seen_working}))
@@ -68,16 +72,17 @@ class Watch:
         self._answered = self._windows.answered()
         if not self._answered and not working:  # A stopped program will not answer, and will not paint.
             self._answered = processes.is_stopped(self._windows.active_process())
-        moved, busy = self._moved(), sum(spent.values()) > _BUSY_SHARE * elapsed
+        moved = self._moved()
+        self._look_cost = min(self._look_cost, time.thread_time() - began)
+        self._burst += sum(spent.values())
         if moved:
             self.in_motion += min(now - self._last_moved, _FRAME_SECONDS)
             self._last_moved, self._last_paint = now, self._clock
-        if moved or busy:
-            if self._clock - self._end_of_response < _RESPONSE_GAP_SECONDS:
-                self._end_of_response = self._clock
-            self._last_activity = self._clock
+        if moved or self._burst > max(_BURST_SECONDS, _BURST_LOOKS * self._look_cost):
+            self._last_activity, self._burst = self._clock, 0
         elif self._answered and not working:
             self._clock += min(elapsed, 2 * TICK_SECONDS)
+            self._burst = 0
 
     def ping(self) -> None:
         """Besides showing that the program handles events, this makes it work out its timeout anew."""
@@ -127,7 +132,7 @@ class Watch:
     def _horizon(self, owner: Process) -> float:
         times = [_AFTER_ACTION_SECONDS, self._last_activity + _AFTER_ACTIVITY_SECONDS]
         if owner.name() == _LIBREOFFICE:
-            times += [self._end_of_response + 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS]
+            times += [2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS]
         return max(times)
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
