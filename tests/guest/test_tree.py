@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
+import osw
 from osw.actions import click, move, press, scroll, type_text
 from osw.scope import time_limit, wait_for
 from osw.tree import to_table, to_xml, walk, watch_tree
@@ -121,6 +122,19 @@ def test_boxes_follow_a_scrolled_page_which_announces_nothing(desktop):
     top = wait_for_node(desktop, "heading", "Part 3").box.y
     desktop.step(scroll(900, 600, down=1))
     assert wait_for(lambda: find(desktop.tree(), "heading", "Part 3").box.y == top - 120, 30, 0.1)
+
+
+@pytest.mark.sweep  # It needs the image with every application.
+@pytest.mark.timeout(1800)
+def test_thunderbird_survives_having_its_menus_read(client):
+    pool = client.pool(osw.PoolConfig(apps=("files", "gimp", "thunderbird", "vlc")))
+    client.prepare(pool=pool)
+    with client.lease(pool=pool) as desktop:
+        desktop.launch(["thunderbird"], wait=120)
+        wait_for_node(desktop, "document web")
+        desktop.step(press("alt+f"))
+        wait_for_node(desktop, "menu item", "Quit")
+        agree(lambda: to_table(desktop.tree(full=True)), lambda: linearise(pyatspi_walks(desktop)[0]["xml"]))
 
 
 def test_a_stopped_application_is_named_and_the_others_are_read(desktop):

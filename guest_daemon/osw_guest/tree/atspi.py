@@ -65,11 +65,11 @@ GET_COLUMN_COUNT = _property("Table", "NColumns")
 GET_PARENT = _property("Accessible", "Parent")
 GET_EXTENTS = _method("Component", "GetExtents", "u", 0)
 GET_TEXT = _method("Text", "GetText", "ii", 0, -1)
-GET_ACTIONS = _method("Action", "GetActions")
+# Never GetActions: Thunderbird answers it from a freed string, and aborts.
+GET_ACTION_COUNT = _property("Action", "NActions")
 GET_VALUE = _property("Value", "CurrentValue")
 GET_RANGE = [_property("Value", name) for name in ("MinimumValue", "MaximumValue", "MinimumIncrement")]
 # These take their arguments from `wire.with_numbers`.
-GET_ACTION_NAME = _method("Action", "GetName", "i", 0)
 GET_CELL = _method("Table", "GetAccessibleAt", "ii", 0, 0)
 GET_AT_POINT = _method("Component", "GetAccessibleAtPoint", "iiu", 0, 0, 0)
 # The rule asks for all of one state, and of no attributes, roles or interfaces.
@@ -77,6 +77,13 @@ _SHOWING_RULE = pack("<IIIi I4xi Ii Ii I", 8, SHOWING, 0, 1, 0, 1, 0, 1, 0, 1, 0
 GET_SHOWING_CHILDREN, GET_SHOWING_DESCENDANTS = (
     _method("Collection", "GetMatches", "(aiia{ss}iaiiasib)uib", _SHOWING_RULE, 1, 0, deep) for deep in (0, 1)
 )
+
+
+@lru_cache(64)
+def get_action(index: int) -> list[wire.Method]:
+    return [
+        _method("Action", member, "i", index) for member in ("GetName", "GetDescription", "GetKeyBinding")
+    ]
 
 
 def register_event(kind: str) -> wire.Method:

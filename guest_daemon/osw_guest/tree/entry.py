@@ -10,6 +10,8 @@ from osw_guest.tree.area import Rect, Shift, shifted
 from osw_guest.tree.connection import Job
 from osw_guest.tree.limits import MAX_TEXT
 
+_MAX_ACTIONS = 64
+
 
 def node_id(name: str) -> int:
     """The same for one object in every read, and small enough for JavaScript."""
@@ -69,14 +71,12 @@ class Entry:
         if "Value" in has:
             questions += [atspi.GET_VALUE, *atspi.GET_RANGE]
         if "Action" in has:
-            questions.append(atspi.GET_ACTIONS)
+            questions.append(atspi.GET_ACTION_COUNT)
         answers = dict(zip(questions, (yield [(self.on, what) for what in questions]), strict=True))
         node = self.record(atspi.name(answers[atspi.GET_NAME]), answers, shift)
-        # These come with translated names only.
-        actions = wire.struct_array(answers.get(atspi.GET_ACTIONS, b""), 3)
-        names = yield [(self.on, _action_name(index)) for index in range(len(actions))]
-        for name, (_, description, keys) in zip(names, actions, strict=True):
-            node.actions.add(name=atspi.text(name), description=description, key_binding=keys)
+        for index in range(min(atspi.count(answers.get(atspi.GET_ACTION_COUNT, b"")), _MAX_ACTIONS)):
+            name, description, keys = map(atspi.text, (yield [(self.on, q) for q in atspi.get_action(index)]))
+            node.actions.add(name=name, description=description, key_binding=keys)
 
     def record(self, name: str, answers: dict[wire.Method, bytes], shift: Shift) -> Node:
         """Make the node out of the replies to calls."""
@@ -121,11 +121,6 @@ class Entry:
             self.node.children[:] = self._linked = children
             self._data = encoded(self.node)
         return self._data
-
-
-@lru_cache(64)
-def _action_name(index: int) -> wire.Method:
-    return wire.with_numbers(atspi.GET_ACTION_NAME, index)
 
 
 @lru_cache(64)
