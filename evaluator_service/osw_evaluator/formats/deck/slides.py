@@ -169,6 +169,8 @@ class Shape:
     @property
     def fitted(self) -> tuple[str, ...]:
         """The measures that Impress has fitted to the text, and that so depend on the fonts installed."""
+        if self.members:
+            return min((member.fitted for member in self.members), key=len)
         body = child(child(self._element, P + "txBody"), A + "bodyPr")
         if body is None or child(body, A + "spAutoFit") is None or not self._page.deck.saved_by_impress:
             return ()
