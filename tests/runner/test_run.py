@@ -101,6 +101,7 @@ def test_an_agent_that_cannot_start_spends_no_episode(ctl, tmp_path):
 def waiting_run(ctl, tmp_path, *names, workers=1):
     command = ["run", write_tasks(tmp_path / "tasks", *names), *MOODY, "--agent-arg", f"gate={tmp_path}"]
     command += ["--workers", workers, "--out", tmp_path / "out", "--json"]
+    ctl("env")  # So that the services are not the runner's children.
     runner = ctl.start(*command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     eventually((tmp_path / "asked").exists, 120)
     return runner
@@ -136,6 +137,7 @@ def test_killed_at_random_moments_a_run_records_each_episode_once(own_ctl, tmp_p
     out, names, moments = tmp_path / "out", [f"t{n}" for n in range(8)], random.Random(6)
     command = ["run", write_tasks(tmp_path / "tasks", *names), *MOODY, "--workers", 2, "--out", out]
     seen = {}
+    own_ctl("env")
     for _ in range(4):
         with own_ctl.start(
             *command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -144,9 +146,7 @@ def test_killed_at_random_moments_a_run_records_each_episode_once(own_ctl, tmp_p
             agents = family(psutil.Process(runner.pid))
             runner.kill()
         seen = {path: path.read_bytes() for path in out.glob("os/*/episode.json")} | seen
-        eventually(
-            lambda agents=agents: not living([p for p in living(agents) if "osw.agents.child" in p.cmdline()])
-        )
+        eventually(lambda agents=agents: not living(agents))
     assert outcomes(own_ctl.json(*command, cwd=ROOT)) == dict.fromkeys(names, ("scored", 1))
     assert all(path.read_bytes() == first for path, first in seen.items())
     assert len(list(out.rglob("episode.json"))) == len(names)
