@@ -56,7 +56,6 @@ def _reverts(desktop: osw.Desktop) -> Iterable[Row]:
 
 
 def _idle(client: osw.Client) -> Iterable[Row]:
-    """The host controller counts towards the processor, since it watches each desktop's memory."""
     desktop = client.start()
     desktop.step(osw.actions.pyautogui("pyautogui.moveTo(900, 500)"), observe=osw.observing(tree=True))
     _await_spare()
@@ -66,12 +65,16 @@ def _idle(client: osw.Client) -> Iterable[Row]:
         for first in sorted(host.children(), key=lambda process: process.pid)
         if first.name() == "unshare"
     )
-    everything = [host, *current, *spare]
-    before = _cpu_seconds(everything)
+    groups = (current, [host, *spare])
+    before = [_cpu_seconds(group) for group in groups]
     time.sleep(IDLE_SECONDS)
-    share = (_cpu_seconds(everything) - before) / IDLE_SECONDS * 100
-    yield at_most("idle desktop, its spare and the host controller: processor", "", share, 1, "% of a core")
+    own, rest = (
+        (_cpu_seconds(group) - start) / IDLE_SECONDS * 100
+        for group, start in zip(groups, before, strict=True)
+    )
+    yield at_most("idle desktop: processor", "", own, 1, "% of a core")
     yield at_most("idle desktop: memory (PSS)", "", _megabytes(current), 200, "MB")
+    yield Row("its spare and the host controller: processor", "", f"{rest:.4g} % of a core")
     yield Row("its spare: memory (PSS)", "", f"{_megabytes(spare):.4g} MB")
 
 

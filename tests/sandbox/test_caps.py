@@ -1,5 +1,7 @@
 """What an agent does to its own desktop harms no other, and the desktop stays within reach."""
 
+from contextlib import suppress
+
 import pytest
 
 from osw import PoolConfig, errors
@@ -58,7 +60,8 @@ def test_a_pool_that_cannot_fit_is_refused(client):
 def test_the_daemon_and_the_window_manager_come_back_after_being_killed(desktop):
     desktop.launch(["mousepad"], wait=60)
     before = shell(desktop, "pgrep --exact 'osw-guest|openbox'").split()
-    desktop.launch(["bash", "-c", "sleep 0.2; kill -9 1; kill -TERM 1; pkill -9 'openbox|python|osw-guest'"])
+    with suppress(errors.UnavailableError):  # The daemon may be gone before it has answered.
+        desktop.launch(["bash", "-c", "kill -9 1; kill -TERM 1; pkill -9 'openbox|python|osw-guest'"])
 
     def replaced():
         now = desktop.run(["pgrep", "--exact", "osw-guest|openbox"]).text.split()

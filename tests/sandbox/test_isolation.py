@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import re
 import socket
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -30,7 +33,8 @@ def machine(tmp_path):
 def launch_in(machine, script):
     with Channel(machine.address(), machine.key) as channel:
         channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token="token", epoch=1))
-        Guest(channel.with_token("token")).launch(["bash", "-c", script])
+        with suppress(osw.errors.UnavailableError):  # The script may end the daemon before it has answered.
+            Guest(channel.with_token("token")).launch(["bash", "-c", script])
 
 
 def test_no_gold_file_or_solution_is_in_the_guest_during_an_episode(desktop):
@@ -64,12 +68,16 @@ def test_the_hosts_files_processes_and_variables_are_out_of_sight(desktop, share
 
 
 def test_the_guest_has_no_privilege_inside_or_on_the_host(machine):
-    servers = [each for each in psutil.Process().children(recursive=True) if each.name() == "Xvfb"]
+    statuses = []
+    for each in psutil.Process().children(recursive=True):
+        with suppress(OSError):  # A spare's processes come and go.
+            statuses.append(Path(f"/proc/{each.pid}/status").read_text())
+    servers = [status for status in statuses if status.startswith("Name:\tXvfb\n")]
     assert servers
-    for server in servers:
-        assert 0 not in (*server.uids(), *server.gids())
-        with open(f"/proc/{server.pid}/status") as status:  # noqa: PTH123
-            assert {"CapEff:\t0000000000000000\n", "NoNewPrivs:\t1\n"} <= set(status)
+    for status in servers:
+        fields = {name: values.split() for name, values in re.findall(r"^(\w+):(.*)", status, re.MULTILINE)}
+        assert "0" not in fields["Uid"] + fields["Gid"]
+        assert (fields["CapEff"], fields["NoNewPrivs"]) == (["0" * 16], ["1"])
 
 
 def test_the_services_and_other_desktops_are_out_of_reach(client, desktop):
@@ -102,7 +110,7 @@ def test_a_link_in_place_of_the_daemons_socket_is_not_followed(machine, tmp_path
 
 
 def test_a_sandbox_ends_with_its_x_server_and_can_be_restored(machine):
-    launch_in(machine, "sleep 0.2; pkill -9 Xvfb")
+    launch_in(machine, "pkill -9 Xvfb")
     assert eventually(lambda: not machine.alive())
     assert machine.address() is None
     machine.restore("init_state")
