@@ -18,8 +18,8 @@ SMALL = 30
 LARGE = {"workbook": 10_000, "document": 2_000, "odt": 2_000, "deck": 150}
 # At the large size OSWorld takes seconds over each of these, all for one reason: it loads every cell.
 ONLY_SMALL = {"names", "scatter", "freeze", "zoom", "validation", "fuzzy"}
-# Under this, a metric is not slow: OSWorld does little but parse one part, as we must too.
-SLOW_MS = 25
+# Under this a metric is not slow, and the trip to our service is most of our time: it gets no target.
+SLOW_MS = 10
 
 
 def measure(setting: Setting) -> Iterator[Row]:

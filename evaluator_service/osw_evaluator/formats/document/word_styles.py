@@ -3,10 +3,12 @@
 from functools import cached_property
 
 from osw_evaluator.formats.opc import Part
-from osw_evaluator.formats.xml import Element, attribute, child, flag
+from osw_evaluator.formats.xml import Element, attribute, child, flag, parse_xml
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 VAL = W + "val"
+
+_TABLE_STYLE, _STYLE_END = b'<w:style w:type="table"', b"</w:style>"
 
 
 class Styles:
@@ -41,7 +43,17 @@ class Styles:
 
     @cached_property
     def _root(self) -> Element | None:
-        return self._document.related_root("styles")
+        part = self._document.related("styles")
+        if part is None:
+            return None
+        # Table styles, which are not used here, are often nine tenths of the part.
+        pieces = part.read().split(_STYLE_END)
+        kept = (
+            piece
+            for piece in pieces
+            if not piece.lstrip().startswith(_TABLE_STYLE) or piece.count(b"<w:style ") > 1
+        )
+        return parse_xml(part.container.path, _STYLE_END.join(kept))
 
     @cached_property
     def _styles(self) -> dict[str | None, Element]:
