@@ -13,11 +13,15 @@ from osw.v1.step_pb2_grpc import StepServiceServicer
 from osw_guest.input.actor import Actor
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
+from osw_guest.settling import procfs
 from osw_guest.settling.settler import Patience, Settler
 from osw_guest.tree.reader import TreeReader
 
-AFTER_ACTIONS = Patience(seconds=15, motion_seconds=5, for_background=False)
-ON_REQUEST = Patience(seconds=30, motion_seconds=5, for_background=True)
+# QEMU calls a processor this when it emulates one, and then all work takes many times as long.
+_SLOWNESS = 8 if b"QEMU Virtual CPU" in procfs.read("cpuinfo") else 1
+
+AFTER_ACTIONS = Patience(seconds=15 * _SLOWNESS, motion_seconds=5, for_background=False)
+ON_REQUEST = Patience(seconds=30 * _SLOWNESS, motion_seconds=5, for_background=True)
 MAX_WAIT_SECONDS = 3600
 
 

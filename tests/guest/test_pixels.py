@@ -6,6 +6,7 @@ import zlib
 import numpy as np
 import PIL.Image
 import pytest
+import simplejpeg
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -54,6 +55,15 @@ def test_png_and_raw_keep_every_pixel(pixels):
 def test_png_keeps_every_pixel_of_a_large_or_cropped_picture(rect):
     pixels = crop(np.random.default_rng(1).integers(0, 256, (700, 1000, 4), np.uint8), rect)
     assert decoded(encoding.png(pixels)) == rgb(pixels)
+
+
+@pytest.mark.parametrize("shape", [(1080, 1920), (1024, 1024), (693, 991), (65, 8192)])
+@pytest.mark.parametrize("quality", [1, 80, 100])
+def test_a_jpeg_made_in_halves_decodes_like_one_made_whole(shape, quality):
+    pixels = np.random.default_rng(1).integers(0, 256, (*shape, 4), np.uint8)
+    whole = simplejpeg.encode_jpeg(pixels, quality, colorspace="BGRX", colorsubsampling="420", fastdct=True)
+    halves = simplejpeg.decode_jpeg(encoding.jpeg(pixels, quality), strict=True)
+    assert np.array_equal(halves, simplejpeg.decode_jpeg(whole))
 
 
 @given(st.lists(rects, max_size=8))
