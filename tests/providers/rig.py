@@ -7,8 +7,7 @@ from unittest import mock
 import psutil
 
 import osw
-from osw import pools
-from osw.scope import wait_for
+from osw import local, pools
 from tests.support.ctl import Ctl
 
 
@@ -41,9 +40,9 @@ class Rig:
         ]
 
     def kill_controller(self):
-        controller = self.controller()
-        controller.kill()
-        assert wait_for(lambda: has_ended(controller), 30)
+        self.controller().kill()
+        with self.entered():
+            local.wait_for_exit()
         self._disconnect()
 
     def down(self):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.guest import Guest
+from osw.rpc.channel import Channel
 from osw.scope import wait_for
 from osw_deploy import definition
 
@@ -68,8 +69,9 @@ def update_daemon(guest: Guest) -> None:
         guest.run(["sh", "-c", 'kill "$(cat /run/osw/daemon.pid)"'])
 
     def restarted() -> bool:
-        with suppress(UnavailableError):
-            return _is_current(guest)
+        # On a new channel each time: the caller's is closed if the daemon stays away for long.
+        with suppress(UnavailableError), Channel(guest.channel.address, guest.channel.token) as channel:
+            return _is_current(Guest(channel))
         return False
 
     if not wait_for(restarted, _RESTART_SECONDS, 0.2):

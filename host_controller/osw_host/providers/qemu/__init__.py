@@ -1,6 +1,28 @@
-"""Desktops in QEMU, on a Linux host, driven over QMP."""
+"""Desktops in QEMU, driven over QMP. It runs on Linux only."""
 
-from osw_host.providers.qemu.checks import checks
-from osw_host.providers.qemu.provider import QemuProvider as create
+import sys
+from collections.abc import Iterable
+from pathlib import Path
 
-__all__ = ["checks", "create"]
+from osw.checks import Check
+from osw.errors import PreconditionError
+from osw.pools import PoolConfig
+from osw_host.providers.base import Provider
+
+_ELSEWHERE = "The qemu provider needs Linux; use VMware, or a host controller on another machine."
+
+
+def create(config: PoolConfig, home: Path) -> Provider:
+    if sys.platform == "linux":
+        from osw_host.providers.qemu.provider import QemuProvider
+
+        return QemuProvider(config, home)
+    raise PreconditionError(_ELSEWHERE)
+
+
+def checks(config: PoolConfig) -> Iterable[Check]:
+    if sys.platform == "linux":
+        from osw_host.providers.qemu import requirements
+
+        return requirements.checks(config)
+    return [Check("system", False, sys.platform, _ELSEWHERE)]

@@ -133,9 +133,10 @@ class Clone(_VmwareMachine):
         self._vm.start(headless=self._headless)
 
     def after_restore(self, guest: Guest) -> None:
-        super().after_restore(guest)
         if not self._booted_from:
             guest.settle(30)
+        super().after_restore(guest)
+        if not self._booted_from:
             self._vm.take_snapshot(_BOOTED)
             self._booted_from = self._booting_from
 
