@@ -73,7 +73,7 @@ FAMILY = Family(
     ".xlsx",
     build,
     {
-        "names": rule("sheet_name"),
+        "names": Check("compare_table", options={"rules": [{"type": "sheet_name"}]}),
         "data": rule("sheet_data"),
         "fuzzy": rule(
             "sheet_fuzzy", rules=[{"range": ["A2:A6", "E2:E6"], "type": "exact_match", "ignore_case": True}]
