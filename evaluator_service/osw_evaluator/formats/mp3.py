@@ -13,7 +13,7 @@ def check_whole(path: Path) -> None:
     """Half of an MP3 stream still plays, but most begin with a header that says how long they are."""
     try:
         with path.open("rb") as file:
-            stream = MPEGInfo(file)  # type: ignore[no-untyped-call]
+            stream = MPEGInfo(file)
     except MutagenError:
         return
     if path.stat().st_size < 0.9 * stream.length * stream.bitrate / 8:
