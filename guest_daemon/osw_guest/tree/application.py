@@ -53,7 +53,11 @@ class Application:
             stirred = busy or news.sources or self._known.lagging_until or self._is_touched(sight)
             if stirred or not budget.take_all(self._size(), len(self._encoded)):
                 survey = Survey(peer, self._known, news, sight, budget, full=False)
-                self._encoded, self._known = survey.run(patient), survey.found
+                self._encoded = survey.run(patient)
+                if survey.shaken:
+                    survey = Survey(peer, Knowledge(), news, sight, budget, full=False)
+                    self._encoded = survey.run(patient)
+                self._known = survey.found
                 self.news.everything |= survey.shaken
             self.news.everything |= budget.truncated
             self._cpu_seconds = self._cpu_time()

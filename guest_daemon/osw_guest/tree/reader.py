@@ -71,7 +71,8 @@ class TreeReader:
 
     def _started(self) -> "subprocess.Popen[bytes]":
         if not self._worker:
-            command = [sys.executable, "-m", "osw_guest.tree.worker"]
+            # No module of the user's, or in the current folder, may stand in for one of ours.
+            command = [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", "osw_guest.tree.worker"]
             self._worker = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         return self._worker
 
