@@ -133,6 +133,12 @@ class AsyncLease(AsyncDesktop[Lease]):
         return AsyncEpisode(await call(self.sync.start, task, snapshot=snapshot, observe=observe))
 
 
+def _give_back(taking: "Future[Lease]") -> None:
+    """Also a lease that arrives after its caller was cancelled."""
+    if not taking.exception():
+        taking.result().close()
+
+
 class AsyncClient(_Async[Client]):
     prepare = _awaitable(Client.prepare)
     status = _awaitable(Client.status)
@@ -150,8 +156,7 @@ class AsyncClient(_Async[Client]):
         try:
             yield AsyncLease(await asyncio.wrap_future(taking))
         finally:
-            # Also for a lease that arrives after the caller was cancelled.
-            await call(lambda: taking.exception() or taking.result().close())
+            await call(_give_back, taking)
 
 
 @asynccontextmanager

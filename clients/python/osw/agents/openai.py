@@ -97,7 +97,7 @@ class OpenAIAgent:
                         f"The API raised a safety check ({call.pending_safety_checks[0].message}); "
                         "to go on past these, give --agent-arg acknowledge_safety_checks=true."
                     )
-                chosen += [to_action(cast(Any, each), lens) for each in call.actions or [call.action]]
+                chosen += [to_action(each, lens) for each in call.actions or [cast(Any, call.action)]]
         if not chosen and reply.status != "completed":
             raise RuntimeError(
                 f"The model's answer is {reply.status}: {reply.incomplete_details or reply.error}."

@@ -1,11 +1,12 @@
 """The same episodes on a Ray cluster. Each node uses a host controller of its own."""
 
 import dataclasses
+import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import ray
 from ray.exceptions import RayError, RayTaskError
@@ -16,6 +17,8 @@ from osw.runner.job import Job, Record, Settings
 from osw.runner.plan import Site, survey
 from osw.runner.player import LocalPlayer
 from osw.scope import current_scope
+
+T = TypeVar("T")
 
 
 def _survey(settings: Settings) -> Site:
@@ -30,7 +33,7 @@ def _play(settings: Settings, job: Job) -> tuple[Record, dict[str, bytes]]:
         return record, {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-def _call(function: Any, retries: int, *arguments: Any) -> Any:
+def _call(function: Callable[..., T], retries: int, *arguments: Any) -> T:
     """Ray chooses the node, and tries again elsewhere if the node is lost."""
     reference = (
         ray.remote(function).options(max_retries=retries, scheduling_strategy="SPREAD").remote(*arguments)
@@ -38,7 +41,7 @@ def _call(function: Any, retries: int, *arguments: Any) -> Any:
     try:
         while not ray.wait([reference], timeout=0.2)[0]:
             current_scope().check()
-        return ray.get(reference)
+        return cast(T, ray.get(reference))
     except RayTaskError as error:
         raise error.cause if isinstance(error.cause, OswError) else error from None
     except RayError as error:
@@ -55,12 +58,11 @@ class Cluster:
         self._client = client
         self._settings = settings
         self._retries = max(retries, 1)
-        self.site: Site = _call(_survey, self._retries, settings)
+        self.site = _call(_survey, self._retries, settings)
         self.cpus = int(ray.cluster_resources().get("CPU", 1))
 
     def play(self, job: Job, folder: Path) -> Record:
         task = job.task.packed(self._client, self._settings.agent.arguments.get("folder"))
-        record: Record
         record, files = _call(_play, self._retries, self._settings, dataclasses.replace(job, task=task))
         if (image := record.provenance.get("image", self.site.image)) != self.site.image:
             raise UnavailableError(
@@ -84,7 +86,7 @@ def cluster(address: str, client: Client, settings: Settings, retries: int) -> I
         ray.init(
             address,
             runtime_env={"py_modules": modules} if modules else None,
-            logging_level="ERROR",
+            logging_level=logging.ERROR,
             log_to_driver=False,
         )
     except (ConnectionError, ValueError) as error:
