@@ -1,7 +1,7 @@
 """`osw-ctl provision --image`, on a Debian image made here to be like OSWorld's.
 
 It boots through UEFI into a display manager on Xorg, and runs a Flask server. Making it needs the
-packages guestfish, ovmf, mtools and fdisk.
+packages guestfish, linux-image-amd64, ovmf, mtools and fdisk.
 """
 
 import hashlib

@@ -88,6 +88,7 @@ def test_unsaved_text_comes_back_and_an_open_stream_carries_on(qemu, main):
     assert shows("never saved")
 
 
+@pytest.mark.sweep
 def test_a_snapshot_with_an_older_daemon_gets_todays(qemu, main):
     sleeper = main.launch(["sleep", "4321"])
     main.write("/run/osw/code-digest", "older")
@@ -100,6 +101,7 @@ def test_a_snapshot_with_an_older_daemon_gets_todays(qemu, main):
     main.delete_snapshot("older")
 
 
+@pytest.mark.sweep
 def test_two_desktops_start_from_one_snapshot_and_the_image_is_never_written(qemu, main, earlier):
     record = json.loads(next(qemu.ctl.home.glob(f"snapshots/*/{earlier}/snapshot.json")).read_text())
     second = qemu.client.start("second")
@@ -114,6 +116,7 @@ def test_two_desktops_start_from_one_snapshot_and_the_image_is_never_written(qem
         qemu.client.stop("second")
 
 
+@pytest.mark.sweep
 def test_what_the_guest_wrote_to_its_disk_is_in_a_snapshot_whose_parent_is_gone(main):
     drop_caches = ["sudo", "-S", "sh", "-c", "sync; echo 1 >/proc/sys/vm/drop_caches"]
     for name in ("parent", "child"):
@@ -197,6 +200,7 @@ def test_a_full_disk_fails_the_snapshot_and_harms_neither_the_desktop_nor_earlie
     assert ctl("exec", "--", "cat", NOTE).stdout == "earlier"
 
 
+@pytest.mark.sweep
 def test_an_outbound_guest_reaches_public_addresses_only(qemu):
     """It dials only the servers of the closed namespaces that the lab makes."""
     if reason := outbound.problem() or (os.geteuid() and "only root can make the test's network"):

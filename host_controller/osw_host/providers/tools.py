@@ -25,7 +25,7 @@ def find_tool(program: str) -> str:
     )
 
 
-def run_tool(program: str, *arguments: str | Path) -> str:
+def run_tool(program: str, *arguments: str | Path, **environment: str) -> str:
     """Run a program to its end and return its output, or raise with its complaint."""
     with (
         time_limit(TOOL_SECONDS) as scope,
@@ -35,7 +35,7 @@ def run_tool(program: str, *arguments: str | Path) -> str:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             errors="replace",
-            env={**os.environ, "LC_ALL": "C"},
+            env={**os.environ, "LC_ALL": "C", **environment},
         ) as process,
         scope.on_cancel(process.kill),
     ):

@@ -14,7 +14,7 @@ from osw_deploy import definition
 from osw_host.providers import make_provider
 from osw_host.providers.base import Progress
 from osw_host.providers.qemu import disks
-from osw_host.providers.qemu.hardware import QEMU, Hardware, kernel_of, quoted
+from osw_host.providers.qemu.hardware import QEMU, Hardware, kernel_of, kvm_works, quoted
 from osw_host.providers.qemu.seed import write_seed
 from osw_host.providers.tools import find_tool, run_tool
 from osw_host.provision.installer import follow_installer, installer_archive, new_log
@@ -56,7 +56,16 @@ def _plant(folder: Path, installer: bytes) -> None:
         ["ln-sf", f"../{_UNIT}", f"/etc/systemd/system/multi-user.target.wants/{_UNIT}"],
     ]
     words = [word for command in commands for word in (*command, ":")][:-1]
-    run_tool("guestfish", "--format=qcow2", "--add", folder / "disk", "--inspector", *words)
+    settings = {} if kvm_works() else {"LIBGUESTFS_BACKEND_SETTINGS": "force_tcg"}
+    try:
+        run_tool("guestfish", "--format=qcow2", "--add", folder / "disk", "--inspector", *words, **settings)
+    except PreconditionError as error:
+        if "supermin" not in str(error):
+            raise
+        raise PreconditionError(
+            "guestfish could not build its helper machine; it needs a kernel in /boot that you can read "
+            "(`sudo chmod +r /boot/vmlinuz-*`), and `libguestfs-test-tool` says more."
+        ) from None
 
 
 def _boot_once(machine: Sequence[str], log: Path, progress: Progress) -> None:
