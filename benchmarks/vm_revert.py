@@ -1,5 +1,6 @@
 """From a revert in QEMU to the first screenshot, beside QEMU's own `loadvm` of the same guest."""
 
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -23,19 +24,20 @@ ALLOWANCE_MS = 1000
 def loadvm_ms(snapshot: Path, seed: Path) -> float:
     """A plain QEMU takes our snapshot over, saves it in its own way, and loads that in place."""
     hardware = store.Store(snapshot.parent, snapshot.parent).record(snapshot.name).hardware
-    with tempfile.TemporaryDirectory() as name, (snapshot / store.MEMORY).open("rb") as memory:
+    with tempfile.TemporaryDirectory() as name:
         disk, control = Path(name, "disk"), Path(name, "qmp")
         disks.create_overlay(disk, snapshot / store.DISK)
+        memory = shlex.quote(str(snapshot / store.MEMORY))
         command = [
             *(QEMU, *hardware.arguments(disk, seed, ",restrict=on"), "-display", "none", "-serial", "null"),
             *(
                 "-qmp",
                 f"unix:{control},server=on,wait=off",
                 "-incoming",
-                f"exec:cat /dev/fd/{memory.fileno()}",
+                f"exec:cat {memory}",
             ),
         ]
-        with subprocess.Popen(command, pass_fds=[memory.fileno()]) as qemu:
+        with subprocess.Popen(command) as qemu:
             try:
                 connection = wait_for(lambda: connect(control), 60)
                 assert connection
