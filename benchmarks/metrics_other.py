@@ -5,7 +5,7 @@ import statistics
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import chdir, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -137,6 +137,9 @@ FAMILIES: list[tuple[Callable[[Path, int], Checks], str, tuple[int, ...]]] = [
 def measure(setting: Setting) -> Iterator[Row]:
     with (
         harness.services(setting),
+        # OSWorld's compare_zip_files writes into its working directory.
+        tempfile.TemporaryDirectory() as scratch,
+        chdir(scratch),
         osworld("osworld-other", MODULES, LIBRARIES) if setting.peers else nullcontext() as peer,
     ):
         for checks, unit, (*sizes, largest) in FAMILIES:

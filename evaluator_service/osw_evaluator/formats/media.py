@@ -126,7 +126,7 @@ class Video:
         return (frame.time or 0) - self._start
 
     def _still(self, frame: Any) -> Still:
-        small = self._shrinker.reformat(frame, 32, 32, "gray", interpolation="LANCZOS").to_ndarray()
+        small = self._shrinker.reformat(frame, 32, 32, "gray", interpolation="AREA").to_ndarray()
         # A file may say that its frames are to be shown turned.
         pixels = np.rot90(small, round(frame.rotation / 90))
         return Still(self._time(frame), perceptual_hash(Image.fromarray(pixels)), pixels.astype(np.int16))

@@ -1,7 +1,8 @@
 """PDF documents, read with PDFium."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,13 +49,13 @@ class Pdf:
         return "\n".join(filter(None, texts)).replace("\r\n", "\n").replace("\ufffe", "-\n").strip()
 
     def pictures(self) -> Iterator["Image"]:
-        """The pictures that the pages hold."""
+        """The pictures that the pages hold, in grey, and perhaps at a smaller size."""
         from osw_evaluator.formats.picture import check_pixels
 
         for page in self._pages():
             for picture in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
                 check_pixels(self._path, *picture.get_px_size())
-                yield picture.get_bitmap().to_pil().convert("L")
+                yield _small_photograph(picture) or picture.get_bitmap().to_pil().convert("L")
 
     def previews(self) -> Iterator["Image"]:
         """Each page as a small grey picture."""
@@ -72,6 +73,19 @@ class Pdf:
                 page = self._document[index]
             with closing(page):
                 yield page
+
+
+def _small_photograph(picture: Any) -> "Image | None":
+    """A JPEG decodes several times as fast at a fraction of its size. PDFium deals with all else."""
+    from PIL import Image
+
+    if picture.get_filters() == ["DCTDecode"]:
+        with suppress(OSError, Image.DecompressionBombError):
+            photograph = Image.open(BytesIO(picture.get_data()), formats=["JPEG"])
+            if photograph.size == picture.get_px_size() and photograph.mode != "CMYK":
+                photograph.draft("L", (_PREVIEW_PIXELS, _PREVIEW_PIXELS))
+                return photograph.convert("L")
+    return None
 
 
 def _has_fields_or_notes(page: Any) -> bool:
