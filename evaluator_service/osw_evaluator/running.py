@@ -10,6 +10,7 @@ from osw.errors import DeadlineError, InvalidArgumentError, NotFoundError, Permi
 from osw.guest import CommandResult
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import TaskError, UnsupportedError
+from osw_evaluator.pauses import split_at_pauses
 from osw_evaluator.shell import argv_of
 from osw_evaluator.waiting import acting_on_windows, ending_programs
 
@@ -46,7 +47,17 @@ def run(
     A command that fails is a result, as tasks rely on. One that cannot finish, or whose program the
     desktop lacks, raises.
     """
-    argv = prepare(context, command, shell)
+    *earlier, last = split_at_pauses(prepare(context, command, shell))
+    for argv in earlier:
+        result = _run_part(context, command, argv, script)
+        if result.code:
+            return result
+        # On a busy machine, the task's own sleep ends before the window that it waits for is there.
+        context.guest.settle()
+    return _run_part(context, command, last, script)
+
+
+def _run_part(context: Context, command: str | Sequence[str], argv: list[str], script: str) -> CommandResult:
     text = " ".join([*argv, script])
     with (
         acting_on_windows(context) if _SENDS_INPUT.search(text) else nullcontext(),
