@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from osw.errors import InternalError
+from osw.scope import wait_for
 from osw_evaluator import idle_probe
 from osw_evaluator.browser import browser_of
 from osw_evaluator.context import Context
@@ -59,6 +60,15 @@ def wait_for_exit(context: Context, pid: int) -> None:
     wait_until_idle(context, {pid})
     if not any(window.pid == pid for window in context.guest.windows()):
         wait_until_idle(context, (), leaving={pid})
+
+
+def wait_until_written(context: Context, path: str) -> None:
+    """LibreOffice writes its settings a second after a change, from a thread that lives until then."""
+    if PurePosixPath(path).name != "registrymodifications.xcu":
+        return
+    writers = ["pgrep", "--lightweight", "--exact", "configmgrWriter"]
+    if not wait_for(lambda: not _pids(context, writers), MAX_BUSY_SECONDS, interval=0.05):
+        context.doubt = f"LibreOffice was still writing its settings after {MAX_BUSY_SECONDS} seconds"
 
 
 def _targets(context: Context, words: Sequence[str]) -> set[int]:

@@ -11,6 +11,7 @@ from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.parameters import FileName, LocalPath, Url
 from osw_evaluator.registry import getter, task_owned
+from osw_evaluator.waiting import wait_until_written
 
 
 @getter
@@ -35,7 +36,12 @@ def vm_file(
     `gives` (the first, by default), and the others lie beside them. Files of different episodes never meet
     here, so `time_suffix` changes nothing.
     """
-    return _gather(context.folder, context.fetch, path, dest, gives)
+
+    def fetch(source: str, name: str) -> Path:
+        wait_until_written(context, source)
+        return context.fetch(source, name)
+
+    return _gather(context.folder, fetch, path, dest, gives)
 
 
 @getter
