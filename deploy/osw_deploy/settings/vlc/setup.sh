@@ -2,3 +2,13 @@
 if ((OSW_SESSION)); then
     as_user grep -q ^aout= .config/vlc/vlcrc || as_user sed -i '/^\[core\]/a aout=adummy' .config/vlc/vlcrc
 fi
+
+# On Ubuntu, videos open in GNOME's player, and a task asks to make VLC the default. ffplay stands in for it.
+if ((OSW_SESSION)); then
+    mkdir -p /usr/local/share/applications
+    cp videos.desktop /usr/local/share/applications/
+    {
+        echo '[Default Applications]'
+        grep -o 'video/[^;]*' /usr/share/applications/vlc.desktop | sed 's/$/=videos.desktop/'
+    } >/etc/xdg/mimeapps.list
+fi
