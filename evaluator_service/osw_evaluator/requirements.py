@@ -8,11 +8,11 @@ from importlib.resources import files
 from osw.errors import UnavailableError
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import UnsupportedError
-from osw_evaluator.needs import NETWORK, SUDO, Need, declared_needs, program
+from osw_evaluator.needs import GNOME, NETWORK, SUDO, Need, declared_needs, program
 from osw_evaluator.plan import Plan
 from osw_evaluator.registry import metric
 
-_LABELS = {"internet": NETWORK, "sudo": SUDO}
+_LABELS = {"gnome": GNOME, "internet": NETWORK, "sudo": SUDO}
 _APPLICATIONS = {
     "chrome": program("google-chrome", "chromium", "chromium-browser"),
     "gimp": program("gimp"),
