@@ -71,7 +71,7 @@ class Qemu:
             self.qmp = Qmp(self._cleanup.enter_context(control), self._ended)
             self.qmp("qmp_capabilities")
             self._inside = psutil.Process(self._process.pid).children(recursive=True)
-            # The guest's disk is large, and its overlay is what fills the host's. Past the cap, QEMU ends.
+            # The guest's disk is large, and its overlay is what fills the host's. Past the cap, writes fail.
             for process in self._inside:
                 process.rlimit(resource.RLIMIT_FSIZE, (config.disk_mb * 2**20,) * 2)
                 process.rlimit(resource.RLIMIT_CORE, (0, 0))
