@@ -79,14 +79,14 @@ def test_claude_uses_every_tool_of_its_set(shared_home, tmp_path):
             shared_home, tmp_path, "anthropic:claude", ANTHROPIC_BASE_URL=url, ANTHROPIC_API_KEY="none"
         )
     assert episode["score"] == 1, episode["reason"]
-    assert steps[0]["cursor"] == [960, 540]
+    assert steps[0]["cursor"] == [961, 540]
     assert size_of(requests[0]["messages"][0]["content"][1]["source"]["data"]) == (1365, 768)
     results = requests[1]["messages"][-1]["content"]
     TypeAdapter(list[anthropic_types.ToolResultBlockParam]).validate_python(results)
     *_, wrong_key, cursor, zoom, _ = results
     assert [each for each in results if each.get("is_error")] == [wrong_key]
     assert "entr" in wrong_key["content"]
-    assert cursor["content"] in ("X=682, Y=384", "X=683, Y=384")
+    assert cursor["content"] == "X=683, Y=384"
     assert size_of(zoom["content"][0]["source"]["data"])[1] == 768
 
 
