@@ -78,7 +78,7 @@ class Access:
             if effect is Effect.ACTS and lease:
                 stack.enter_context(lease.acting())
             target = Target(desktop, lease)
-            if effect is Effect.ACTS and not lease:
+            if effect is Effect.ACTS and not (lease and lease.soiled):
                 target.link()
                 desktop.touched = True
             yield target

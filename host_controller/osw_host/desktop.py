@@ -27,6 +27,8 @@ class Desktop:
         """A user started it, so it outlives leases."""
         self.touched = False
         """A user has changed it since its last revert, so it is not handed out as a clean one."""
+        self.users_own = name == pool.name and pool.config.provider == "vmware"
+        """The user also works in it without us, so it is reverted only on request, never later on."""
         self._machine = pool.provider.machine(name, main=name == pool.name)
         self._link: GuestLink | None = None
         self._owed: str | None = None
@@ -60,7 +62,9 @@ class Desktop:
         with holding(self._changing):
             if replace_dead and self._link and self._owed is None and not self._machine.alive():
                 log.warning("replacing a dead desktop", desktop=self.name)
-                self._owed = self.snapshot if self.pool.has_snapshot(self.snapshot) else ""
+                self._drop_link()
+                if not self.users_own:
+                    self._owed = self.snapshot if self.pool.has_snapshot(self.snapshot) else ""
             if self._owed is not None:
                 return self._restore(self._owed)
             return self._link or self._bring_up(lambda: self._machine.start(self.pool.base_name()))
@@ -85,6 +89,20 @@ class Desktop:
     def revert_before_next_use(self) -> None:
         self._owed = ""
 
+    def clean_up(self) -> None:
+        """Undo what was done under a lease: before the next use, or at once in the user's own machine."""
+        self.touched = False
+        if not self.users_own:
+            self.revert_before_next_use()
+            return
+        try:
+            if self._owed is None and self.alive():
+                self.revert(self.snapshot)
+        except errors.OswError as error:
+            log.warning("not reverted after its lease", desktop=self.name, cause=str(error))
+        finally:
+            self._owed = None
+
     def save(self, name: str, launch: Sequence[str]) -> Snapshot:
         def store() -> None:
             self.link()
@@ -105,6 +123,8 @@ class Desktop:
         with self._changing:
             self._drop_link()
             self.kept = self.touched = False
+            if self.users_own:
+                self._owed = None
             if self._used:
                 self._machine.stop()
                 self._used = False

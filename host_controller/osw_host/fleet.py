@@ -100,14 +100,13 @@ class Fleet:
                 return
             lease.life.cancel()
         lease.bar("The lease has ended.")
-        with lease.turn:
+        with lease.turn, Scope(_STOP_SECONDS).entered():
             try:
+                if lease.soiled:
+                    desktop.clean_up()
                 if not desktop.kept:
                     self._stop(desktop)
             finally:
-                if lease.soiled:
-                    desktop.revert_before_next_use()
-                    desktop.touched = False
                 del self._leases[desktop.name]
         log.info("released", desktop=desktop.name)
 
@@ -171,11 +170,11 @@ class Fleet:
         for name in itertools.chain([pool.name], (f"{pool.name}-{n}" for n in itertools.count(2))):
             found = self._desktops.get(name)
             # To name a VMware machine is to ask for that machine to be reset.
-            named = name == pool.name and pool.config.provider == "vmware"
-            if name not in self._leases and not (found and found.touched and not named):
+            if name not in self._leases and not (found and found.touched and not found.users_own):
                 break
         desktop = self.add(name, pool)
-        if not desktop.alive() or desktop.touched or desktop.snapshot != pool.base_name():
+        as_new = desktop.alive() and not desktop.touched and desktop.snapshot == pool.base_name()
+        if desktop.users_own or not as_new:
             desktop.revert_before_next_use()
         return desktop
 

@@ -24,6 +24,8 @@ def test_the_loop_of_an_osworld_script(env, tmp_path):
     env.controller.start_recording()
     assert env.step("1 / 0", 0)[1:] == (0, False, {})
     assert "ZeroDivisionError" in env.action_error
+    assert env.step(None, 0)[0]["screenshot"]
+    assert "None" in env.action_error
     env.step({"action_type": "tool_use", "command": tasks.SOLVE}, 0)
     assert env.step("DONE", 0)[1:] == (0, True, {"done": True})
     assert env.evaluate() == env.evaluate() == 1

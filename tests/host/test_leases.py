@@ -54,6 +54,14 @@ def test_a_desktop_that_holds_a_users_work_is_not_handed_out(client, main):
     assert main.read("thesis") == b"years of work"
 
 
+def test_work_done_under_a_named_lease_is_kept_too(client, main):
+    with client.lease(main.name) as lease:
+        lease.write("thesis", "years of work")
+    with client.lease() as lease:
+        assert lease.name != main.name
+    assert main.read("thesis") == b"years of work"
+
+
 def test_a_lease_that_nobody_renews_expires(client):
     service = client.channel.stub(DesktopServiceStub)
     lease = service.AcquireLease(desktop_pb2.AcquireLeaseRequest(holder="gone", ttl_seconds=0.1))

@@ -76,6 +76,14 @@ def test_a_killed_evaluator_is_started_again(own_ctl):
     assert not living([evaluator])
 
 
+def test_the_services_start_again_in_a_shell_that_has_their_address(own_ctl):
+    own_ctl.extra_env = own_ctl.json("env")
+    own_ctl("down")
+    assert own_ctl.json("down") == {"stopped": False}
+    assert own_ctl.json("env")["OSW_TOKEN"] == own_ctl.extra_env["OSW_TOKEN"]
+    assert own_ctl.json("status")["running"]
+
+
 def test_two_homes_never_meet(ctl, own_ctl):
     ours, theirs = own_ctl.json("env"), ctl.json("env")
     own_ctl.extra_env = {**theirs, "OSW_TOKEN": ours["OSW_TOKEN"]}

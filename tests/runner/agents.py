@@ -27,6 +27,7 @@ class Moody:
         if "(dies)" in instruction:
             os._exit(3)
         if "(hangs)" in instruction:
+            os.fork()  # As a pool of workers would.
             time.sleep(1000)
         if "(destroys)" in instruction:
             return "", ["import os; os.system('pkill -9 Xvfb'); time.sleep(60)"]

@@ -20,9 +20,10 @@ def nodes(tmp_path, monkeypatch):
     homes = [Ctl(tmp_path / name) for name in ("head", "second")]
     small = {"num_cpus": 1, "object_store_memory": 80 * 2**20, "node_ip_address": "127.0.0.1"}
     with tempfile.TemporaryDirectory(prefix="ray") as short_path:  # Ray's sockets need a short path.
+        monkeypatch.setenv("RAY_TMPDIR", short_path)
         cluster = Cluster()
         try:
-            head = {"include_dashboard": False, "temp_dir": short_path, "no_monitor": True}
+            head = {"include_dashboard": False, "no_monitor": True}
             cluster.add_node(env_vars={"OSW_HOME": str(homes[0].home)}, **head, **small)
             second = cluster.add_node(env_vars={"OSW_HOME": str(homes[1].home)}, **small)
             yield cluster.address, homes[1], lambda: cluster.remove_node(second, allow_graceful=False)

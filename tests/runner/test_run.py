@@ -28,7 +28,7 @@ def no_leases(ctl):
 
 def test_an_agents_faults_cost_only_their_own_episodes(ctl, tmp_path):
     names = ["a", "babbles", "destroys", "dies", "hangs", "raises", "z"]
-    arguments = ["--step-timeout", 5, "--max-steps", 2, "--agent-arg", "api_key=s3cret", "--workers", 2]
+    arguments = ["--step-timeout", 5, "--max-steps", 2, "--agent-arg", 'api_key=["s3cret"]', "--workers", 2]
     out = tmp_path / "out"
     run = ctl.json("run", write_tasks(tmp_path / "tasks", *names), *MOODY, *arguments, "--out", out, cwd=ROOT)
     assert outcomes(run) == {
@@ -120,6 +120,15 @@ def test_an_infra_error_is_retried_and_its_attempt_kept(own_ctl, tmp_path, victi
     assert (episode["score"], episode["attempt"]) == (1, 2)
     (kept,) = (tmp_path / "out/_osw/attempts").rglob("episode.json")
     assert json.loads(kept.read_text())["status"] == "infra_error"
+
+
+def test_down_by_force_stops_a_run_for_good(own_ctl, tmp_path):
+    with waiting_run(own_ctl, tmp_path, "waits") as runner:
+        own_ctl("down", "--force")
+        (tmp_path / "open").touch()
+        assert "services were stopped" in runner.communicate()[1]
+    assert not own_ctl.json("status")["running"]
+    assert not list((tmp_path / "out").rglob("episode.json"))
 
 
 def test_ctrl_c_leaves_no_desktop_and_no_agent(own_ctl, tmp_path):

@@ -34,9 +34,9 @@ def connect(address: str | None = None, token: str | None = None) -> "Client":
 
     This machine's is started if need be, and runs until `osw-ctl down`.
     """
-    address = address or os.environ.get("OSW_ADDRESS", "").strip()
-    if not address:
+    if local.is_meant(address, token):
         return Client(Channel(local.ensure_running().address, local.token()), is_local=True)
+    address = address or os.environ["OSW_ADDRESS"].strip()
     token = token or os.environ.get("OSW_TOKEN", "").strip()
     if not (token and token.isascii() and token.isprintable()):
         raise InvalidArgumentError("OSW_ADDRESS needs OSW_TOKEN; `osw-ctl env` on the host prints both.")

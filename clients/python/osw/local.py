@@ -60,6 +60,22 @@ def announce(address: str, public_address: str) -> None:
     (_run_dir() / "starting").unlink(missing_ok=True)
 
 
+def note_stop() -> None:
+    (_run_dir() / "stopped").touch()
+
+
+def was_stopped() -> bool:
+    """Whether the last host controller was told to stop, as opposed to having crashed."""
+    return (_run_dir() / "stopped").exists()
+
+
+def is_meant(address: str | None = None, token: str | None = None) -> bool:
+    """Whether these, or else OSW_ADDRESS and OSW_TOKEN, leave it to this home's host controller."""
+    address = address or os.environ.get("OSW_ADDRESS", "").strip()
+    token = token or os.environ.get("OSW_TOKEN", "").strip()
+    return not address or (owns(token) and (last := last_record()) is not None and last.address == address)
+
+
 @contextmanager
 def host_lock() -> Iterator[None]:
     """What a host controller holds for its whole life, so that a home has one, and its death shows."""
@@ -72,6 +88,7 @@ def host_lock() -> Iterator[None]:
         ) from None
     try:
         (_run_dir() / "starting").touch()
+        (_run_dir() / "stopped").unlink(missing_ok=True)
         yield
     finally:
         lock.release()

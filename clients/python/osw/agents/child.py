@@ -54,7 +54,10 @@ def _receive(source: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
         while True:
             requests.put(pickle.load(source))
     finally:
-        os._exit(0)  # Even while the agent hangs.
+        # Even while the agent hangs, and with all that it has started.
+        if sys.platform != "win32":
+            os.killpg(os.getpid(), signal.SIGKILL)
+        os._exit(0)
 
 
 def main() -> None:

@@ -1,6 +1,8 @@
 """An OSWorld-style agent in a process of its own, so that one that hangs or dies costs only its episode."""
 
+import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -12,6 +14,14 @@ from osw.agents.base import Agent, AgentError, Prediction
 from osw.errors import InvalidArgumentError
 from osw.scope import current_scope
 from osw.tasks import Task
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    """With all that it has forked, which would otherwise hold its pipes open."""
+    if sys.platform != "win32" and process.returncode is None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
 
 
 class AgentProcess(Agent):
@@ -36,7 +46,7 @@ class AgentProcess(Agent):
     def close(self) -> None:
         process, self._process = self._process, None
         if process:
-            process.kill()
+            _kill(process)
             process.wait()
             for pipe in (process.stdin, process.stdout):
                 with suppress(OSError):
@@ -45,7 +55,9 @@ class AgentProcess(Agent):
 
     def _start(self) -> None:
         command = [sys.executable, "-m", "osw.agents.child"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
         try:
             self._call("build", self._target, self._arguments, sys.path)
         except AgentError:
@@ -55,11 +67,11 @@ class AgentProcess(Agent):
     def _call(self, *request: Any) -> Any:
         process, scope = self._process, current_scope()
         assert process and process.stdin and process.stdout
-        alarm = threading.Timer(min(scope.remaining(), threading.TIMEOUT_MAX), process.kill)
+        alarm = threading.Timer(min(scope.remaining(), threading.TIMEOUT_MAX), _kill, [process])
         alarm.daemon = True
         alarm.start()
         try:
-            with scope.on_cancel(process.kill):
+            with scope.on_cancel(lambda: _kill(process)):
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
                 failure, answer = pickle.load(process.stdout)

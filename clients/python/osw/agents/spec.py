@@ -19,7 +19,7 @@ from osw.errors import InvalidArgumentError
 
 _BUILTIN: dict[str, type[Agent]] = {"noop": Noop, "solution": Solution, "human": Human}
 _VENDORS = {"anthropic": "osw.agents.anthropic:AnthropicAgent", "openai": "osw.agents.openai:OpenAIAgent"}
-_SECRET = re.compile(r"(key|token|secret|password|passwd|credentials?|authorization)$", re.IGNORECASE)
+_SECRET = re.compile(r"(keys?|token|secrets?|passwords?|passwd|credentials?|authorization)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ class AgentSpec:
 
 
 def _without_secrets(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_secrets(each) for each in value]
     if not isinstance(value, dict):
         return value
     return {key: "(hidden)" if _SECRET.search(key) else _without_secrets(each) for key, each in value.items()}

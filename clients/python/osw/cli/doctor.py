@@ -1,7 +1,6 @@
 """`osw-ctl doctor`."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -60,7 +59,7 @@ def _guest_checks(guest: Guest, *, may_run: bool) -> Iterator[Check]:
 
 def _service_checks(name: str, *, start: bool) -> Iterator[Check]:
     """A desktop that is not running is started only if it was asked for by name."""
-    if not (start or os.environ.get("OSW_ADDRESS") or local.running()):
+    if not (start or not local.is_meant() or local.running()):
         yield Check("services", True, "not running; after `osw-ctl up`, the guest is checked too")
         return
     try:
@@ -93,7 +92,7 @@ def doctor(
     """Check the host, the services and a running guest, and name the remedy for each fault."""
     config = pool_config(vmx, image)
     pool = pools.register(config) if config else ""
-    checks = [] if os.environ.get("OSW_ADDRESS") else _host_checks(pool or pools.default_name())
+    checks = _host_checks(pool or pools.default_name()) if local.is_meant() else []
     with time_limit(timeout):
         sound = all(check.ok or not check.required for check in checks)
         checks += _service_checks(desktop or pool, start=sound and bool(desktop or pool))

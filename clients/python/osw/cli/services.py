@@ -1,6 +1,5 @@
 """`osw-ctl up`, `down`, `status` and `env`."""
 
-import os
 import re
 import shlex
 from pathlib import Path
@@ -45,7 +44,7 @@ def _describe(desktop: desktop_pb2.Desktop) -> dict[str, Any]:
 
 def _running_client() -> Client | None:
     """A connection, if that needs nothing started."""
-    return connect() if os.environ.get("OSW_ADDRESS") or local.running() else None
+    return connect() if not local.is_meant() or local.running() else None
 
 
 def up(

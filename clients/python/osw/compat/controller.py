@@ -1,14 +1,14 @@
 """OSWorld's `env.controller`. Where that returns None because the machine failed, this raises."""
 
+import logging
 import os
 import posixpath
-from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from osw import actions
 from osw.compat.actions import translate
-from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
+from osw.errors import InvalidArgumentError, NotFoundError, OswError
 from osw.guest import CommandResult, Guest
 from osw.recording import start_recording, stop_recording
 from osw.tree import to_xml
@@ -78,9 +78,11 @@ class Controller:
         start_recording(self._guest)
 
     def end_recording(self, dest: str | os.PathLike[str]) -> None:
-        """Writes nothing if there is no recording: OSWorld's loop also calls it after a failed reset."""
-        with suppress(PreconditionError):
+        """Only warns if there is no recording: OSWorld's loop also calls it after an episode has failed."""
+        try:
             stop_recording(self._guest, os.fspath(dest))
+        except OswError as error:
+            logging.getLogger(__name__).warning("No recording was saved: %s", error)
 
     def get_vm_platform(self) -> str:
         return "Linux"

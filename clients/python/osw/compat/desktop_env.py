@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
-from osw import errors
+from osw import errors, pools
 from osw.cli.common import progress
 from osw.client import connect
-from osw.compat.actions import translate
+from osw.compat.actions import Translated, translate
 from osw.compat.controller import Controller
 from osw.compat.observation import INFO, as_osworld
 from osw.episode import Episode, observing
@@ -26,7 +26,7 @@ _SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN
 class DesktopEnv:
     """A leased desktop with OSWorld's constructor, methods and `controller`.
 
-    With the default provider, path and size it takes a desktop of the kind that `osw-ctl up` chose.
+    With the default provider and size it takes the sandbox that `osw-ctl up` chose, or what a remote host has.
     An episode that cannot be scored raises NotScoredError instead of returning 0.
     """
 
@@ -81,7 +81,8 @@ class DesktopEnv:
         config = PoolConfig(provider_name, path, size, headless=headless or provider_name != "vmware")
         with ExitStack() as held:
             client = held.enter_context(connect())
-            pool = "" if config == PoolConfig() else client.pool(config)
+            as_chosen = not client.is_local or pools.load(pools.default_name()).provider == "sandbox"
+            pool = "" if as_chosen and config == PoolConfig() else client.pool(config)
             client.prepare(pool=pool, progress=progress)
             self.desktop = held.enter_context(client.lease(pool=pool))
             self._close = weakref.finalize(self, held.pop_all().close)
@@ -112,7 +113,10 @@ class DesktopEnv:
 
     def step(self, action: Any, pause: float = 2) -> tuple[dict[str, Any], int, bool, dict[str, bool]]:
         """Act, then wait at least `pause` seconds and until the desktop has settled."""
-        translated = translate(action)
+        try:
+            translated, problem = translate(action), ""
+        except errors.InvalidArgumentError as error:  # Some agents send None for a reply they cannot parse.
+            translated, problem = Translated([]), str(error)
         self.action_history.append(action)
         if self._episode:
             self._episode.observe = self._observing()
@@ -120,7 +124,7 @@ class DesktopEnv:
         else:
             settle = SettleOptions(min_seconds=pause)
             reply = self.desktop.step(*translated.actions, observe=self._observing(), settle=settle)
-        self.action_error = reply.result.error
+        self.action_error = problem or reply.result.error
         info = dict(INFO.get(translated.signal, {}))
         return as_osworld(reply.observation, self.instruction), 0, bool(info), info
 

@@ -21,6 +21,9 @@ from osw.scope import current_scope, time_limit
 from osw.v1.step_pb2 import StepResponse
 from osw.verdict import Verdict
 
+# A step that takes longer is the desktop's fault, and must not use up the agent's time.
+_ACTION_SECONDS = 600
+
 
 class Attempt:
     """Writes the trajectory and the evidence to `folder`, and fills in `record` as it goes."""
@@ -56,8 +59,19 @@ class Attempt:
         with self._phase("scoring"):
             verdict = episode.finish(gave_up=gave_up)
             if verdict.evidence:
-                blobs.download(lease.client, verdict.evidence, self._folder / "evidence.zip")
+                self._save_evidence(lease, verdict.evidence)
         return verdict
+
+    def _save_evidence(self, lease: Lease, sha256: str) -> None:
+        """A verdict stands without it: to play again would give the agent a second try."""
+        for pause in (0, 1, 2):
+            current_scope().sleep(pause)
+            try:
+                return blobs.download(lease.client, sha256, self._folder / "evidence.zip")
+            except errors.OswError as error:
+                cause = error
+        self._record.notes.append(f"The evidence was lost: {cause}")
+        return None
 
     def note_failure(self, reason: str) -> None:
         self._trajectory.error(reason)
@@ -94,7 +108,7 @@ class Attempt:
 
     def _act(self, episode: Episode, action: Any, response: Any) -> Signal | None:
         signal = None
-        with self._phase("actions"):
+        with self._phase("actions"), time_limit(_ACTION_SECONDS):
             try:
                 translated = translate(action)
                 signal = translated.signal

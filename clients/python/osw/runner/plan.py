@@ -97,8 +97,8 @@ def _enrol_job(results: Results, manifest: Manifest, job: Job) -> None:
 
 
 def _never_began(record: Record) -> bool:
-    """A broken task that no agent has seen may be mended and run again."""
-    return record.status == "task_error" and not record.steps
+    """A task or a machine that failed before the agent's turn may be mended, and the episode played anew."""
+    return record.status in ("task_error", "infra_error") and not record.steps
 
 
 def deserves_retry(results: Results, key: Key, record: Record, retries: int) -> bool:

@@ -1,17 +1,26 @@
 """A worker: an agent and a leased desktop, which play one episode after another."""
 
+import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
-from osw.client import Lease, connect
-from osw.errors import AbortedError, OswError, PreconditionError
+from osw import local
+from osw.client import Client, Lease, connect
+from osw.errors import AbortedError, OswError, PreconditionError, UnavailableError
 from osw.runner.attempt import Attempt
 from osw.runner.job import Job, Record, Settings
 from osw.scope import current_scope
 from osw.verdict import Verdict
 from osw.version import __version__
+
+_HOST_AWAY_SECONDS = 120
+
+
+def _require_not_stopped() -> None:
+    if local.is_meant() and local.was_stopped():
+        raise PreconditionError("The services were stopped; run the same command to resume.")
 
 
 class Player(Protocol):
@@ -35,9 +44,9 @@ class LocalPlayer:
         )
         record.started, record.osw_version = datetime.now(UTC).isoformat(timespec="seconds"), __version__
         attempt = Attempt(job, self._settings, self._agent, folder, record)
-        agents_fault = False
+        desktop, agents_fault = self._desktop(), False
         try:
-            verdict = attempt.play(self._desktop())
+            verdict = attempt.play(desktop)
         except OswError as error:
             current_scope().check()
             if isinstance(error, PreconditionError) and not record.steps:
@@ -48,6 +57,7 @@ class LocalPlayer:
         if verdict.status != "scored":
             attempt.note_failure(verdict.reason)
         if verdict.status == "infra_error":
+            _require_not_stopped()
             record.retryable = not agents_fault
             self._give_back()
         return record
@@ -57,13 +67,23 @@ class LocalPlayer:
         self._give_back()
 
     def _desktop(self) -> Lease:
-        if self._lease is None:
-            settings = self._settings
-            client = self._held.enter_context(connect())
-            pool = client.pool(settings.pool) if settings.pool else ""
-            lease = client.lease(settings.desktop, pool=pool, shared=settings.agent.name == "human")
-            self._lease = self._held.enter_context(lease)
+        """To get no desktop is no episode's outcome: it stops the run, after a wait for a host that is away."""
+        deadline = time.monotonic() + _HOST_AWAY_SECONDS
+        while self._lease is None:
+            _require_not_stopped()
+            try:
+                self._lease = self._held.enter_context(self._acquire(self._held.enter_context(connect())))
+            except UnavailableError:
+                self._held.close()
+                if time.monotonic() > deadline:
+                    raise
+                current_scope().sleep(0.5)
         return self._lease
+
+    def _acquire(self, client: Client) -> Lease:
+        settings = self._settings
+        pool = client.pool(settings.pool) if settings.pool else ""
+        return client.lease(settings.desktop, pool=pool, shared=settings.agent.name == "human")
 
     def _give_back(self) -> None:
         self._lease = None
