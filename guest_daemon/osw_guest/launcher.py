@@ -23,6 +23,7 @@ OPEN_SECONDS = 120
 # How long processes must have had nothing to do before they are taken to have finished starting.
 _LULL_SECONDS = 0.25
 _LONG_LULL_SECONDS = 2
+_GONE_SECONDS = 6
 # Some applications never rest, as a player does not. These are the longest waits for their lull.
 _HAND_OVER_SECONDS = 5
 _LOADING_SECONDS = 15
@@ -134,7 +135,10 @@ class Launcher:
             raise PreconditionError(f"The desktop has no application that opens {name}; install one.")
         if (named := [window for window in windows if name in window.title]) and lull > _LULL_SECONDS:
             return named[0]  # It was open already.
-        return next((window for window in windows if window.active and lull > _LONG_LULL_SECONDS), None)
+        active = next((window for window in windows if window.active), None)
+        if not active and lull > _GONE_SECONDS:
+            raise DeadlineError(f"The application for {name} ended without showing a window; open it again.")
+        return active if lull > _LONG_LULL_SECONDS else None
 
 
 def _only_serves(family: Iterable[psutil.Process]) -> bool:

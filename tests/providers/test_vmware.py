@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -112,6 +113,23 @@ def test_stopping_keeps_what_the_users_machine_holds(rig, stand_in, vmx):
     assert stand_in.state(vmx)["power"] == "suspended"
     assert rig.client.desktop().read(NOTE) == b"unsaved work"
     assert not stand_in.calls("revertToSnapshot") + stand_in.calls("stop") + stand_in.calls("deleteVM")
+
+
+def test_work_done_by_hand_after_a_lease_or_a_suspend_is_not_reverted(rig, vm, stand_in):
+    with rig.client.lease() as lease:
+        lease.write(NOTE, "an agent's")
+    reverts = len(stand_in.calls("revertToSnapshot"))
+    desktop = rig.client.desktop()
+    assert desktop.run(["test", "-e", NOTE]).code == 1
+    desktop.write(NOTE, "the user's")
+    vm.suspend()
+
+    def answer():
+        with suppress(errors.UnavailableError, errors.DeadlineError), time_limit(30):
+            return desktop.read(NOTE)
+
+    assert wait_for(answer, 120) == b"the user's"
+    assert len(stand_in.calls("revertToSnapshot")) == reverts
 
 
 def test_a_new_controller_adopts_the_users_machine_and_removes_our_clones(rig, stand_in, vmx):

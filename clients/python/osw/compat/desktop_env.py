@@ -26,7 +26,7 @@ _SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN
 class DesktopEnv:
     """A leased desktop with OSWorld's constructor, methods and `controller`.
 
-    With the default provider and size it takes the sandbox that `osw-ctl up` chose, or what a remote host has.
+    By default it takes a sandbox with the options that `osw-ctl up` gave, or what a remote host has.
     An episode that cannot be scored raises NotScoredError instead of returning 0.
     """
 

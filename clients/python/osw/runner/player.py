@@ -67,7 +67,7 @@ class LocalPlayer:
         self._give_back()
 
     def _desktop(self) -> Lease:
-        """To get no desktop is no episode's outcome: it stops the run, after a wait for a host that is away."""
+        """To get none is no episode's outcome: it stops the run, after a wait for a host that is away."""
         deadline = time.monotonic() + _HOST_AWAY_SECONDS
         while self._lease is None:
             _require_not_stopped()
