@@ -15,7 +15,7 @@ from typing import IO, Any, TypeVar, cast
 import psutil
 
 from osw.errors import DeadlineError, InternalError, OswError
-from osw.scope import current_scope
+from osw.scope import current_scope, holding
 from osw_evaluator.judgement import Score
 from osw_evaluator.scoring import Operand, apply_metric
 
@@ -101,9 +101,7 @@ class Workers:
     def run(self, name: str, function: Callable[..., T], *arguments: object) -> T:
         """Call a module's function in a worker. A time-out or a crash raises an OswError with `name`."""
         scope = current_scope()
-        while not self._slots.acquire(timeout=0.1):
-            scope.check()
-        try:
+        with holding(self._slots):
             worker, began = self._take(), time.monotonic()
             with scope.on_cancel(worker.kill):
                 reply = worker.ask((name, function, arguments))
@@ -114,8 +112,6 @@ class Workers:
             else:
                 with self._lock:
                     self._idle.append(worker)
-        finally:
-            self._slots.release()
         scope.check()
         if isinstance(reply, Exception):
             raise reply

@@ -13,23 +13,11 @@ from Xlib.display import Display
 from Xlib.protocol.event import ClientMessage
 
 from osw.errors import UnavailableError
-from osw.scope import current_scope, wait_for
+from osw.scope import current_scope, holding, wait_for
 
 _SERVER_START_SECONDS = 120
 _POLL_SECONDS = 0.05
 _pings = itertools.count(1)
-
-
-@contextmanager
-def acquired(lock: "threading.Lock | threading.RLock") -> Iterator[None]:
-    """Hold `lock`, unless the call is cancelled before its turn comes."""
-    while not lock.acquire(timeout=_POLL_SECONDS):
-        current_scope().check()
-    try:
-        current_scope().check()
-        yield
-    finally:
-        lock.release()
 
 
 def _connect() -> Display | None:
@@ -54,7 +42,8 @@ class Connection:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        with acquired(self._lock):
+        with holding(self._lock):
+            current_scope().check()
             if self.display is None:
                 self.display = wait_for(_connect, _SERVER_START_SECONDS, 0.005)
                 if self.display is None:

@@ -101,9 +101,9 @@ def time_limit(seconds: float | None) -> Iterator[Scope]:
 
 
 @contextmanager
-def holding(lock: threading.Lock) -> Iterator[None]:
+def holding(lock: threading.Lock | threading.RLock | threading.Semaphore) -> Iterator[None]:
     """Hold a lock for the block, but stop waiting for it when the current scope ends."""
-    while not lock.acquire(timeout=0.1):
+    while not lock.acquire(timeout=0.05):
         current_scope().check()
     try:
         yield

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from osw.errors import InvalidArgumentError, LimitError, PreconditionError
-from osw.scope import Scope, current_scope, time_limit
+from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1 import input_pb2
 from osw.v1.geometry_pb2 import Point
 from osw.v1.input_pb2 import Action, ActResponse
@@ -12,7 +12,6 @@ from osw_guest.input import keys
 from osw_guest.input.devices import Devices
 from osw_guest.input.interpreter import Interpreter
 from osw_guest.input.pointer import Position
-from osw_guest.x11 import acquired
 
 MAX_ACTIONS = 1000
 MAX_COUNT = 10_000
@@ -45,7 +44,8 @@ class Actor:
     def act(self, actions: Sequence[Action]) -> ActResponse:
         """Return once the X server has the input. A failed or cancelled batch releases what it held."""
         error, output = "", bytearray()
-        with acquired(self._turn), time_limit(None) as self._batch:
+        with holding(self._turn), time_limit(None) as self._batch:
+            self._batch.check()
             try:
                 _within(len(actions), MAX_ACTIONS, "A batch's number of actions")
                 with self._devices.released_on_error():

@@ -12,12 +12,11 @@ from contextlib import suppress
 from typing import Any
 
 from osw.errors import UnavailableError
-from osw.scope import current_scope
+from osw.scope import current_scope, holding
 from osw.v1.accessibility_pb2 import GetTerminalTextResponse, Tree, TreeOptions
 from osw_guest.tree.area import Sight
 from osw_guest.tree.limits import MAX_SECONDS
 from osw_guest.tree.lookout import Lookout
-from osw_guest.x11 import acquired
 
 _HUNG_SECONDS = MAX_SECONDS + 10
 _GLANCE_SECONDS = 0.05
@@ -51,7 +50,8 @@ class TreeReader:
             sight = Sight((0, 0, 0, 0), [], [], False) if options.full else self._lookout.report()
             return {"sight": sight, "full": options.full, "fresh": options.fresh}
 
-        with acquired(self._lock):
+        with holding(self._lock):
+            current_scope().check()
             reply = self._ask(request)
             if not options.full:
                 self._lookout.look()  # What changed during the read may change back before the next.
@@ -59,7 +59,8 @@ class TreeReader:
 
     def terminal_text(self) -> str | None:
         """The text of the focused terminal, if there is one."""
-        with acquired(self._lock):
+        with holding(self._lock):
+            current_scope().check()
             reply = GetTerminalTextResponse.FromString(self._ask(dict))
         return reply.text if reply.HasField("text") else None
 
