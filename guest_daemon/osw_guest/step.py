@@ -10,10 +10,10 @@ from osw.v1 import step_pb2
 from osw.v1.geometry_pb2 import Point
 from osw.v1.step_pb2 import Observation, ObservationOptions, SettleOptions
 from osw.v1.step_pb2_grpc import StepServiceServicer
+from osw_guest import procfs
 from osw_guest.input.actor import Actor
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
-from osw_guest.settling import procfs
 from osw_guest.settling.settler import Patience, Settler
 from osw_guest.tree.reader import TreeReader
 

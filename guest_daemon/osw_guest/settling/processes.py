@@ -3,10 +3,9 @@
 import os
 import time
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
-from osw_guest.settling import procfs
+from osw_guest import procfs
 
 _OURS = b"osw_guest"  # In the command line of the daemon and of its helpers.
 _X_SERVERS = (b"Xvfb", b"Xorg")  # They work for us too, and a grab waits for their backlog anyway.
@@ -74,9 +73,4 @@ class Meter:
 
 
 def _cpu_seconds() -> dict[int, float]:
-    used = {}
-    for pid in procfs.numbers():
-        with suppress(OSError):
-            # What clock_getcpuclockid(3) returns. It counts nanoseconds, where /proc counts hundredths.
-            used[pid] = time.clock_gettime(~pid << 3 | 2)
-    return used
+    return {pid: used for pid in procfs.numbers() if (used := procfs.cpu_seconds(pid)) is not None}

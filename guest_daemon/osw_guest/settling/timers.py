@@ -10,7 +10,7 @@ import struct
 import time
 from typing import NamedTuple
 
-from osw_guest.settling import procfs
+from osw_guest import procfs
 
 
 class Sleep(NamedTuple):

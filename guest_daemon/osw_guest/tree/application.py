@@ -3,8 +3,8 @@
 import struct
 import time
 from contextlib import suppress
-from pathlib import Path
 
+from osw_guest import procfs
 from osw_guest.tree import atspi, wire
 from osw_guest.tree.area import Sight, contains, overlaps
 from osw_guest.tree.connection import BUS, Connection, Job, Patience, within
@@ -141,14 +141,11 @@ class Application:
         return len(self._known.entries) + sum(len(sheet.cells) for sheet in self._known.sheets.values())
 
     def _cpu_time(self) -> float:
-        try:
-            return time.clock_gettime(~self._pid << 3 | 2)  # As clock_getcpuclockid(3) names the clock.
-        except OSError:
-            return float("inf")
+        used = procfs.cpu_seconds(self._pid)
+        return float("inf") if used is None else used
 
     def _status(self, key: str) -> str:
-        with suppress(OSError):
-            for line in Path(f"/proc/{self._pid}/status").read_text(errors="replace").splitlines():
-                if line.startswith(f"{key}:"):
-                    return line.partition("\t")[2]
+        for line in procfs.read(f"{self._pid}/status").decode(errors="replace").splitlines():
+            if line.startswith(f"{key}:"):
+                return line.partition("\t")[2]
         return ""

@@ -1,6 +1,7 @@
 """Reading /proc many times a second. Whatever has gone, or may not be inspected, reads as empty."""
 
 import os
+import time
 
 
 def read(path: str, size: int = 4096, offset: int = 0) -> bytes:
@@ -25,3 +26,12 @@ def numbers(path: str = "") -> list[int]:
 def status(path: str) -> list[bytes]:
     """The fields of a `stat` file that follow the name, the state first."""
     return read(f"{path}/stat").rpartition(b") ")[2].split()
+
+
+def cpu_seconds(pid: int) -> float | None:
+    """The processor time that a process has used, or None if it has gone."""
+    try:
+        # What clock_getcpuclockid(3) returns. It counts nanoseconds, where /proc counts hundredths.
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        return None
