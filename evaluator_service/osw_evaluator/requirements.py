@@ -6,6 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from osw.errors import UnavailableError
+from osw_evaluator.browser import CHROME
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import UnsupportedError
 from osw_evaluator.needs import GNOME, NETWORK, SUDO, Need, declared_needs, program
@@ -14,7 +15,7 @@ from osw_evaluator.registry import metric
 
 _LABELS = {"gnome": GNOME, "internet": NETWORK, "sudo": SUDO}
 _APPLICATIONS = {
-    "chrome": program("google-chrome", "chromium", "chromium-browser"),
+    "chrome": CHROME,
     "gimp": program("gimp"),
     "libreoffice": program("libreoffice", "soffice"),
     "thunderbird": program("thunderbird"),

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from osw import errors
 from osw.atomic import atomic_writer
+from osw.rpc import CHUNK_BYTES
 from osw.v1.file_pb2 import FileInfo
 
 MAX_ENTRIES = 100_000
 
-_PIECE_BYTES = 2**20
 _ERRORS: dict[int | None, type[errors.OswError]] = {
     errno.ENOENT: errors.NotFoundError,
     errno.ENOTDIR: errors.NotFoundError,
@@ -43,7 +43,7 @@ def read(path: str) -> Iterator[bytes]:
     ):
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             raise errors.PreconditionError(f"{target} is a device or a pipe, not a file.")
-        while piece := file.read(_PIECE_BYTES):
+        while piece := file.read(CHUNK_BYTES):
             yield piece
 
 

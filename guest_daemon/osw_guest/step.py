@@ -14,6 +14,7 @@ from osw_guest import procfs
 from osw_guest.input.actor import Actor
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
+from osw_guest.services import MAX_WAIT_SECONDS
 from osw_guest.settling.settler import Patience, Settler
 from osw_guest.tree.reader import TreeReader
 
@@ -22,7 +23,6 @@ _SLOWNESS = 8 if b"QEMU Virtual CPU" in procfs.read("cpuinfo") else 1
 
 AFTER_ACTIONS = Patience(seconds=15 * _SLOWNESS, motion_seconds=5, for_background=False)
 ON_REQUEST = Patience(seconds=30 * _SLOWNESS, motion_seconds=5, for_background=True)
-MAX_WAIT_SECONDS = 3600
 
 
 class StepServicer(StepServiceServicer):
