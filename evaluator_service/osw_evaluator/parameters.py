@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ValidationInfo
 
 from osw.errors import InvalidArgumentError
 from osw.operands import inside
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -45,18 +43,9 @@ def _file_name(name: str) -> str:
         raise ValueError(str(error).rstrip(".")) from None
 
 
-# For the parameters of steps and getters.
 LocalPath = Annotated[str, AfterValidator(_local_path)]
 """A file or folder of the task's own. It travels in the task's bundle; see `Context.local_file`."""
 Url = Annotated[str, AfterValidator(_url)]
 """A file to download, which `osw-ctl task fetch` caches; see `Context.download`."""
 FileName = Annotated[str, AfterValidator(_file_name)]
 """A name for a file in the evaluator's scratch folder, which it cannot leave."""
-
-# For the sides of a metric.
-MAY_BE_MISSING = "may be missing"
-MAY_BE_FOLDER = "may be a folder"
-MayBeMissing = Annotated[T | None, MAY_BE_MISSING]
-"""A side that the metric judges even when there is nothing: it is then given None."""
-FileOrFolder = Annotated[Path, MAY_BE_FOLDER]
-"""A side that may be a folder."""

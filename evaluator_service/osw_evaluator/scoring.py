@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError
-from osw_evaluator.parameters import MAY_BE_FOLDER, MAY_BE_MISSING
 from osw_evaluator.registry import metric
 from osw_evaluator.signatures import Side, first_fault, signature_of
 
@@ -88,7 +87,7 @@ def _checked(operand: Operand, side: Side) -> Any:
     absent = [file for file in files if not file.exists()]
     missing = f"{absent[0].name} does not exist" if absent else operand.missing or "nothing was produced"
     if value is None or (absent and absent == files):
-        if side.marked(MAY_BE_MISSING) or not (absent or operand.agents or side.required):
+        if not (absent or operand.agents or side.required):
             return None
         raise MissingError(missing)
     if absent and not (operand.agents and isinstance(value, list)):
@@ -96,7 +95,7 @@ def _checked(operand: Operand, side: Side) -> Any:
     if absent:  # A metric that allows None in its list gives credit for the other files.
         value = [None if each in absent else each for each in value]
     for file in set(files) - set(absent):
-        if not file.is_file() and not (file.is_dir() and side.marked(MAY_BE_FOLDER)):
+        if not file.is_file():
             raise MissingError(f"{file.name} is not a file")
     if not operand.agents and isinstance(value, list) and files and None in value:
         raise MissingError("one of its files is missing")

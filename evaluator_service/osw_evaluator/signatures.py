@@ -26,9 +26,6 @@ class Side:
     def adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.annotation)
 
-    def marked(self, marker: str) -> bool:
-        return marker in self._parts
-
     @property
     def takes_many_files(self) -> bool:
         return any(get_origin(part) in (list, Sequence) and Path in _parts(part) for part in self._parts)

@@ -79,13 +79,9 @@ class Part:
         return self._known[name]
 
 
-def main_part(container: Container, root: str) -> Part:
-    """The part that a package starts from, whose root element must be called `root`."""
-    part = Part(container, "", {}).related("officeDocument")
-    if part is None or local_name(part.root) != root:
-        raise UnreadableError(container.path, f"is not {container.kind}")
-    return part
-
-
 def open_package(path: Path, kind: str, root: str) -> Part:
-    return main_part(Container(path, kind), root)
+    """The part that a package starts from, whose root element must be called `root`."""
+    part = Part(Container(path, kind), "", {}).related("officeDocument")
+    if part is None or local_name(part.root) != root:
+        raise UnreadableError(path, f"is not {kind}")
+    return part

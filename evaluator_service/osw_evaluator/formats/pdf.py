@@ -19,10 +19,10 @@ _PREVIEW_PIXELS = 256
 
 
 @contextmanager
-def open_pdf(path: Path, data: bytes | None = None) -> Iterator["Pdf"]:
-    """Open the file, or `data` that came out of it. Damage met in the block is an UnreadableError too."""
+def open_pdf(path: Path) -> Iterator["Pdf"]:
+    """Damage met in the block is an UnreadableError too."""
     try:
-        with closing(pdfium.PdfDocument(path if data is None else data)) as document:
+        with closing(pdfium.PdfDocument(path)) as document:
             if len(document) > MAX_PAGES:
                 raise UnreadableError(path, f"has more than {MAX_PAGES:,} pages")
             yield Pdf(path, document)
