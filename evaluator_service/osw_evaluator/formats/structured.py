@@ -1,5 +1,6 @@
-"""JSON, JSON with comments as VS Code writes it, and YAML."""
+"""JSON, JSON with comments as VS Code writes it, Python literals and YAML."""
 
+import ast
 import json
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ from osw_evaluator.formats.text import check_size, read_text
 from osw_evaluator.judgement import UnreadableError
 
 MAX_YAML_BYTES = 2 * 2**20
+MAX_LITERAL_CHARACTERS = 2**20
 
 # Both match strings first, to leave them alone. An unclosed string or comment runs to the end, so
 # that no text is scanned twice.
@@ -25,6 +27,18 @@ def parse_commented_json(text: str) -> Any:
         for extra in (_COMMENT, _TRAILING_COMMA):
             text = extra.sub(lambda match: match[1] or " ", text)
         return json.loads(text)
+
+
+def parse_literal(text: str) -> Any:
+    """The data that a program printed as JSON or as a Python literal; None if it is neither."""
+    if len(text) > MAX_LITERAL_CHARACTERS:
+        return None
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            return parse(text.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    return None
 
 
 def read_json(path: Path, *, comments: bool = False) -> Any:

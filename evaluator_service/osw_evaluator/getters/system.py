@@ -16,8 +16,8 @@ from osw.errors import (
 from osw.scope import wait_for
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
+from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import MissingError, UnreadableError
-from osw_evaluator.metrics.general import parse_literal
 from osw_evaluator.needs import GNOME, needs, program
 from osw_evaluator.parameters import FileName
 from osw_evaluator.registry import getter

@@ -1,15 +1,12 @@
 """Metrics on plain values: text that a command printed, lists and objects."""
 
-import ast
-import json
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import Expected, Rule, brief, equal, first_problem
-
-MAX_LITERAL_CHARACTERS = 2**20
 
 
 class Inclusions(Rule):
@@ -86,18 +83,6 @@ def check_direct_json_object(result: dict[str, Any] | str, rules: ObjectRule) ->
     if not isinstance(found, dict):
         return failed(f"{brief(result)} is not a JSON object")
     return first_problem(_object_problems(found, rules), "every expected key has its value")
-
-
-def parse_literal(text: str) -> Any:
-    """The data that a program printed as JSON or as a Python literal; None if it is neither."""
-    if len(text) > MAX_LITERAL_CHARACTERS:
-        return None
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            return parse(text.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return None
 
 
 def _object_problems(found: dict[str, Any], rules: ObjectRule) -> Iterator[str]:

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import Score, failed
-from osw_evaluator.metrics.general import parse_literal
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import Expected, Rule, brief, equal, first_problem
 
