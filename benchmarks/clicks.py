@@ -1,6 +1,5 @@
 """A click that is not settled, as a typed action and as pyautogui source, on a Calc workbook."""
 
-import io
 import itertools
 import statistics
 import time
@@ -16,6 +15,7 @@ from osw import actions
 from osw.guest import Guest
 from osw.v1.input_pb2 import ActRequest
 from osw.v1.input_pb2_grpc import InputServiceStub
+from tests.support.walkabout import saved
 
 RUNS = 40
 # OSWorld's method: a new interpreter for each action. The first statement takes our hook out of it.
@@ -29,11 +29,10 @@ def _source() -> str:
 
 
 def _show_workbook(desktop: Guest) -> None:
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
     for row in range(50):
         book.worksheets[0].append([row * column for column in range(10)])
-    book.save(file)
-    desktop.write("book.xlsx", file.getvalue())
+    desktop.write("book.xlsx", saved(book))
     desktop.open("book.xlsx")
     desktop.settle()
 

@@ -11,11 +11,10 @@ from typing import Any
 import psutil
 
 import osw
-from benchmarks.harness import OSW_CTL, Row, Setting, at_most, ctl, faster, main, median_ms, services
+from benchmarks.harness import CALC_TASK, Row, Setting, at_most, ctl, faster, main, median_ms, services
 from osw import actions, local
-from osw.task_files import EXAMPLES
+from tests.support.ctl import OSW_CTL
 
-TASK = EXAMPLES / "libreoffice_calc" / "order-totals.json"
 STEPS = [
     *(
         step
@@ -44,11 +43,11 @@ class Scripted:
 
 def _run_arguments(out: str, *more: object) -> list[str]:
     agent = ["--agent", "benchmarks.episodes:Scripted", "--max-steps", len(STEPS) + 1]
-    return [str(each) for each in ("run", TASK, *agent, "--out", out, "--json", *more)]
+    return [str(each) for each in ("run", CALC_TASK, *agent, "--out", out, "--json", *more)]
 
 
 def _overhead(client: osw.Client, setting: Setting) -> Iterator[Row]:
-    task = osw.load_task(TASK)
+    task = osw.load_task(CALC_TASK)
     steps = task.config["config"] + task.config["evaluator"].get("postconfig", [])
     sleeps_ms = 1000 * sum(step["parameters"]["seconds"] for step in steps if step["type"] == "sleep")
 
@@ -64,7 +63,7 @@ def _overhead(client: osw.Client, setting: Setting) -> Iterator[Row]:
         assert episode.finish().status == "scored"
 
     def with_env() -> None:
-        env.reset(TASK)
+        env.reset(CALC_TASK)
         for step in STEPS:
             env.step(step, 0)
         env.evaluate()

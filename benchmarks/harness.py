@@ -16,9 +16,11 @@ import osw
 from osw import local, pools
 from osw.cli.common import table
 from osw.home import cache_dir
+from osw.task_files import EXAMPLES
+from tests.support.ctl import OSW_CTL
 
 SCREENS = {"720p": (1280, 720), "1080p": (1920, 1080), "4k": (3840, 2160)}
-OSW_CTL = str(Path(sys.executable).with_name("osw-ctl"))
+CALC_TASK = EXAMPLES / "libreoffice_calc" / "order-totals.json"
 
 
 @dataclass(frozen=True)

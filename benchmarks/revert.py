@@ -3,16 +3,14 @@
 import time
 from collections.abc import Iterable
 from itertools import cycle
-from pathlib import Path
 
 import psutil
 
 import osw
 from benchmarks import harness
-from benchmarks.harness import Row, Setting, at_most, median_ms
+from benchmarks.harness import CALC_TASK, Row, Setting, at_most, median_ms
 from osw import local
 
-CALC_TASK = Path(osw.__file__).parent / "examples/libreoffice_calc/order-totals.json"
 # Longer than a spare waits for a free core, and then takes to boot.
 SPARE_SECONDS = 3.5
 IDLE_SECONDS = 10
