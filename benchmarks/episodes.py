@@ -82,7 +82,7 @@ def _megabytes(host: psutil.Process) -> float:
     for process in (host, *host.children(recursive=True)):
         with suppress(psutil.Error):
             total += process.memory_full_info().pss
-    return total / 2**20
+    return total / 1e6
 
 
 def _throughput(desktops: int) -> Row:

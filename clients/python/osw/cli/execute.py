@@ -7,10 +7,12 @@ import typer
 
 from osw.cli.common import DesktopName, Json, Timeout, emit, open_desktop, progress
 from osw.errors import InvalidArgumentError
+from osw.scope import time_limit
 
 # As timeout(1) has it.
 _TIMED_OUT = 124
 _RELAY_BYTES = 2**40
+_START_SECONDS = 10
 
 
 def execute(
@@ -29,6 +31,8 @@ def execute(
         raise InvalidArgumentError("A detached command takes no input; leave out --stdin.")
     data = sys.stdin.buffer.read() if stdin else b""
     with open_desktop(desktop, timeout if detach else timeout and timeout + 30) as opened:
+        with time_limit(timeout and max(timeout, _START_SECONDS)):
+            opened.stat("/")  # A desktop that does not answer is reported in time, not as a slow command.
         if detach:
             pid = opened.launch(command, cwd=cwd, wait=10)
             emit(as_json, {"pid": pid}, f"Started as process {pid}.")

@@ -2,9 +2,10 @@
 
 import dataclasses
 import logging
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -82,18 +83,19 @@ def cluster(address: str, client: Client, settings: Settings, retries: int) -> I
     source, modules = settings.agent.source(), []
     if source:
         modules.append(str(Path.cwd() / source.relative_to(Path.cwd()).parts[0]))
-    try:
-        ray.init(
-            address,
-            runtime_env={"py_modules": modules} if modules else None,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-        )
-    except (ConnectionError, ValueError) as error:
-        raise UnavailableError(
-            f"No Ray cluster answers at {address} ({error}); check `ray status`."
-        ) from None
-    try:
-        yield Cluster(client, settings, retries)
-    finally:
-        ray.shutdown()
+    with redirect_stdout(sys.stderr):  # Ray prints its warnings there, among our results.
+        try:
+            ray.init(
+                address,
+                runtime_env={"py_modules": modules} if modules else None,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
+        except (ConnectionError, ValueError) as error:
+            raise UnavailableError(
+                f"No Ray cluster answers at {address} ({error}); check `ray status`."
+            ) from None
+        try:
+            yield Cluster(client, settings, retries)
+        finally:
+            ray.shutdown()
