@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -24,16 +25,20 @@ MAX_SOUND_SECONDS = 3600
 
 # Only containers that hold their own data: a playlist would have FFmpeg open other files and addresses.
 _CONTAINERS = "aac,ac3,aiff,asf,au,avi,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
+# A seek goes back to a key frame, which is usually further than this.
+_DECODE_AHEAD_SECONDS = 1
 
 
 @contextmanager
 def _open(path: Path, kind: str) -> Iterator[InputContainer]:
+    options = {"format_whitelist": _CONTAINERS}
     try:
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="replace") as media,
-        ):
-            yield media
+        with path.open("rb") as file:
+            if file.peek()[8:12] == b"WAVE":
+                # Or FFmpeg searches seconds of plain samples for a compressed stream in disguise.
+                options["max_probe_packets"] = "4"
+            with av.open(file, "r", options=options, metadata_errors="replace") as media:
+                yield media
     except av.FFmpegError as error:
         raise UnreadableError(path, f"is not {kind} file, or is damaged") from error
 
@@ -72,11 +77,14 @@ def read_sound(path: Path, rate: int) -> NDArray[np.float32]:
 
 @dataclass(frozen=True)
 class Still:
-    """What is kept of a frame: its time, its perceptual hash and a 32 x 32 grey copy."""
+    """What is kept of a frame: its time and a 32 x 32 grey copy."""
 
     seconds: float
-    hash: int
     pixels: NDArray[np.int16]
+
+    @cached_property
+    def hash(self) -> int:
+        return perceptual_hash(Image.fromarray(self.pixels.astype(np.uint8)))
 
 
 @contextmanager
@@ -104,8 +112,22 @@ class Video:
         """The first frames."""
         return [self._still(frame) for frame in islice(_frames(self._media, self._stream), count)]
 
-    def between(self, start: float, end: float) -> Iterator[Still]:
-        """The frames from `start` to `end`, in seconds, with the one that is showing at `start`."""
+    def around(self, moments: list[float], slack: float) -> Iterator[list[Still]]:
+        """For each moment, in rising order, the frames that show within `slack` seconds of it."""
+        stills: list[Still] = []
+        for moment in moments:
+            start, end = moment - slack, moment + slack
+            if not stills or start > stills[-1].seconds + _DECODE_AHEAD_SECONDS:
+                stills, frames = [], self._from(start)
+            while (len(stills) < 2 or stills[-1].seconds <= end) and (frame := next(frames, None)):
+                stills.append(self._still(frame))
+            while len(stills) > 1 and stills[1].seconds <= start:
+                del stills[0]
+            is_over = len(stills) == 1 and stills[0].seconds <= start - 1
+            yield [] if is_over else stills[:1] + [still for still in stills[1:] if still.seconds <= end]
+
+    def _from(self, start: float) -> Iterator[Any]:
+        """The frame that is showing at `start`, and all after it."""
         for back in (0, 15, start):
             # In some containers a seek lands after its goal.
             self._media.seek(int((self._start + max(0, start - back)) / self._tick), stream=self._stream)
@@ -115,12 +137,9 @@ class Video:
                 break
         for frame in frames:
             if self._time(frame) > start:
-                yield self._still(showing)
-            if self._time(frame) > end:
-                return
+                return chain([showing, frame], frames)
             showing = frame
-        if showing and self._time(showing) > start - 1:
-            yield self._still(showing)
+        return iter([showing])
 
     def _time(self, frame: av.VideoFrame) -> float:
         return (frame.time or 0) - self._start
@@ -129,4 +148,4 @@ class Video:
         small = self._shrinker.reformat(frame, 32, 32, "gray", interpolation="AREA").to_ndarray()
         # A file may say that its frames are to be shown turned.
         pixels = np.rot90(small, round(frame.rotation / 90))
-        return Still(self._time(frame), perceptual_hash(Image.fromarray(pixels)), pixels.astype(np.int16))
+        return Still(self._time(frame), pixels.astype(np.int16))

@@ -50,9 +50,8 @@ def compare_videos(
 
     def same(ours: "Still", theirs: "Still") -> bool:
         # The hash of a plain frame, as in a fade, is mostly noise.
-        return (ours.hash ^ theirs.hash).bit_count() <= threshold or abs(
-            ours.pixels - theirs.pixels
-        ).max() <= 6
+        close = abs(ours.pixels - theirs.pixels).max() <= 6
+        return close or (ours.hash ^ theirs.hash).bit_count() <= threshold
 
     def opening(path: Path) -> tuple[float, list["Still"]]:
         with open_video(path) as video:
@@ -62,7 +61,7 @@ def compare_videos(
 
     def near(path: Path, moments: list[float], slack: float) -> list[list["Still"]]:
         with open_video(path) as video:
-            return [list(video.between(moment - slack, moment + slack)) for moment in moments]
+            return list(video.around(moments, slack))
 
     with ThreadPoolExecutor(2) as pool:
         (length, wanted), (found_length, found) = pool.map(opening, (expected, result))
