@@ -89,6 +89,19 @@ def flattened(picture: Image.Image, background: str) -> Image.Image:
     return canvas
 
 
+def same_looks(first: Image.Image, second: Image.Image) -> bool:
+    """Two pictures of one size show the same pixels, on black and on white."""
+    rows = max(1, _STRIP_PIXELS // (2 * first.width))
+    for top in range(0, first.height, rows):
+        box = (0, top, first.width, min(top + rows, first.height))
+        ours, theirs = (in_mode(each.crop(box), "RGBA") for each in (first, second))
+        if ours.tobytes() != theirs.tobytes() and any(
+            flattened(ours, background) != flattened(theirs, background) for background in ("black", "white")
+        ):
+            return False
+    return True
+
+
 def without_clear_margins(picture: Image.Image) -> Image.Image:
     if not picture.has_transparency_data:
         return picture

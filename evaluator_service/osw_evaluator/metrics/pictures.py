@@ -78,18 +78,13 @@ def compare_images(
 @metric
 def compare_image_list(result: Files, expected: Files) -> Score:
     """Each picture, scaled to the size of its gold one, has the same pixels."""
-    from osw_evaluator.formats.picture import flattened, in_mode, is_see_through, read_pictures, resized
-
-    def looks(picture: "Image") -> list[bytes]:
-        if is_see_through(picture):
-            return [flattened(picture, background).tobytes() for background in ("black", "white")]
-        return [in_mode(picture, "RGB").tobytes()]
+    from osw_evaluator.formats.picture import read_pictures, resized, same_looks
 
     for number, (ours, theirs) in enumerate(pairs(result, expected), 1):
         if not ours or not theirs:
             return failed(f"picture {number} is missing")
         found, wanted = read_pictures(ours, theirs)
-        if looks(resized(found, wanted.size)) != looks(wanted):
+        if not same_looks(resized(found, wanted.size), wanted):
             return failed(f"the pixels of {ours.name} differ from those of {theirs.name}")
     return passed("the pictures have the same pixels")
 
