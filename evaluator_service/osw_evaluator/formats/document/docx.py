@@ -1,9 +1,12 @@
 """Word documents. Formatting is what a reader sees, whether it is set directly or through a style."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
+from typing import cast
 
 from osw_evaluator.formats.color import BLACK, Color, hex_color
 from osw_evaluator.formats.document.word_styles import VAL, Styles, W, style_name
@@ -31,6 +34,8 @@ _WRAPPERS = {
 _RUN_SETTINGS, _RUN_STYLE = W + "rPr", W + "rStyle"
 _MAY_LOWER = (W + "vertAlign", _RUN_STYLE)
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "cr": "\n", W + "noBreakHyphen": "-"}
+# The runs that do not themselves name the font $font.
+_NOT_SET_IN = "descendant::w:r[not(w:rPr/w:rFonts[@w:ascii = $font and not(@w:asciiTheme)])]"
 _SIDES = {"start": "left", "end": "right"}
 
 
@@ -182,14 +187,31 @@ class Docx:
 
     @cached_property
     def table_paragraphs(self) -> list[Paragraph]:
+        return [Paragraph(each, self._styles) for each in self._in_tables()]
+
+    def _in_tables(self) -> Iterator[Element]:
         cells = (cell for table in _children(self._body, _TBL) for cell in table.iter(_TC))
-        return [Paragraph(each, self._styles) for cell in cells for each in _children(cell, _P)]
+        return (each for cell in cells for each in _children(cell, _P))
+
+    def _everywhere(self) -> Iterator[Element]:
+        return chain(_children(self._body, _P), self._in_tables())
 
     @property
     def first_paragraph(self) -> Paragraph | None:
         """The first with any text, outside tables."""
         paragraphs = (Paragraph(each, self._styles) for each in _children(self._body, _P))
         return next((each for each in paragraphs if each.text.strip()), None)
+
+    @property
+    def has_text(self) -> bool:
+        return any(Paragraph(each, self._styles).runs for each in self._everywhere())
+
+    def runs_not_in(self, font: str) -> Iterator[Run]:
+        """Those with something to see in another font, first outside tables and then in them."""
+        unsure = cast(list[Element], self._body.xpath(_NOT_SET_IN, namespaces={"w": W[1:-1]}, font=font))
+        holders = {paragraph for run in unsure for paragraph in run.iterancestors(_P)}
+        for element in filter(holders.__contains__, self._everywhere()):
+            yield from (run for run in Paragraph(element, self._styles).runs if run.font != font)
 
     def subscripts(self) -> Iterator[tuple[str, str]]:
         """For each subscript, the text before it in its paragraph, and its own. Both are without spaces."""
@@ -270,6 +292,13 @@ class Docx:
             inherited = sections[-1] if sections else set()
             sections.append(inherited if own is None else _fields(self._part.follow(own)))
         return sections or [set()]
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[Future[Docx]]:
+    """A document that is parsed while the block reads another. Its faults show when it is asked for."""
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(Docx, path)
 
 
 def _fields(part: Part) -> set[str]:

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from osw_evaluator.formats.document.docx import Docx, Run
+from osw_evaluator.formats.document.docx import Docx, Run, opening
 from osw_evaluator.formats.document.odt import Odt
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.color_difference import ciede2000
@@ -47,10 +47,10 @@ def check_highlighted_words(result: Path, expected: Path) -> Score:
 @metric
 def compare_font_names(result: Path, rules: FontName) -> Score:
     """All of a docx document's text, tables included, is in the font `font_name`."""
-    runs = _runs(Docx(result))
-    if not runs:
+    document = Docx(result)
+    if not document.has_text:
         return failed("the document has no text")
-    wrong = (run for run in runs if run.font != rules.font_name)
+    wrong = document.runs_not_in(rules.font_name)
     problems = (
         f"{brief(run.text)} is in {run.font or 'no named font'}, expected {rules.font_name}" for run in wrong
     )
@@ -60,10 +60,11 @@ def compare_font_names(result: Path, rules: FontName) -> Score:
 @metric
 def compare_subscript_contains(result: Path, expected: Path) -> Score:
     """One of the gold's subscripts is there: the same characters, at the same place in their paragraph."""
-    theirs = dict.fromkeys(Docx(expected).subscripts())
+    with opening(result) as document:
+        theirs = dict.fromkeys(Docx(expected).subscripts())
     if not theirs:
         raise UnreadableError(expected, "has no subscript")
-    shared = next((each for each in Docx(result).subscripts() if each in theirs), None)
+    shared = next((each for each in document.result().subscripts() if each in theirs), None)
     before, text = shared or next(iter(theirs))
     which = f"{text!r} after {before[-20:]!r}"
     return passed(f"{which} is a subscript") if shared else failed(f"{which} is not a subscript of its own")
