@@ -1,25 +1,36 @@
-"""The workbook, document and deck metrics through `osw.score`, beside desktop-env 1.0.2's own."""
+"""The workbook, document and deck metrics through `osw.score`, beside desktop-env 1.0.2's own.
+
+A row has a target if its metric is slow, which here means that OSWorld takes 10 ms or more: 15x for the
+cells of a large workbook, and else 2x. Our time includes sending the files to the service, which takes
+2 ms or more, and OSWorld's is that of a plain call; so under 10 ms the trip decides the ratio. Those rows
+have no target, but show their ratio, and say so if it is under 2x.
+
+Each result has the content of its gold, so every check passes. The checks in ONLY_SMALL are not run on
+the large workbook.
+"""
 
 import statistics
 import tempfile
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import osw
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
 from benchmarks.osworld_metrics import OSWorld, osworld
 from tests.support.office import FAMILIES
-from tests.support.office.family import Check
 
 # A workbook's size is its rows; a document's, its paragraphs; a deck's, three times its slides.
 SMALL = 30
 LARGE = {"workbook": 10_000, "document": 2_000, "odt": 2_000, "deck": 150}
 # At the large size OSWorld takes seconds over each of these, all for one reason: it loads every cell.
 ONLY_SMALL = {"names", "scatter", "freeze", "zoom", "validation", "fuzzy"}
-# Under this a metric is not slow, and the trip to our service is most of our time: it gets no target.
 SLOW_MS = 10
+# Of OSWorld's calls, one that takes longer than this is timed only once.
+LONG_MS = 300
+RUNS = 5
 
 
 def measure(setting: Setting) -> Iterator[Row]:
@@ -35,24 +46,35 @@ def measure(setting: Setting) -> Iterator[Row]:
                     if family.name != "workbook" or size == SMALL or name not in ONLY_SMALL:
                         target = 15 if (family.name, name) == ("workbook", "data") and size > SMALL else 2
                         operation = f"{check.func} ({name}), {family.name} of size {size:,}"
-                        yield _compare(operation, check, check.sides(result, gold), peer, target)
+                        sides = check.sides(result, gold)
+                        yield compare(operation, check.func, sides, check.options, peer, target)
 
 
-def _compare(operation: str, check: Check, sides: list[object], peer: OSWorld | None, target: float) -> Row:
-    def ours() -> None:
-        verdict = osw.score(check.func, *sides, options=check.options)
-        assert verdict.score == 1, verdict.reason
-
-    ours_ms = harness.median_ms(ours, runs=5)
+def compare(
+    operation: str,
+    func: str,
+    sides: list[Any],
+    options: dict[str, Any],
+    peer: OSWorld | None,
+    target: float = 2,
+) -> Row:
+    """Time one metric on both sides, which must agree on its score."""
+    verdicts = []
+    ours_ms = harness.median_ms(lambda: verdicts.append(osw.score(func, *sides, options=options)), RUNS)
+    assert verdicts[0].score > 0, (operation, verdicts[0].reason)
     if peer is None:
         return Row(operation, "osw.score", f"{ours_ms:.4g} ms")
-    runs = [peer.score(check.func, sides, check.options)]
-    if runs[0].ms < 1000:
-        runs = [peer.score(check.func, sides, check.options) for _ in range(5)]
-    assert runs[0].score == 1, runs[0]
+    if func not in peer.called:  # A first call pays for imports and compiling.
+        peer.score(func, sides, options)
+    runs = [peer.score(func, sides, options)]
+    assert runs[0].score is not None and abs(runs[0].score - verdicts[0].score) <= 0.02, (operation, runs)
+    while len(runs) < RUNS and runs[0].ms < LONG_MS:
+        runs.append(peer.score(func, sides, options))
     theirs_ms = statistics.median(run.ms for run in runs)
     row = harness.faster(operation, "osw.score", ours_ms, "OSWorld", theirs_ms, target)
-    return row if theirs_ms >= SLOW_MS else Row(operation, "osw.score", row.measured)
+    if theirs_ms >= SLOW_MS:
+        return row
+    return Row(operation, "osw.score", row.measured, "none: not slow" + ("" if row.met else " (under 2x)"))
 
 
 if __name__ == "__main__":

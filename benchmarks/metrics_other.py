@@ -1,7 +1,12 @@
-"""The metrics on text, pictures, PDFs, archives, media and mail, beside desktop-env 1.0.2."""
+"""The metrics on text, pictures, PDFs, archives, media and mail, beside desktop-env 1.0.2.
+
+A row has the target of 2x if OSWorld takes 10 ms or more. Under that, the trip to our service decides the
+ratio: such a row has no target, but says so if it is under 2x. `benchmarks.metrics` does the timing.
+
+compare_zip_files is not run past 20 pages, since OSWorld's time grows with the square of the text.
+"""
 
 import json
-import statistics
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -11,11 +16,10 @@ from typing import Any
 
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
-import osw
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
-from benchmarks.metrics import SLOW_MS
-from benchmarks.osworld_metrics import OSWorld, osworld
+from benchmarks.metrics import compare
+from benchmarks.osworld_metrics import osworld
 from tests.support.media import prose, scene, triangle, write_pdf, write_tune, write_video
 
 MODULES = ("general", "chrome", "gimp", "others", "pdf", "thunderbird", "vlc", "vscode")
@@ -49,7 +53,9 @@ def pictures(folder: Path, width: int) -> Checks:
     yield "compare_image_list", [saved("opaque", original.convert("RGBA")), gold], {}
     shape = saved("shape", triangle(size, (size[0] // 2, size[1] // 2), soft=False))
     yield "check_triangle_position", [shape], {}
-    yield "check_textbox_on_leftside", [shape], {}
+    page = Image.new("RGB", size, "white")
+    ImageDraw.Draw(page).text((width // 50, size[1] // 2), "harbour", "black", font_size=width // 16)
+    yield "check_textbox_on_leftside", [saved("page", page)], {}
     squares = [Image.new("RGB", (size[1], size[1]), colour) for colour in ("green", "white")]
     for square in squares:
         ImageDraw.Draw(square).ellipse((20, 20, 80, 80), fill="black")
@@ -66,7 +72,7 @@ def pdfs(folder: Path, pages: int) -> Checks:
         with zipfile.ZipFile(side.with_suffix(".zip"), "w", zipfile.ZIP_DEFLATED) as archive:
             archive.write(side, "paper.pdf")
     yield "compare_archive", [side.with_suffix(".zip") for side in sides], {"file_type": "pdf"}
-    if pages <= 20:  # OSWorld's time grows with the square of the text.
+    if pages <= 20:
         yield "compare_zip_files", [side.with_suffix(".zip") for side in sides], {}
 
 
@@ -146,23 +152,7 @@ def measure(setting: Setting) -> Iterator[Row]:
             for size in (*sizes, largest * setting.scale):
                 with tempfile.TemporaryDirectory() as folder:
                     for func, sides, options in checks(Path(folder), size):
-                        yield _compare(f"{func}, {unit.format(size)}", func, sides, options, peer)
-
-
-def _compare(
-    operation: str, func: str, sides: list[Any], options: dict[str, Any], peer: OSWorld | None
-) -> Row:
-    score = osw.score(func, *sides, options=options).score
-    ours_ms = harness.median_ms(lambda: osw.score(func, *sides, options=options), runs=5)
-    if peer is None:
-        return Row(operation, "osw.score", f"{ours_ms:.4g} ms")
-    first = peer.score(func, sides, options)
-    assert first.score is not None and abs(first.score - score) <= 0.02, (operation, score, first)
-    theirs_ms = statistics.median(
-        peer.score(func, sides, options).ms for _ in range(5 if first.ms < 1000 else 1)
-    )
-    row = harness.faster(operation, "osw.score", ours_ms, "OSWorld", theirs_ms, 2)
-    return row if theirs_ms >= SLOW_MS else Row(operation, "osw.score", row.measured)
+                        yield compare(f"{func}, {unit.format(size)}", func, sides, options, peer)
 
 
 if __name__ == "__main__":

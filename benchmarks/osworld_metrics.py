@@ -4,7 +4,7 @@ import json
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +27,12 @@ class Outcome:
 @dataclass(frozen=True)
 class OSWorld:
     process: "subprocess.Popen[str]"
+    called: set[str] = field(default_factory=set)
 
     def score(self, func: str, sides: Sequence[Any], options: Mapping[str, Any]) -> Outcome:
         """Only the call itself is timed, not imports or the way to the other process."""
         assert self.process.stdin and self.process.stdout
+        self.called.add(func)
         print(json.dumps([func, sides, options], default=str), file=self.process.stdin, flush=True)
         return Outcome(**json.loads(self.process.stdout.readline()))
 
