@@ -4,24 +4,20 @@ slirp4netns carries the traffic, as the host's own. The filter is in the namespa
 """
 
 import ipaddress
-import json
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import psutil
 
 from osw.errors import InvalidArgumentError, PreconditionError
-from osw.scope import wait_for
 
 GATEWAY = "10.0.2.2"
 """The host's loopback as the namespace sees it, if that is allowed."""
 NAME_SERVER = "10.0.2.3"
-OWN_ADDRESS = "10.0.2.100"
 
 _PATH = f"{os.environ.get('PATH', os.defpath)}:/usr/sbin:/sbin"
 _LOOPBACK = ipaddress.IPv4Address("127.0.0.1")
@@ -71,7 +67,7 @@ def rules(allow: Iterable[str], host_addresses: Iterable[str]) -> str:
     allowed = parse_ranges(allow)
     chain = [
         "oifname lo accept",
-        # The rest of a connection that was let through, or that came in by a forwarded port.
+        # The rest of a connection that was let through.
         "tcp flags & (syn | ack) != syn accept",
         "meta nfproto != ipv4 goto refuse",
         f"ip daddr {NAME_SERVER} meta l4proto {{ tcp, udp }} th dport 53 accept",
@@ -107,10 +103,10 @@ class Outbound:
     """The link of the network namespace that process `pid` is in. It ends with this process at the latest.
 
     Unless we are root, `pid` must be in the user namespace that owns the network namespace, as after
-    `unshare --map-root-user --net`. Each of `ports` on the host's loopback leads to that port of OWN_ADDRESS.
+    `unshare --map-root-user --net`.
     """
 
-    def __init__(self, pid: int, allow: Sequence[str], ports: Sequence[int] = ()) -> None:
+    def __init__(self, pid: int, allow: Sequence[str]) -> None:
         own_user = () if os.geteuid() == 0 else ("--user", "--preserve-credentials")
         loaded = subprocess.run(
             ["nsenter", f"--target={pid}", *own_user, "--net", "nft", "--file", "-"],
@@ -121,14 +117,12 @@ class Outbound:
         )
         if loaded.returncode:
             raise _failure("filter", loaded.stderr)
-        with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
-            control = Path(folder) / "control"
+        with tempfile.TemporaryFile() as log:
             ready, announce = os.pipe()
             self._process = subprocess.Popen(
                 [
                     *("slirp4netns", "--configure", "--mtu=65520", "--enable-seccomp"),
                     *(() if _names_loopback(parse_ranges(allow)) else ["--disable-host-loopback"]),
-                    *([f"--api-socket={control}"] if ports else ()),
                     *("--exit-fd=0", f"--ready-fd={announce}", str(pid), "tap0"),
                 ],
                 stdin=subprocess.PIPE,
@@ -143,8 +137,6 @@ class Outbound:
                 if not os.read(ready, 1):
                     log.seek(0)
                     raise _failure("link", log.read())
-                for port in ports:
-                    _forward(control, port)
             except BaseException:
                 self.close()
                 raise
@@ -154,17 +146,6 @@ class Outbound:
     def close(self) -> None:
         with self._process:
             self._process.kill()
-
-
-def _forward(control: Path, port: int) -> None:
-    arguments = {"proto": "tcp", "host_addr": str(_LOOPBACK), "host_port": port, "guest_port": port}
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(10)
-        wait_for(lambda: connection.connect_ex(str(control)) == 0, 10)
-        connection.sendall(json.dumps({"execute": "add_hostfwd", "arguments": arguments}).encode())
-        connection.shutdown(socket.SHUT_WR)
-        if b'"return"' not in (reply := connection.recv(4096)):
-            raise _failure(f"port {port}", reply)
 
 
 def _failure(part: str, words: bytes) -> PreconditionError:

@@ -26,6 +26,7 @@ from osw_host.providers.building import (
     make_once,
     run_step,
 )
+from osw_host.providers.outbound import NAME_SERVER
 
 _NEEDED_BYTES = 6 * 2**30
 _KEPT_SECONDS = 30 * 86400
@@ -103,8 +104,8 @@ class Image:
     def _install_settings(self, progress: Progress, folder: Path) -> None:
         progress("Applying the desktop's settings to the image")
         _link(self._python, folder, progress)
-        # These came from the host that built the image. 10.0.2.3 is the name server of slirp4netns.
-        identity = {"hosts": _HOSTS, "hostname": "desktop\n", "resolv.conf": "nameserver 10.0.2.3\n"}
+        # These came from the host that built the image.
+        identity = {"hosts": _HOSTS, "hostname": "desktop\n", "resolv.conf": f"nameserver {NAME_SERVER}\n"}
         for name, text in {**identity, "machine-id": f"{self.id:0>32}\n"}.items():
             (folder / "etc" / name).unlink(missing_ok=True)
             (folder / "etc" / name).write_text(text)
