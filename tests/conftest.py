@@ -36,6 +36,7 @@ def client():
 def desktop(client):
     """A clean sandbox desktop, leased for one test."""
     with client.lease() as leased:
+        leased.stat("/")  # Starts it, so that a test's time limits are its own.
         yield leased
 
 

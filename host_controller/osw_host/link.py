@@ -42,8 +42,10 @@ class GuestLink:
 
     def open(self) -> None:
         """Wait for the daemon and initialize it, or raise with the address that was tried."""
+        # A little before the caller's deadline, so that the caller hears why.
+        left = current_scope().remaining()
         try:
-            with time_limit(min(self._machine.boot_seconds, current_scope().remaining() - 0.5)):
+            with time_limit(min(self._machine.boot_seconds, left - 0.5 if left > 2 else left)):
                 while not self._attempt():
                     if not self._machine.alive():
                         raise errors.UnavailableError(
@@ -51,6 +53,7 @@ class GuestLink:
                         )
                     current_scope().sleep(0.01)
         except errors.DeadlineError:
+            current_scope().check()
             raise errors.UnavailableError(
                 f"The daemon of desktop {self._name} did not answer in time ({self._problem}); "
                 "if the snapshot has no daemon, prepare the machine with `osw-ctl provision`."

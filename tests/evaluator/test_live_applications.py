@@ -8,6 +8,7 @@ from PIL import Image
 
 import osw
 from osw import actions
+from osw.scope import wait_for
 from osw_evaluator.judgement import MissingError
 from osw_evaluator.scoring import judge
 from tests.support.evaluator import make_task
@@ -77,8 +78,12 @@ def test_vlc_tells_what_it_plays_and_how_large_it_is(live, tmp_path):
     full = ("is_vlc_fullscreen", "vm_window_size", live.get("vm_screen_size"))
     assert live.score(*full, app_class_name="vlc") == 0
     live.desktop.activate_window("VLC media player", wait=PATIENCE)
-    live.desktop.step(actions.press("f"))
-    live.until(lambda: live.score(*full, app_class_name="vlc") == 1)
+
+    def fills_the_screen():
+        live.desktop.act(actions.press("f"))  # VLC drops a key that comes as the clip starts again.
+        return wait_for(lambda: live.score(*full, app_class_name="vlc") == 1, 5, 0.1)
+
+    live.until(fills_the_screen)
 
 
 def test_vlc_tells_which_stream_it_plays(live, tmp_path):

@@ -113,7 +113,7 @@ def test_the_search_engine_and_the_colour_mode_follow_the_settings(live, tab):
     assert live.score(*engine) == 0
     tab.goto("chrome://settings/search")
     tab.get_by_role("button", name="Change").click()
-    tab.get_by_role("radio", name="Microsoft Bing").click()
+    tab.locator("div.search-engine", has_text="Microsoft Bing").click()
     tab.get_by_role("button", name="Set as default").click()
     live.until(lambda: live.score(*engine) == 1)
 
