@@ -11,6 +11,7 @@ import osw
 from osw.actions import click, move, press, scroll, type_text
 from osw.scope import time_limit, wait_for
 from osw.tree import to_table, to_xml, walk, watch_tree
+from osw.v1.step_pb2 import SettleOptions
 from tests.support import walkabout as apps
 from tests.support.trees import centre, find, linearise, pyatspi_walks, showing_part, steady, wait_for_node
 
@@ -120,7 +121,9 @@ def test_a_sheet_gives_the_cells_on_the_screen_wherever_they_are(desktop):
 
 def test_boxes_follow_a_scrolled_page_which_announces_nothing(desktop):
     apps.open_pages(desktop)
-    top = wait_for_node(desktop, "heading", "Part 3").box.y
+    wait_for_node(desktop, "heading", "Part 3")
+    desktop.observe(settle=SettleOptions(min_seconds=1))  # Chromium's tree lags behind its first layout.
+    top = find(desktop.tree(), "heading", "Part 3").box.y
     desktop.step(scroll(900, 600, down=1))
     assert wait_for(lambda: find(desktop.tree(), "heading", "Part 3").box.y == top - 120, 30, 0.1)
 

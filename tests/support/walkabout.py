@@ -80,6 +80,7 @@ def open_pages(desktop):
         desktop.write(f"{FOLDER}/{page}.html", f"<title>Catalogue, {page}</title>{search}{sections}")
     desktop.launch(["google-chrome", *(f"file://{FOLDER}/{page}.html" for page in ("first", "second"))])
     desktop.wait_for_window("Catalogue", wait=60)
+    desktop.settle()  # A new window's page moves once more.
     return "Catalogue"
 
 
