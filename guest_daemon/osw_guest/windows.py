@@ -24,7 +24,11 @@ class Windows:
     def await_manager(self, seconds: float) -> None:
         def managed() -> bool:
             with self._x.locked():
-                return bool(self._x.numbers(self._x.root, "_NET_SUPPORTING_WM_CHECK"))
+                # It announces itself before it has bound its keys, so it must also have answered.
+                announced = self._x.numbers(self._x.root, "_NET_SUPPORTED")
+                if announced:
+                    self._x.await_manager(seconds)
+                return bool(announced)
 
         if not wait_for(managed, seconds, 0.005):
             raise UnavailableError("The desktop has no window manager; check that its session starts.")

@@ -3,7 +3,9 @@
 import json
 import subprocess
 import tempfile
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.support.ctl import Ctl
@@ -26,7 +28,16 @@ def nodes(tmp_path, monkeypatch):
             head = {"include_dashboard": False, "no_monitor": True}
             cluster.add_node(env_vars={"OSW_HOME": str(homes[0].home)}, **head, **small)
             second = cluster.add_node(env_vars={"OSW_HOME": str(homes[1].home)}, **small)
-            yield cluster.address, homes[1], lambda: cluster.remove_node(second, allow_graceful=False)
+
+            def kill_second():
+                """With its workers, as when a machine fails. One that lives on can crash Ray's driver."""
+                raylet = psutil.Process(second.all_processes["raylet"][0].process.pid)
+                for worker in raylet.children():
+                    with suppress(psutil.NoSuchProcess):
+                        worker.kill()
+                cluster.remove_node(second, allow_graceful=False)
+
+            yield cluster.address, homes[1], kill_second
         finally:
             cluster.shutdown()
             for home in homes:
@@ -45,7 +56,9 @@ def run_and_lose_a_node(ctl, nodes, out, after, *arguments, cwd=None):
         assert runner.poll() is None
         kill()
         second("down", "--force")
-        return verdicts(json.loads(runner.communicate()[0]))
+        printed = runner.communicate()[0]
+    assert runner.returncode == 0
+    return verdicts(json.loads(printed))
 
 
 def verdicts(run):

@@ -41,7 +41,9 @@ def _call(function: Callable[..., T], retries: int, *arguments: Any) -> T:
     )
     try:
         while not ray.wait([reference], timeout=0.2)[0]:
-            current_scope().check()
+            if current_scope().cancelled:
+                ray.cancel(reference)
+                current_scope().check()
         return cast(T, ray.get(reference))
     except RayTaskError as error:
         raise error.cause if isinstance(error.cause, OswError) else error from None
@@ -50,8 +52,6 @@ def _call(function: Callable[..., T], retries: int, *arguments: Any) -> T:
             f"The Ray cluster lost an episode {retries + 1} times ({type(error).__name__}); "
             "check `ray status`, and run the same command to resume."
         ) from None
-    finally:
-        ray.cancel(reference)
 
 
 class Cluster:
