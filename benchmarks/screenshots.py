@@ -23,7 +23,7 @@ from osw.v1.screen_pb2_grpc import ScreenServiceStub
 from osw.v1.step_pb2 import SettleOptions
 from tests.support import scenes, walkabout
 
-RUNS = 11
+RUNS = 15
 QUALITY = 80
 _REPAINT = SettleOptions(min_seconds=0.15, max_seconds=0.01)
 

@@ -55,7 +55,8 @@ def programs(tmp_path_factory):
     for wanted in ([ROOT, *ITS_IMPORTS], ["--no-deps", "desktop-env==1.0.2"]):
         subprocess.run([*uv, "pip", "install", "--python", folder, *wanted], check=True)
     (packages,) = folder.glob("lib/*/site-packages")
-    (packages / "sitecustomize.py").write_text(OFFLINE_VOCABULARY)
+    (packages / "offline_vocabulary.py").write_text(OFFLINE_VOCABULARY)
+    (packages / "offline_vocabulary.pth").write_text("import offline_vocabulary\n")
     return folder / "bin"
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
@@ -36,10 +37,13 @@ def crop(pixels: Pixels, rect: Rect) -> Pixels:
 
 def write_rgb(pixels: Pixels, rows: Pixels) -> None:
     """Fill `rows`, which have three bytes a pixel, with red, green and blue."""
-    rgb = rows.reshape(*pixels.shape[:2], 3)
-    # Red and green move as one byte-swapped word, which saves a third of the time.
-    rgb[..., :2].view("<u2")[...] = pixels[..., 1:3].view(">u2")
-    rgb[..., 2] = pixels[..., 0]
+    height, width, _ = pixels.shape
+    if width > 2:
+        # A pixel moves as one byte-swapped word, whose fourth byte the next pixel overwrites.
+        # That is one pass instead of three, but leaves each row's two ends.
+        words = as_strided(rows[:, 3:7].view("<u4"), (height, width - 2), (rows.strides[0], 3))
+        words[...] = pixels.reshape(height, 4 * width)[:, 3:-5].view(">u4")
+    rows[:, :3], rows[:, -3:] = pixels[:, 0, 2::-1], pixels[:, -1, 2::-1]
 
 
 def overlay(pixels: Pixels, sprite: Pixels, x: int, y: int) -> None:
