@@ -17,6 +17,7 @@ from osw_host.providers.daemon_code import DAEMON_PORT
 from osw_host.providers.vmware.vm import VirtualMachine
 from tests.providers.rig import Rig
 from tests.providers.stand_in.machine import Machine
+from tests.support.tasks import write_tasks
 
 NOTE = "/home/user/note.txt"
 
@@ -218,3 +219,13 @@ def test_a_password_that_vmrun_repeats_is_not_shown(vm, stand_in, monkeypatch):
     with pytest.raises(errors.PreconditionError, match=r"Unrecognized command: \*\*\*") as raised:
         vm.start(headless=True)
     assert "s3cret" not in str(raised.value)
+
+
+def test_a_person_does_a_task_from_a_named_snapshot(rig, stand_in, vmx, tmp_path):
+    write_tasks(tmp_path / "tasks", "a", config=[], evaluator={"func": "infeasible"})
+    options = ("--vmx", vmx, "--snapshot", "osw_base", "--agent", "human", "--out", tmp_path / "out")
+    done = rig.ctl("run", tmp_path / "tasks", *options, "--json", input="fail\n")
+    assert "Write done to mark.txt" in done.stderr
+    (episode,) = json.loads(done.stdout)["episodes"]
+    assert (episode["score"], episode["provenance"]["snapshot"]) == (1, "osw_base")
+    assert stand_in.calls("start")[0][-1] == "gui"
