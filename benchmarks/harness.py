@@ -45,13 +45,17 @@ class Row:
     met: bool | None = None
 
 
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
 def at_most(operation: str, interface: str, value: float, limit: float, unit: str) -> Row:
-    return Row(operation, interface, f"{value:.4g} {unit}", f"at most {limit:g} {unit}", value <= limit)
+    return Row(operation, interface, f"{_figure(value)} {unit}", f"at most {limit:g} {unit}", value <= limit)
 
 
 def faster(operation: str, interface: str, ours_ms: float, peer: str, peer_ms: float, ratio: float) -> Row:
     """A row for "at least `ratio` times as fast as the peer"."""
-    measured = f"{ours_ms:.4g} ms, {peer_ms / ours_ms:.1f}x {peer} ({peer_ms:.4g} ms)"
+    measured = f"{_figure(ours_ms)} ms, {peer_ms / ours_ms:.1f}x {peer} ({_figure(peer_ms)} ms)"
     return Row(operation, interface, measured, f"{ratio:g}x", peer_ms / ours_ms >= ratio)
 
 
