@@ -46,7 +46,7 @@ def test_the_client_alone_is_small_and_runs_a_task_on_a_host(ctl, wheel, tmp_pat
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_whole_it_solves_the_examples(own_ctl, wheel, tmp_path, source):
     programs = install(
-        tmp_path / "all", f"{wheel}[all]" if source == "wheel" else f"osw[all] @ git+file://{ROOT}"
+        tmp_path / "all", f"{wheel}[all]" if source == "wheel" else f"osw[all] @ git+file://localhost{ROOT}"
     )
     command = ["run", "@examples", "--agent", "solution", "--json"]
     episodes = json.loads(run(programs / "osw-ctl", *command, env=own_ctl.env, cwd=tmp_path))["episodes"]
