@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
-from filelock import FileLock, Timeout
-
 from osw.atomic import write_atomically
 from osw.blobs import MAX_BLOB_BYTES, sha256_of
+from osw.file_lock import holding_file
 from osw.scope import current_scope
 from osw_evaluator.judgement import TaskError
 
@@ -74,16 +73,8 @@ class Downloads:
 
     @contextmanager
     def _locked(self, url: str) -> Iterator[None]:
-        lock = FileLock(self._note(url).with_suffix(".lock"), thread_local=False)
-        while not lock.is_locked:
-            try:
-                lock.acquire(timeout=0.2)
-            except Timeout:
-                current_scope().check()
-        try:
+        with holding_file(self._note(url).with_suffix(".lock")):
             yield
-        finally:
-            lock.release()
 
     def _attempt(self, url: str, name: str) -> Iterator[int]:
         # One name for each URL, so that what a killed service left is overwritten, not kept.

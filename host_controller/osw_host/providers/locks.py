@@ -5,23 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
+from osw.file_lock import holding_file
 from osw.home import cache_dir
-from osw.scope import current_scope
 
 
 @contextmanager
 def exclusively(subject: Path) -> Iterator[None]:
     """Wait until nobody else is working on this file or folder."""
     name = hashlib.sha256(bytes(subject.resolve())).hexdigest()[:16]
-    lock = FileLock(cache_dir() / "locks" / name)
-    while not lock.is_locked:
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            current_scope().sleep(0.02)
-    try:
+    with holding_file(cache_dir() / "locks" / name):
         yield
-    finally:
-        lock.release()

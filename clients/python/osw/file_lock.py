@@ -1,0 +1,24 @@
+"""A lock between threads and processes that honours the current scope."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from osw.scope import current_scope
+
+
+@contextmanager
+def holding_file(path: Path) -> Iterator[None]:
+    """Hold the lock file for the block, which may end in another thread than it began in."""
+    lock = FileLock(path, thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            current_scope().sleep(0.02)
+    try:
+        yield
+    finally:
+        lock.release()
