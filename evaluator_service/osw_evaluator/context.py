@@ -16,6 +16,7 @@ from osw.errors import (
 from osw.guest import Guest
 from osw.operands import MAX_FILE_BYTES
 from osw.v1.daemon_pb2 import GetInfoResponse
+from osw.v1.window_pb2 import Window
 from osw_evaluator.judgement import MissingError, TaskError
 
 T = TypeVar("T")
@@ -51,6 +52,8 @@ class Context:
         """Why the agent's work may not have been saved, if so. A score below 1 is then an error."""
         self.off_target = False
         """Whether the window that was last to be activated is not there, so that keystrokes go astray."""
+        self.opened: Window | None = None
+        """The window that the latest step opened a file in."""
         self._files = files or {}
         self._download = download
         self._shared: dict[object, Any] = {}

@@ -75,6 +75,7 @@ class Evaluator:
                 failure = _run_steps(plan.setup, context)
                 if not failure:
                     guest.settle()
+                    failure = _lost_window(context)
                     self.workers.warm()
             except Exception as error:
                 failure = verdicts.from_error(error)
@@ -166,12 +167,21 @@ def _wind_up(plan: Plan, context: Context) -> Verdict | None:
 def _run_steps(calls: Sequence[Call], context: Context) -> Verdict | None:
     """The verdict, if a step ends the episode."""
     for call in calls:
+        context.opened = None
         try:
             call(context)
         except Exception as error:
             if isinstance(error, MissingError) and not context.scoring:
                 return verdicts.from_error(TaskError(str(error)), call)
             return verdicts.from_error(error, call)
+    return None
+
+
+def _lost_window(context: Context) -> Verdict | None:
+    """The verdict, if the application that the setup ended by opening has crashed or been killed since."""
+    opened = context.opened
+    if opened and not any(window.pid == opened.pid for window in context.guest.windows()):
+        return Verdict("infra_error", None, f"The application of {opened.title!r} ended during the setup.")
     return None
 
 

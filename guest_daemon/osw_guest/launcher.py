@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import psutil
 
-from osw.errors import DeadlineError, PreconditionError
+from osw.errors import DeadlineError, NotFoundError, PreconditionError
 from osw.scope import wait_for
 from osw.v1.window_pb2 import Window
 from osw_guest import files, processes
@@ -101,7 +101,10 @@ class Launcher:
         if window is None:
             raise DeadlineError(f"No window showed {name} within {OPEN_SECONDS} s; look at the screen.")
         self._windows.await_reader(window, _LOADING_SECONDS)
-        return window if window.active else self._windows.activate(window)
+        try:
+            return window if window.active else self._windows.activate(window)
+        except (NotFoundError, PreconditionError) as error:  # Those say here that it can never be opened.
+            raise DeadlineError(f"{str(error).rstrip('.')}; open {name} again.") from None
 
     def _is_up(self, start: _Start) -> bool:
         family = start.family()
@@ -131,7 +134,7 @@ class Launcher:
             return changed[0] if lull > 2 * _LULL_SECONDS or age > _LOADING_SECONDS else None
         if family:
             return None
-        if start.process.wait():
+        if start.process.wait() > 0:
             raise PreconditionError(f"The desktop has no application that opens {name}; install one.")
         if (named := [window for window in windows if name in window.title]) and lull > _LULL_SECONDS:
             return named[0]  # It was open already.

@@ -1,6 +1,7 @@
 """Setup, postconfig, getters and outcomes, on a real desktop."""
 
 import json
+import shlex
 import shutil
 
 import openpyxl
@@ -130,6 +131,25 @@ def test_what_is_not_the_agents_fault_has_no_score(play, config, status, words):
     verdict = play(config)
     assert (verdict.status, verdict.score) == (status, None)
     assert words in verdict.reason
+
+
+def test_an_application_that_dies_before_the_agents_turn_gives_no_score(play):
+    doomed = """mousepad "$1" &
+        until wmctrl -l | grep -q note.txt; do :; done
+        timeout 2 sh -c 'while :; do :; done'
+        kill -9 $!"""
+    entry = "[Desktop Entry]\nType=Application\nName=Doomed\nExec=sh /home/user/doomed %f"
+    files = {"note.txt": "todo", "doomed": doomed, ".local/share/applications/doomed.desktop": entry}
+    verdict = play(
+        make_task(
+            shell("mkdir -p .local/share/applications"),
+            *(shell(f"echo {shlex.quote(text)} > {name}") for name, text in files.items()),
+            shell("xdg-mime default doomed.desktop text/plain"),
+            step("open", path="note.txt"),
+        )
+    )
+    assert (verdict.status, verdict.score) == ("infra_error", None)
+    assert "note.txt" in verdict.reason
 
 
 def test_the_agents_own_broken_script_scores_zero(play):

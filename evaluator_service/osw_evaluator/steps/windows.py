@@ -39,7 +39,7 @@ def open_file(context: Context, *, path: Name) -> None:
         context.note(f"There was no {path} to open.")
         return
     try:
-        context.guest.open(path)
+        context.opened = context.guest.open(path)
     except (NotFoundError, PreconditionError) as error:
         raise UnsupportedError(str(error)) from None
 
