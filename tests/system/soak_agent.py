@@ -1,21 +1,22 @@
-"""An agent that says what it has left on the disk, which is what its score must agree with."""
+"""An agent whose score is known beforehand, whatever is killed while it works."""
 
-from tests.support.tasks import MARK, SOLVE
+from tests.support.tasks import SOLVE
 
-LOOK = f"print('<' + open({MARK!r}).read() + '>', end='')"
 BY_KEYBOARD = "pyautogui.hotkey('ctrl', 'a'); pyautogui.write('done'); pyautogui.hotkey('ctrl', 's')"
+COUNT_EDITORS = "import subprocess; subprocess.run(['pgrep', '-c', '-r', 'DRS', '-x', 'mousepad'])"
 
 
-class Witness:
+class Persistent:
+    """Works again only for a reason that it can see: an action that failed, or an editor that has gone."""
+
     def reset(self):
         self.begun = False
 
     def predict(self, instruction, obs):
         if not self.begun:
             self.begun = True
-            return "", [
-                BY_KEYBOARD if "(editor" in instruction else SOLVE if "(solved" in instruction else "pass",
-                LOOK,
-            ]
-        seen = obs["results"][-1]["output"]
-        return (seen, ["DONE"]) if seen.endswith(">") else ("", [LOOK])
+            if "(editor" in instruction:
+                return "", [BY_KEYBOARD, COUNT_EDITORS]
+            return "", [SOLVE if "(solved" in instruction else "pass"]
+        hindered = any(each["error"] or each["output"].strip() == "0" for each in obs["results"])
+        return "", [SOLVE if hindered and "(untouched" not in instruction else "DONE"]

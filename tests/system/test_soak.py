@@ -44,7 +44,7 @@ def test_no_score_is_wrong_and_nothing_is_lost_or_left(own_ctl, tmp_path, episod
         write_tasks(
             tasks, f"{kind}-{n}", domain=f"d{n // 4:03}", **({"config": EDITOR} if kind == "editor" else {})
         )
-    command = ["run", tasks, "--agent", "tests.system.soak_agent:Witness", "--observe", "screenshot"]
+    command = ["run", tasks, "--agent", "tests.system.soak_agent:Persistent", "--observe", "screenshot"]
     command += ["--workers", 4, "--retries", 10, "--out", out]
     kills, seen, footprints = Counter(), set(), []
     with (
@@ -52,7 +52,7 @@ def test_no_score_is_wrong_and_nothing_is_lost_or_left(own_ctl, tmp_path, episod
         own_ctl.start(*command, cwd=ROOT, stdout=log, stderr=log) as runner,
     ):
         while runner.poll() is None:
-            time.sleep(dice.uniform(0.1, 0.9))
+            time.sleep(dice.uniform(0.05, 0.5))
             done = len(list(out.glob("d*/*")))
             if done < (kills.total() + 1) * between_kills:
                 continue
@@ -70,23 +70,23 @@ def test_no_score_is_wrong_and_nothing_is_lost_or_left(own_ctl, tmp_path, episod
                     kills[victim] += 1
     assert runner.returncode == 0, (tmp_path / "log").read_text()
 
-    records = [(json.loads(path.read_text()), path.parent) for path in out.glob("d*/*/episode.json")]
-    assert len({record["task_id"] for record, _ in records}) == len(records) == episodes
-    for record, folder in records:
+    records = [json.loads(path.read_text()) for path in out.glob("d*/*/episode.json")]
+    assert len({record["task_id"] for record in records}) == len(records) == episodes
+    for record in records:
         if record["status"] == "scored":
-            last = json.loads((folder / "traj.jsonl").read_text().splitlines()[-1])
-            assert record["score"] == (last["response"] == "<done>"), (record, last)
+            assert record["score"] == (not record["task_id"].startswith("untouched")), record
         else:
             # Lost during an action, which looks just like the agent's own doing.
             assert "lost during the action" in record["reason"], record
     attempts = [json.loads(path.read_text()) for path in (out / "_osw").rglob("episode.json")]
     assert {attempt["status"] for attempt in attempts} <= {"infra_error"}
-    outcomes = Counter((record["task_id"].partition("-")[0], record["score"]) for record, _ in records)
+    outcomes = Counter((record["task_id"].partition("-")[0], record["score"]) for record in records)
     print(f"{kills}; {len(attempts)} retries; {outcomes}; MB and descriptors {footprints[::4]}")
     assert sum(score is None for _, score in outcomes.elements()) <= kills["Xvfb"]
     assert kills.total() >= 3
 
-    if len(footprints) > 20:
+    if episodes > 100:
+        assert len(footprints) > 20
         for column, slack in ((0, 20), (1, 25)):
             early, late = (
                 median(each[column] for each in part) for part in (footprints[:10], footprints[-10:])
