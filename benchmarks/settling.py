@@ -3,37 +3,18 @@
 Each of the two runs has 200 steps and takes about ten minutes.
 """
 
-import os
 import statistics
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 
 import osw
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
+from tests.support.processes import load
 from tests.support.staleness import compare_steps
 
 STEPS = 200
 SEED = 1
 MEDIAN_MS = 300
-
-_LOOP = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
-
-
-@contextmanager
-def load(processes: int) -> Iterator[None]:
-    """Keep so many processors busy. Linux shares them out by session, so each loop has its own."""
-    loops = [
-        subprocess.Popen([sys.executable, "-c", _LOOP], start_new_session=True) for _ in range(processes)
-    ]
-    try:
-        yield
-    finally:
-        for loop in loops:
-            loop.kill()
-            loop.wait()
 
 
 def walk(client: osw.Client, condition: str) -> Iterator[Row]:
@@ -61,7 +42,7 @@ def walk(client: osw.Client, condition: str) -> Iterator[Row]:
 def measure(setting: Setting) -> Iterable[Row]:
     with harness.services(setting) as client:
         yield from walk(client, "idle")
-        with load(os.cpu_count() or 2):
+        with load(spinners_a_core=1):
             yield from walk(client, "under load")
 
 

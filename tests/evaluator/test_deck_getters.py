@@ -15,6 +15,7 @@ from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.getters.decks import audio_in_slide, background_image_in_slide
 from osw_evaluator.judgement import MissingError
 from tests.support.office.family import picture
+from tests.support.office.parts import saved
 from tests.support.office.resave import resave
 
 DECK = "/home/user/talk.pptx"
@@ -67,8 +68,7 @@ def test_a_linked_sound_comes_from_the_desktop(desktop, take):
     def link_to(target):
         deck, slide = two_slides()
         slide.part.relate_to(target, RELATIONSHIP_TYPE.AUDIO, is_external=True)
-        deck.save(file := io.BytesIO())
-        desktop.write(DECK, file.getvalue())
+        desktop.write(DECK, saved(deck))
 
     desktop.write("/home/user/Music/a tune.wav", sound())
     for target in ("file:///home/user/Music/a%20tune.wav", "Music/a tune.wav"):

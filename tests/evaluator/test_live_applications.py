@@ -14,6 +14,7 @@ from osw_evaluator.scoring import judge
 from tests.support.evaluator import make_task
 from tests.support.live import PATIENCE, SITE, live_on
 from tests.support.media import scene, write_video
+from tests.support.office.parts import saved
 
 # VS Code cannot be installed here. This has its title, and a palette that runs an extension's command.
 VS_CODE = """
@@ -127,9 +128,13 @@ def test_the_command_of_a_vs_code_extension_is_run(live):
     keys = {"vscode_extension_command": "OpenProject", "path": "/home/user/OpenProject.txt"}
     with pytest.raises(MissingError, match="VS Code is not open"):
         live.get("vscode_config", **keys)
-    live.sh("mkdir project")
-    live.desktop.launch(["python", "-c", VS_CODE], cwd="/home/user/project", wait=PATIENCE)
-    assert live.score("compare_config", "vscode_config", {"expected": "project"}, **keys) == 1
+    for folder, score in (("other", 0), ("project", 1)):
+        live.sh(f"mkdir {folder}")
+        live.desktop.launch(["python", "-c", VS_CODE], cwd=f"/home/user/{folder}", wait=PATIENCE)
+        editor = live.desktop.wait_for_window("Visual Studio Code", wait=PATIENCE)
+        assert live.score("compare_config", "vscode_config", {"expected": "project"}, **keys) == score
+        live.sh(f"kill {editor.pid}")
+        live.until(lambda: not live.desktop.windows())
 
 
 def test_the_default_player_and_the_wallpaper_follow_the_settings(live, tmp_path):
@@ -158,10 +163,9 @@ def test_a_folder_is_listed(live):
 
 
 def test_the_last_row_of_a_workbook_saved_in_calc_is_read(live):
-    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
     book.active.append(["Name", "Citations"])
-    book.save(saved)
-    live.desktop.write("people.xlsx", saved.getvalue())
+    live.desktop.write("people.xlsx", saved(book))
 
     def last_row():
         return live.get("content_from_vm_file", path="people.xlsx", file_type="xlsx", file_content="last_row")

@@ -4,6 +4,7 @@ import hashlib
 import json
 from datetime import date, timedelta
 
+import openpyxl
 import pytest
 
 from osw import actions
@@ -12,6 +13,7 @@ from osw_evaluator.browser import browser_of
 from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.scoring import judge
 from tests.support.live import SITE, live_on
+from tests.support.office.parts import saved
 
 PAGES = {
     "one.html": "<title>Same</title>One",
@@ -287,7 +289,12 @@ def test_reference_sites_give_the_expected_values(live, tab):
         {"action": "inner_text", "selector": "h1"},
     ]
     facts = live.get("info_from_website", url=f"{SITE}/scholar.html", infos=infos)
-    assert facts == ["https://example.org/deep.pdf", "Ana Example"]
+    keys = {"path": "people.xlsx", "file_type": "xlsx", "file_content": "last_row"}
+    book = openpyxl.Workbook()
+    for row, score in ((["Paper", "Name"], 0), (["https://example.org/deep.pdf", "Ana Example"], 1)):
+        book.active.append(row)
+        live.desktop.write("people.xlsx", saved(book))
+        assert live.score("literal_match", "content_from_vm_file", facts, **keys) == score
 
     keys = {"class": "day", "order": "1", "url": f"{SITE}/camping.html"}
     dates = live.get("gotoRecreationPage_and_get_html_content", **keys)

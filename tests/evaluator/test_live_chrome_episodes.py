@@ -1,9 +1,10 @@
 """Whole episodes in the browser, with setup and postconfig as OSWorld's tasks have them."""
 
 import osw
+from osw import actions
 from osw_evaluator.browser import browser_of
 from tests.support.evaluator import make_task, rule, step
-from tests.support.live import live_on
+from tests.support.live import SITE, live_on
 
 
 def test_an_episode_whose_history_is_made_up_and_then_cleared(desktop, tmp_path):
@@ -42,3 +43,13 @@ def test_a_bookmark_made_just_before_the_task_kills_the_browser_counts(desktop, 
         page.evaluate("chrome.bookmarks.create({parentId: '1', title: 'Favorites'})")
     verdict = episode.finish()
     assert verdict.score == 1, verdict.reason
+
+
+def test_the_browser_starts_in_private_and_full_screen(desktop, tmp_path):
+    with live_on(desktop, tmp_path, scoring=False) as live:
+        live.serve({"secret.html": "<title>Secret</title>"})
+        live.step("google_chrome_browser", urls=[f"{SITE}/secret.html"], incognito=True, full_screen=True)
+        assert live.until(lambda: [tab for tab in live.get("open_tabs_info") if tab["title"] == "Secret"])
+        live.until(lambda: desktop.wait_for_window("Secret").box.height == desktop.info().screen.height)
+        desktop.step(actions.press("f11"))
+        live.node("Incognito")

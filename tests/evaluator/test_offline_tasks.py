@@ -1,14 +1,12 @@
 """OSWorld's tasks that download nothing: doing nothing scores 0, and our solutions score 1."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import osw
 from osw import PoolConfig, actions
+from tests.support.processes import load
 
 SOLUTIONS = Path(__file__).with_name("solutions")
 SOLVED = sorted(file.name[:8] for file in SOLUTIONS.glob("*.solution"))
@@ -41,16 +39,8 @@ def full_desktop(client):
 
 @pytest.fixture
 def busy_cores():
-    """Two spinners to a core, each in a session of its own, as the kernel may share time by session."""
-    spin = f"import os\nwhile os.getppid() == {os.getpid()}: pass"
-    spinners = [
-        subprocess.Popen([sys.executable, "-c", spin], start_new_session=True)
-        for _ in range(2 * len(os.sched_getaffinity(0)))
-    ]
-    yield
-    for spinner in spinners:
-        spinner.kill()
-    assert all(spinner.wait() < 0 for spinner in spinners), "the load ended early"
+    with load(spinners_a_core=2):
+        yield
 
 
 def play(desktop, task, steps=()):

@@ -1,6 +1,5 @@
 """`osw.score`: what crosses the wire, and whose fault an unfit side is."""
 
-import io
 import json
 import zipfile
 from pathlib import Path
@@ -15,6 +14,7 @@ from osw import operands
 from osw.errors import InvalidArgumentError
 from osw.scoring import preview
 from tests.support.evaluator import CASES, load_case
+from tests.support.office.parts import saved
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
@@ -108,8 +108,7 @@ def test_a_preview_of_a_workbook_is_its_rows_up_to_a_limit(client):
     book = openpyxl.Workbook()
     for number in range(3000):
         book.active.append([number, None, "two\nlines"])
-    book.save(buffer := io.BytesIO())
-    lines = preview(client, "a.xlsx", buffer.getvalue()).splitlines()
+    lines = preview(client, "a.xlsx", saved(book)).splitlines()
     assert (lines[:2], lines[2000:]) == (["# Sheet", "0\t\ttwo lines"], ["(cut short after 2,000 lines)"])
 
 

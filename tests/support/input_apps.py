@@ -1,6 +1,5 @@
 """Real applications to send input to, and the three routes that input can take."""
 
-import io
 import json
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import openpyxl
 
 from osw import actions
 from osw.scope import wait_for
+from tests.support.office.parts import saved
 
 PATIENCE = 60
 _LOG = "/tmp/probe.log"
@@ -38,9 +38,7 @@ def send(desktop, route, typed, source):
 
 
 def workbook():
-    file = io.BytesIO()
-    openpyxl.Workbook().save(file)
-    return file.getvalue()
+    return saved(openpyxl.Workbook())
 
 
 class TextField:

@@ -1,6 +1,9 @@
-"""Finding the processes that a test's own services started."""
+"""The processes that a test and its own services started."""
 
-from contextlib import suppress
+import os
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -40,3 +43,20 @@ def descendants(process, word):
             if any(word in argument for argument in child.cmdline()[:4]):
                 found.append(child)
     return found
+
+
+@contextmanager
+def load(spinners_a_core):
+    """Keep every core busy. Linux shares time out by session, so each spinner has its own."""
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: pass"
+    spinners = [
+        subprocess.Popen([sys.executable, "-c", spin], start_new_session=True)
+        for _ in range(spinners_a_core * len(os.sched_getaffinity(0)))
+    ]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+        codes = [spinner.wait() for spinner in spinners]
+    assert max(codes) < 0, "the load ended early"

@@ -4,7 +4,6 @@ for stride in walkabout(desktop, steps=200, seed=1):
     desktop.step(*stride.actions)
 """
 
-import io
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ import docx
 import openpyxl
 
 from osw.actions import click, drag, press, pyautogui, scroll, type_text
+from tests.support.office.parts import saved
 
 WORDS = ["alder", "birch", "cedar", "damson", "elm", "fir", "ginkgo", "hazel", "ilex", "juniper"]
 FOLDER = "/home/user/Documents"
@@ -35,12 +35,6 @@ def stride(label, *actions, opens_dialog=False):
 
 def phrase(chance, words):
     return " ".join(chance.choices(WORDS, k=words))
-
-
-def saved(document):
-    file = io.BytesIO()
-    document.save(file)
-    return file.getvalue()
 
 
 def open_workbook(desktop):

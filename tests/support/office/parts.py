@@ -1,7 +1,13 @@
-"""Changing the inside of an office file, for what no library writes."""
+"""An office file's bytes, and changing its inside for what no library writes."""
 
 from fnmatch import fnmatch
+from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
+
+
+def saved(document):
+    document.save(file := BytesIO())
+    return file.getvalue()
 
 
 def rewrite(source, target, pattern, change):
