@@ -11,6 +11,7 @@ from osw.images import image_options
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from tests.support import scenes
 from tests.support.staleness import compare_steps
+from tests.support.walkabout import open_workbook
 
 PATIENT = SettleOptions(max_seconds=60)
 SCREEN = ObservationOptions(screenshot=image_options())
@@ -81,6 +82,23 @@ def test_a_step_waits_for_a_page_that_acts_on_typing_later(desktop):
     scenes.show_page(desktop, f'<input autofocus oninput="setTimeout({paint}, 250)">')
     assert desktop.settle(60)
     assert shows_green(desktop.step(actions.type_text("a"), observe=SCREEN, settle=PATIENT).observation)
+
+
+def test_a_step_in_calc_includes_the_status_bar_and_a_dialogs_late_response(desktop):
+    if desktop.info().architecture == "x86_64":
+        library = "/usr/lib/libreoffice/program/libmergedlo.so"
+        assert desktop.run(["tail", "-c", "16", library]).text.startswith("hastened")
+    open_workbook(desktop)
+    assert desktop.settle(60)
+
+    def shown_after(*keys):
+        observe = ObservationOptions(tree={})
+        nodes = desktop.step(*map(actions.press, keys), observe=observe).observation.tree.nodes
+        return " ".join(f"{node.name} {node.text}" for node in nodes)
+
+    assert "Sum: 6" in shown_after("right", "shift+down", "shift+down")
+    assert "Format Cells" in shown_after("ctrl+1")
+    assert "Format Cells" not in shown_after("enter")
 
 
 @pytest.mark.parametrize(

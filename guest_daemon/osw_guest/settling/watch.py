@@ -6,7 +6,7 @@ from collections import Counter
 
 from osw_guest.screen.camera import Camera
 from osw_guest.screen.damage import Damage
-from osw_guest.settling import processes, startup, timers
+from osw_guest.settling import libreoffice, processes, startup, timers
 from osw_guest.settling.motion import Motion
 from osw_guest.settling.processes import Process
 from osw_guest.settling.windows import Windows
@@ -18,11 +18,10 @@ _QUIET_SECONDS = 0.1
 # A timer of the focused program is waited for if it falls due this soon after the action (GTK clicks
 # a button 250 ms after its key, and web pages commonly act on typing after 300 ms)...
 _AFTER_ACTION_SECONDS = 0.33
-# ...or this soon after the last thing that happened.
-_AFTER_ACTIVITY_SECONDS = 0.15
-# LibreOffice brings its toolbars and status bar up to date in rounds, 300 ms apart. The first round
+# ...or this soon after the last thing that happened. Both allow for a timeout that was read a tick ago.
+_AFTER_ACTIVITY_SECONDS = 0.17
+# LibreOffice as it ships repaints its toolbars and status bar in rounds, 300 ms apart. The first round
 # after an action may paint nothing, and any round that paints may call for another.
-_LIBREOFFICE = "soffice.bin"
 _ROUND_SECONDS = 0.33
 # Processor time that is more than a caret, a ping or housekeeping, however long it took to get. On a
 # slow machine the measure is what a look costs us instead, as everything costs more there.
@@ -130,10 +129,14 @@ class Watch:
         return due if due < horizon else None
 
     def _horizon(self, owner: Process) -> float:
-        times = [_AFTER_ACTION_SECONDS, self._last_activity + _AFTER_ACTIVITY_SECONDS]
-        if owner.name() == _LIBREOFFICE:
-            times += [2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS]
-        return max(times)
+        soon = self._last_activity + _AFTER_ACTIVITY_SECONDS
+        if libreoffice.is_libreoffice(owner):
+            if not libreoffice.is_hastened(owner):
+                return max(soon, 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS)
+            # It always has a timer ticking, and only its dialogs and menus respond late.
+            if not self._windows.shows_dialog_or_menu():
+                return soon
+        return max(soon, _AFTER_ACTION_SECONDS)
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
         """Also finds a program that was woken, but has not been given a processor since."""

@@ -58,7 +58,7 @@ class Windows:
         }
         owned: dict[int, list[int]] = {pid: [] for pid in pids.values()}
         for window_id in self._numbers(self._x.root, "_NET_CLIENT_LIST"):
-            if pid := pids.get(window_id & ~self._x.display.display.info.resource_id_mask):
+            if pid := pids.get(self._client(window_id)):
                 owned[pid].append(window_id)
         return owned
 
@@ -66,6 +66,15 @@ class Windows:
         """The process that owns the active window, or 0."""
         active = self.active()
         return next((pid for pid, windows in self.by_process().items() if active in windows), 0)
+
+    def shows_dialog_or_menu(self) -> bool:
+        """Whether the active window belongs to another, or its program has a pop-up open."""
+        active = self.active()
+        if self._numbers(self._x.window(active), "WM_TRANSIENT_FOR"):
+            return True
+        # The window manager has taken all of its other windows that show into frames.
+        children = self._x.root.query_tree().children
+        return any(self.box(each.id) for each in children if self._client(each.id) == self._client(active))
 
     def box(self, window_id: int) -> Rect | None:
         """Where a window's contents are, if it is showing."""
@@ -75,6 +84,9 @@ class Windows:
                 size, corner = window.get_geometry(), self._x.root.translate_coords(window, 0, 0)
                 return Rect(corner.x, corner.y, size.width, size.height)
         return None
+
+    def _client(self, window_id: int) -> int:
+        return int(window_id & ~self._x.display.display.info.resource_id_mask)
 
     def _numbers(self, window: Any, name: str) -> list[int]:
         with suppress(error.XError):
