@@ -6,7 +6,7 @@
 #   --keep            leave alone the applications and settings that the system already has
 #   --session         add a light X session, for a system without a desktop environment
 #   --only STAGE      run only one of the stages: packages, python, settings
-#   --vm [-- OPTION...]  then set up a virtual machine's services, with vm/install.sh
+#   --vm              then set up a virtual machine's services, with vm/install.sh
 #
 # The desktop is made of parts. A part has packages/PART.txt and may have settings/PART/, in which
 # root/ is copied to /, home/ to the user's home, and setup.sh is run.
@@ -27,7 +27,6 @@ while (($#)); do
     --keep) OSW_KEEP=1 ;;
     --session) OSW_SESSION=1 ;;
     --vm) vm=1 ;;
-    --) shift; break ;;
     *) fail "There is no option $1; the top of $0 lists them." ;;
     esac
     shift
@@ -94,4 +93,4 @@ stage_settings() {
 }
 
 for stage in $stages; do "stage_$stage"; done
-((!vm)) || bash "$here/vm/install.sh" "$@"
+((!vm)) || bash "$here/vm/install.sh"

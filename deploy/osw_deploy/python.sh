@@ -4,7 +4,7 @@ set -euo pipefail
 here=$(dirname "${BASH_SOURCE[0]}")
 export PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 
-python=${OSW_PYTHON:-/usr/bin/python3}
+python=/usr/bin/python3
 if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
     install_missing python3.11-venv
     python=python3.11
