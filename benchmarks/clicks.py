@@ -9,13 +9,13 @@ from functools import partial
 import openpyxl
 
 import osw
-from benchmarks import cua
+from benchmarks import peers
 from benchmarks.harness import Row, Setting, ctl, faster, main, median_ms, services
 from osw import actions
 from osw.guest import Guest
 from osw.v1.input_pb2 import ActRequest
 from osw.v1.input_pb2_grpc import InputServiceStub
-from tests.support.walkabout import saved
+from tests.support.office.parts import saved
 
 RUNS = 40
 # OSWorld's method: a new interpreter for each action. The first statement takes our hook out of it.
@@ -47,7 +47,7 @@ def _timed(desktop: Guest, call: Callable[[], object], runs: int = RUNS) -> floa
 
 
 def _peer_ms(desktop: Guest) -> float:
-    with cua.computer_server(desktop) as call:
+    with peers.computer_server(desktop) as call:
         call("get_screen_size")
         desktop.settle()
         runs = []

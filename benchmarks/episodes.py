@@ -11,9 +11,21 @@ from typing import Any
 import psutil
 
 import osw
-from benchmarks.harness import CALC_TASK, Row, Setting, at_most, ctl, faster, main, median_ms, services
+from benchmarks.harness import (
+    CALC_TASK,
+    Row,
+    Setting,
+    at_most,
+    ctl,
+    faster,
+    main,
+    median_ms,
+    megabytes,
+    services,
+)
 from osw import actions, local
 from tests.support.ctl import OSW_CTL
+from tests.support.processes import family
 
 STEPS = [
     *(
@@ -77,14 +89,6 @@ def _overhead(client: osw.Client, setting: Setting) -> Iterator[Row]:
         yield row("osw-ctl", 1000 * sorted(sum(each["seconds"].values()) for each in episodes)[1])
 
 
-def _megabytes(host: psutil.Process) -> float:
-    total = 0
-    for process in (host, *host.children(recursive=True)):
-        with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 1e6
-
-
 def _throughput(desktops: int) -> Row:
     record = local.running()
     assert record
@@ -93,7 +97,7 @@ def _throughput(desktops: int) -> Row:
         command = [OSW_CTL, *_run_arguments(out, "--workers", desktops, "--repeat", episodes)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as runner:
             while runner.poll() is None:
-                peak = max(peak, _megabytes(psutil.Process(record.pid)))
+                peak = max(peak, megabytes(family(psutil.Process(record.pid))))
                 with suppress(subprocess.TimeoutExpired):
                     runner.wait(5)
         minutes = (time.monotonic() - start) / 60

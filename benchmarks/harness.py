@@ -8,9 +8,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 import osw
 from osw import local, pools
@@ -73,6 +75,15 @@ def median_ms(
     return statistics.median(times[1:])
 
 
+def megabytes(processes: Iterable[psutil.Process]) -> float:
+    """Their memory (PSS), leaving out any that has just ended."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
 def ctl(*arguments: object) -> str:
     """Run `osw-ctl` on the benchmark's services."""
     return subprocess.run([OSW_CTL, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
@@ -101,7 +112,7 @@ def services(setting: Setting) -> Iterator[osw.Client]:
 
 def peer_environment(name: str, *installs: Iterable[str], python: str = sys.executable) -> Path:
     """A throw-away environment in the cache folder. Each of `installs` is one `pip install`'s arguments."""
-    folder = Path(os.environ.get("OSW_PEERS") or cache_dir() / "peers") / name
+    folder = cache_dir() / "peers" / name
     if not (folder / "complete").exists():
         uv = [sys.executable, "-m", "uv", "--quiet"]
         subprocess.run([*uv, "venv", "--clear", "--python", python, folder], check=True)

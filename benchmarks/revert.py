@@ -71,17 +71,13 @@ def _idle(client: osw.Client) -> Iterable[Row]:
         for group, start in zip(groups, before, strict=True)
     )
     yield at_most("idle desktop: processor", "", own, 1, "% of a core")
-    yield at_most("idle desktop: memory (PSS)", "", _megabytes(current), 200, "MB")
+    yield at_most("idle desktop: memory (PSS)", "", harness.megabytes(current), 200, "MB")
     yield Row("its spare and the host controller: processor", "", f"{rest:.4g} % of a core")
-    yield Row("its spare: memory (PSS)", "", f"{_megabytes(spare):.4g} MB")
+    yield Row("its spare: memory (PSS)", "", f"{harness.megabytes(spare):.4g} MB")
 
 
 def _cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:4]) for process in processes)
-
-
-def _megabytes(processes: Iterable[psutil.Process]) -> float:
-    return sum(process.memory_full_info().pss for process in processes) / 1e6
 
 
 if __name__ == "__main__":

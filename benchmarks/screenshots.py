@@ -11,11 +11,11 @@ from itertools import cycle
 from pathlib import Path
 
 import PIL.Image
-import PIL.ImageChops
 
 import osw
-from benchmarks import cua, harness
+from benchmarks import harness, peers
 from benchmarks.harness import Row, Setting
+from benchmarks.photograph import photograph
 from osw import actions, images
 from osw.images import image_options
 from osw.v1.screen_pb2 import ScreenshotRequest
@@ -36,18 +36,6 @@ def web_page(desktop: osw.Desktop, setting: Setting) -> None:
     scenes.show_page(desktop, scenes.article())
 
 
-def photograph(desktop: osw.Desktop, setting: Setting) -> None:
-    """Rachel Michetti's coffee cup (CC0), from scikit-image. It is tiled, as enlarging would smooth it."""
-    folder = harness.peer_environment("photograph", ["--no-deps", "scikit-image"])
-    tile = PIL.Image.open(next(folder.rglob("coffee.png"))).convert("RGB")
-    picture = PIL.Image.new("RGB", setting.screen)
-    for x in range(0, picture.width, tile.width):
-        for y in range(0, picture.height, tile.height):
-            # Each column starts at another row, or deflate would find the neighbouring tile.
-            picture.paste(PIL.ImageChops.offset(tile, 0, x // 7), (x, y))
-    scenes.show_picture(desktop, picture)
-
-
 def compare(scene: str, env: osw.DesktopEnv, setting: Setting) -> Iterator[Row]:
     desktop, turns = env.desktop, cycle([5, -5])
 
@@ -66,7 +54,7 @@ def compare(scene: str, env: osw.DesktopEnv, setting: Setting) -> Iterator[Row]:
     jpeg, scaled = image_options("jpeg", quality=QUALITY), image_options(size=(1280, 0))
     with ExitStack() as stack:
         file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "screen.png"
-        stand_in = stack.enter_context(cua.osworld_stand_in(desktop))
+        stand_in = stack.enter_context(peers.osworld_stand_in(desktop))
         timers = {
             "stubs": ours(lambda: stub.Screenshot(ScreenshotRequest())),
             "client": ours(desktop.screenshot),
@@ -78,8 +66,8 @@ def compare(scene: str, env: osw.DesktopEnv, setting: Setting) -> Iterator[Row]:
             "stand-in": lambda: stand_in()[0],
         }
         if setting.peers:
-            driver = stack.enter_context(cua.cua_driver(desktop))
-            server = stack.enter_context(cua.computer_server(desktop))
+            driver = stack.enter_context(peers.cua_driver(desktop))
+            server = stack.enter_context(peers.computer_server(desktop))
             timers["cua-driver"] = lambda: driver("get_desktop_state")[0]
             timers["cua-computer-server"] = lambda: server("screenshot", format="jpeg", quality=QUALITY)[0]
         # They take turns, so that a busy moment on the machine falls on all alike.

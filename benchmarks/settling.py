@@ -1,6 +1,6 @@
 """Whether a settled screenshot is the final one, and how long a step takes, idle and under load.
 
-Each of the two runs has 200 steps and takes about ten minutes.
+Each of the two runs has 200 steps and takes eight minutes; on a screen other than 1080p it has 50.
 """
 
 import statistics
@@ -13,13 +13,13 @@ from tests.support.processes import load
 from tests.support.staleness import compare_steps
 
 STEPS = 200
-SEED = 1
+SEED = 2  # The rule was tuned on the seed 1.
 MEDIAN_MS = 300
 
 
-def walk(client: osw.Client, condition: str) -> Iterator[Row]:
+def walk(client: osw.Client, steps: int, condition: str) -> Iterator[Row]:
     with client.lease() as desktop:
-        outcomes = list(compare_steps(desktop, STEPS, SEED))
+        outcomes = list(compare_steps(desktop, steps, SEED))
     for outcome in outcomes:
         if outcome.stale or not outcome.settled:
             print(f"{outcome.stride.label}: settled={outcome.settled}, then changed at {outcome.stale[:3]}")
@@ -40,10 +40,11 @@ def walk(client: osw.Client, condition: str) -> Iterator[Row]:
 
 
 def measure(setting: Setting) -> Iterable[Row]:
+    steps = STEPS if setting.screen == Setting().screen else STEPS // 4
     with harness.services(setting) as client:
-        yield from walk(client, "idle")
+        yield from walk(client, steps, "idle")
         with load(spinners_a_core=1):
-            yield from walk(client, "under load")
+            yield from walk(client, steps, "under load")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle
 
 import osw
-from benchmarks import cua, harness
+from benchmarks import harness, peers
 from benchmarks.harness import Row, Setting
-from benchmarks.screenshots import photograph
+from benchmarks.photograph import photograph
 from osw import actions
 from osw.tree import to_xml, xml
 from osw.v1.accessibility_pb2 import GetTreeRequest, TreeOptions
@@ -24,13 +24,13 @@ STAND_IN = "OSWorld stand-in"
 
 def office_window(desktop: osw.Desktop, setting: Setting) -> Iterator[Action]:
     """Each scene opens its window, and gives edits to make in it."""
-    walkabout.open_workbook(desktop)
+    walkabout.open_workbook(desktop, setting.scale)
     desktop.step(actions.click(260, 300))  # Among the prices, on which formulas depend.
     return (actions.type_text(f"{number}\n") for number in cycle(range(11, 99)))
 
 
 def web_page(desktop: osw.Desktop, setting: Setting) -> Iterator[Action]:
-    walkabout.open_pages(desktop)
+    walkabout.open_pages(desktop, setting.scale)
     return cycle([actions.type_text("a"), actions.press("backspace")])
 
 
@@ -44,7 +44,7 @@ def forget() -> None:
     importlib.reload(xml)
 
 
-def compare(scene: str, env: osw.DesktopEnv, edits: Iterator[Action], peers: bool) -> Iterator[Row]:
+def compare(scene: str, env: osw.DesktopEnv, edits: Iterator[Action], setting: Setting) -> Iterator[Row]:
     desktop = env.desktop
     stub = desktop.channel.stub(AccessibilityServiceStub)
 
@@ -83,7 +83,7 @@ def compare(scene: str, env: osw.DesktopEnv, edits: Iterator[Action], peers: boo
         f"{scene}: tree, after a scroll", "client", f"{scrolled:.4g} ms, {len(desktop.tree().nodes)} nodes"
     )
     yield Row(f"{scene}: full tree", "client", f"{full:.4g} ms, {len(desktop.tree(full=True).nodes)} nodes")
-    if peers:
+    if setting.peers:
         peer = cua_driver_ms(desktop)
         for operation, ours in (("first read", first["client"]), ("after one edit", edited["client"])):
             measured = (
@@ -95,7 +95,7 @@ def compare(scene: str, env: osw.DesktopEnv, edits: Iterator[Action], peers: boo
 def cua_driver_ms(desktop: osw.Desktop) -> float:
     window = next(window for window in desktop.windows() if window.active)
     times = []
-    with cua.cua_driver(desktop) as call:
+    with peers.cua_driver(desktop) as call:
         for _ in range(RUNS + 1):
             took, result = call(
                 "get_window_state", pid=window.pid, window_id=window.id, include_screenshot=False
@@ -113,7 +113,7 @@ def measure(setting: Setting) -> Iterable[Row]:
             with osw.DesktopEnv(screen_size=setting.screen) as env:
                 edits = show(env.desktop, setting)
                 env.desktop.settle(60)
-                yield from compare(scene, env, edits, setting.peers)
+                yield from compare(scene, env, edits, setting)
 
 
 if __name__ == "__main__":

@@ -37,10 +37,10 @@ def phrase(chance, words):
     return " ".join(chance.choices(WORDS, k=words))
 
 
-def open_workbook(desktop):
+def open_workbook(desktop, scale=1):
     """Each of these opens a document and returns a part of its window's title."""
     chance, book = random.Random(0), openpyxl.Workbook()
-    for sheet, rows in ((book.active, 300), (book.create_sheet("Short"), 12)):
+    for sheet, rows in ((book.active, 300 * scale), (book.create_sheet("Short"), 12)):
         for row in range(1, rows + 1):
             price = round(chance.uniform(1, 99), 2)
             sheet.append([phrase(chance, 1), row, price, f"=B{row}*C{row}", phrase(chance, 1), row % 7])
@@ -60,9 +60,9 @@ def open_document(desktop):
     return "report.docx"
 
 
-def open_pages(desktop):
+def open_pages(desktop, scale=1):
     chance = random.Random(0)
-    for page, parts in (("first", 100), ("second", 10)):
+    for page, parts in (("first", 100 * scale), ("second", 10)):
         sections = "".join(
             f"<h2 id=p{number}>Part {number}</h2><p>{phrase(chance, 40)} <a href='#p{number + 1}'>next</a>"
             f"<ul><li>{phrase(chance, 2)}<li>{phrase(chance, 3)}</ul><button>Order {number}</button>"
