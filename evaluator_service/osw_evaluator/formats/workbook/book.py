@@ -72,7 +72,10 @@ class Sheet:
             if not has_errors:
                 return sheet.to_python(skip_empty_area=False)  # type: ignore[return-value]
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        except (CalamineError, OSError, OverflowError) as error:
+        except BaseException as error:
+            panicked = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported.
+            if not panicked and not isinstance(error, CalamineError | OSError | OverflowError):
+                raise
             raise UnreadableError(self.book.path, f"is damaged ({error})") from error
         return [[ErrorValue(v.value) if isinstance(v, CellError) else v for v in row] for row in rows]
 
