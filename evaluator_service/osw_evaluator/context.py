@@ -98,6 +98,13 @@ class Context:
             raise MissingError(f"{path} cannot be read: {error}") from None
         return destination
 
+    def save(self, name: str, content: bytes) -> Path:
+        """Make a file in `folder`."""
+        file = self.folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+        return file
+
     def local_files(self, path: str) -> dict[str, Path]:
         """A `LocalPath`'s files, by their paths within it: just "" if it is a file. Only read them."""
         if path in self._files:

@@ -64,10 +64,7 @@ def vlc_playing_info(context: Context, *, dest: FileName = "status.xml") -> Path
             f"VLC gives no status on port {VLC_PORT}; "
             f"turn on its web interface, with the password {VLC_PASSWORD!r}."
         )
-    file = context.folder / dest
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(status)
-    return file
+    return context.save(dest, status)
 
 
 @getter

@@ -49,10 +49,7 @@ def _take(
         if link is None:
             raise MissingError(f"slide {index + 1} has no {what}")
         if not link.external:
-            file = context.folder / dest
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(slide.container.read(link.target))
-            return file
+            return context.save(dest, slide.container.read(link.target))
     except UnreadableError as error:
         raise MissingError(str(error)) from None
     try:

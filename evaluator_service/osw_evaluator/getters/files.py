@@ -89,10 +89,7 @@ def cache_file(context: Context, *, path: FileName) -> Path:
     """A file that holds the output of the postconfig command whose `stdout` or `stderr` is `path`."""
     if path not in context.outputs:
         raise TaskError(f"No step of the postconfig has {path!r} as its `stdout` or `stderr`.")
-    file = context.folder / path
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(context.outputs[path])
-    return file
+    return context.save(path, context.outputs[path])
 
 
 def pair_up(
