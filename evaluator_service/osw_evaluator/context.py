@@ -17,13 +17,25 @@ from osw.guest import Guest
 from osw.operands import MAX_FILE_BYTES
 from osw.v1.daemon_pb2 import GetInfoResponse
 from osw.v1.window_pb2 import Window
-from osw_evaluator.judgement import MissingError, TaskError
+from osw_evaluator.judgement import MissingError, TaskError, UnreadableError
 
 T = TypeVar("T")
 
 
 def _no_downloads(url: str, name: str) -> Path:
     raise TaskError(f"Cannot download {url}: this context has no download cache.")
+
+
+def _no_workers(name: str, function: Callable[..., T], *arguments: object) -> T:
+    return function(*arguments)
+
+
+def _attempt(reader: Callable[..., T], *arguments: object) -> T | MissingError:
+    """A worker takes these errors for a crash if they are raised."""
+    try:
+        return reader(*arguments)
+    except (MissingError, UnreadableError) as error:
+        return MissingError(str(error))
 
 
 class Context:
@@ -38,6 +50,7 @@ class Context:
         scoring: bool = False,
         files: Mapping[str, Path] | None = None,
         download: Callable[[str, str], Path] = _no_downloads,
+        in_worker: Callable[..., Any] = _no_workers,
     ) -> None:
         self._guest = guest
         self.password = password
@@ -56,6 +69,7 @@ class Context:
         """The window that the latest step opened a file in."""
         self._files = files or {}
         self._download = download
+        self._in_worker = in_worker
         self._shared: dict[object, Any] = {}
         self._cleanup = ExitStack()
 
@@ -97,6 +111,16 @@ class Context:
         except (InvalidArgumentError, LimitError, PermissionDeniedError, PreconditionError) as error:
             raise MissingError(f"{path} cannot be read: {error}") from None
         return destination
+
+    def parse(self, reader: Callable[..., T], file: Path, *arguments: object) -> T:
+        """Call a module's function on a fetched file, within a worker's limits of time and memory.
+
+        Raises MissingError if the file is unreadable.
+        """
+        outcome = self._in_worker(f"Reading {file.name}", _attempt, reader, file, *arguments)
+        if isinstance(outcome, MissingError):
+            raise outcome
+        return cast(T, outcome)
 
     def save(self, name: str, content: bytes) -> Path:
         """Make a file in `folder`."""

@@ -129,7 +129,13 @@ class Evaluator:
     ) -> Context:
         files = {path: self.blobs.get(sha256, TASK_SECONDS) for path, sha256 in bundle.files.items()}
         return Context(
-            guest, folder, password=password, scoring=scoring, files=files, download=self.downloads.get
+            guest,
+            folder,
+            password=password,
+            scoring=scoring,
+            files=files,
+            download=self.downloads.get,
+            in_worker=self.workers.run,
         )
 
     def _keep(self, record: evidence.Evidence, root: Path) -> Verdict:

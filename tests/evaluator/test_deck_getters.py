@@ -2,6 +2,7 @@
 
 import io
 import wave
+from contextlib import closing
 
 import pytest
 from lxml import etree
@@ -14,6 +15,7 @@ from osw_evaluator.context import Context
 from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.getters.decks import audio_in_slide, background_image_in_slide
 from osw_evaluator.judgement import MissingError
+from osw_evaluator.workers import Workers
 from tests.support.office.family import picture
 from tests.support.office.parts import saved
 from tests.support.office.resave import resave
@@ -37,7 +39,10 @@ def two_slides():
 @pytest.fixture
 def take(desktop, tmp_path):
     (tmp_path / "scratch").mkdir()
-    with Context(desktop, tmp_path / "scratch") as context:
+    with (
+        closing(Workers(tmp_path)) as workers,
+        Context(desktop, tmp_path / "scratch", in_worker=workers.run) as context,
+    ):
         yield lambda getter, index: getter(
             context, ppt_file_path=DECK, slide_index=index, dest="taken"
         ).read_bytes()

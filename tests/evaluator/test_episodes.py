@@ -3,13 +3,17 @@
 import json
 import shlex
 import shutil
+from contextlib import closing
 
 import openpyxl
 import pytest
 
 import osw
 from osw import actions
+from osw_evaluator.evaluator import Bundle, Evaluator
+from osw_evaluator.workers import Workers
 from tests.support.evaluator import CASES, make_task, output_of, rule, save, shell, step, web_server
+from tests.support.office.parts import saved
 
 SAVE = step("execute", command=["python", "-c", "import pyautogui; pyautogui.hotkey('ctrl', 's')"])
 
@@ -88,6 +92,20 @@ def test_what_the_agent_left_unfit_scores_zero_even_as_expected(play, tmp_path, 
     verdict = play(make_task(func="compare_text_file", result=gold, expected=work), agent)
     assert verdict.score == 0
     assert "out.txt" in verdict.reason
+
+
+def test_a_getter_reads_the_agents_workbook_within_a_workers_limits(desktop, tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["CV99000"] = "near", "far"
+    desktop.write("a.xlsx", saved(book))
+    row = {"type": "content_from_vm_file", "path": "a.xlsx", "file_type": "xlsx", "file_content": "last_row"}
+    config = make_task(func="literal_match", result=row, expected={"type": "rule", "rules": ["far"]})
+    evaluator = Evaluator(tmp_path)
+    evaluator.workers = Workers(tmp_path, seconds=0.001)
+    with closing(evaluator.workers):
+        verdict = evaluator.evaluate(Bundle(json.dumps(config), {}), desktop, "", gave_up=False)
+    assert verdict.status == "infra_error"
+    assert "Reading a.xlsx did not finish" in verdict.reason
 
 
 def test_a_broken_gold_is_a_task_error(play, tmp_path):

@@ -17,7 +17,7 @@ from osw.scope import wait_for
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
 from osw_evaluator.formats.structured import parse_literal
-from osw_evaluator.judgement import MissingError, UnreadableError
+from osw_evaluator.judgement import MissingError
 from osw_evaluator.needs import GNOME, needs, program
 from osw_evaluator.parameters import FileName
 from osw_evaluator.registry import getter
@@ -125,11 +125,12 @@ def content_from_vm_file(
     context: Context, *, path: str, file_type: Literal["xlsx"], file_content: Literal["last_row"]
 ) -> list[str]:
     """The cells of the last row of a workbook's first sheet, as text."""
+    return context.parse(_last_row, context.fetch(path))
+
+
+def _last_row(file: Path) -> list[str]:
     from osw_evaluator.formats.workbook.book import Workbook
 
-    try:
-        rows = Workbook(context.fetch(path)).sheet(0).rows
-    except UnreadableError as error:
-        raise MissingError(str(error)) from None
+    rows = Workbook(file).sheet(0).rows
     last = next((row for row in reversed(rows) if any(cell != "" for cell in row)), [])
     return [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in last]
