@@ -76,17 +76,17 @@ def _run_part(context: Context, command: str | Sequence[str], argv: list[str], s
     if result.code == NOT_FOUND:
         _check_lacking(result, text)
     if result.code and context.scoring and "pyautogui" in " ".join(argv):
-        context.doubt = f"The postconfig's keystrokes failed ({_last_error(result)})"
+        context.doubt = f"The postconfig's keystrokes failed ({last_error(result)})"
     return result
 
 
 def note_failure(context: Context, command: str | Sequence[str], result: CommandResult) -> None:
     if result.code:
-        cause = _last_error(result)
+        cause = last_error(result)
         context.note(f"`{shown(command)}` ended with code {result.code}{f': {cause}' if cause else '.'}")
 
 
-def _last_error(result: CommandResult) -> str:
+def last_error(result: CommandResult) -> str:
     return result.stderr[-2000:].decode(errors="replace").strip().rpartition("\n")[2][:200]
 
 

@@ -119,6 +119,15 @@ def test_a_broken_gold_is_a_task_error(play, tmp_path):
     assert "gold.pdf" in verdict.reason
 
 
+def test_a_test_suite_that_is_not_python_is_a_task_error(play, tmp_path):
+    save(tmp_path / "suite.py", "def test(:")
+    work, suite = {"type": "vm_file", "path": "main.py"}, {"type": "local_file", "path": "suite.py"}
+    config = make_task(func="check_python_file_by_test_suite", result=work, expected=suite)
+    verdict = play(config, "echo pass > main.py")
+    assert verdict.status == "task_error"
+    assert "suite.py is not Python" in verdict.reason
+
+
 def test_a_failed_gold_download_ends_the_episode_before_the_agents_turn(desktop):
     with web_server() as site:
         gold = {"type": "cloud_file", "path": f"{site.url}/gone.txt"}

@@ -1,5 +1,6 @@
 """The metric that runs code which the agent wrote. That happens only in the desktop."""
 
+import ast
 import math
 import secrets
 from pathlib import Path
@@ -11,6 +12,7 @@ from osw_evaluator.metrics.file_lists import Files, listed
 from osw_evaluator.needs import needs, program
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import brief
+from osw_evaluator.running import last_error
 
 SUITE_SECONDS = 60
 
@@ -32,6 +34,10 @@ def check_python_file_by_test_suite(
 ) -> Score:
     """What `test()` of the module `expected` returns, run in the desktop beside the agent's files."""
     suite = read_text(expected)
+    try:
+        ast.parse(suite)
+    except (SyntaxError, ValueError) as error:
+        raise UnreadableError(expected, f"is not Python ({error})") from None
     if test_function_name not in suite or not test_function_name.isidentifier():
         raise UnreadableError(expected, f"has no function {test_function_name}")
     if not (first := next(filter(None, listed(result)), None)):
@@ -54,6 +60,5 @@ def check_python_file_by_test_suite(
     try:
         value = float(run.text.split(f"{mark} ")[-1].removesuffix(f" {mark}\n") if mark in run.text else "")
     except ValueError:
-        last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return failed(f"the tests ended with {brief(last_words or f'exit code {run.code}')}")
+        return failed(f"the tests ended with {brief(last_error(run) or f'exit code {run.code}')}")
     return Score(0.0 if math.isnan(value) else min(1.0, max(0.0, value)), f"the tests gave {value:g}")
