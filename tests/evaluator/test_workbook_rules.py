@@ -1,6 +1,7 @@
 """The rules of compare_table and compare_csv, beyond what the seeded edits show."""
 
 import datetime
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from openpyxl import Workbook
 from openpyxl.formatting.rule import CellIsRule, FormulaRule, Rule
 from openpyxl.styles import Color, Font, PatternFill
 from openpyxl.styles.differential import DifferentialStyle
+from openpyxl.workbook.defined_name import DefinedName
 
 from osw_evaluator.judgement import TaskError, UnsupportedError
 from osw_evaluator.scoring import judge
@@ -204,6 +206,9 @@ DAYS = [[datetime.date(2024, 1, day), amount, name] for day, amount, name in
         ("B", "-2^2+B1*10%=5", [1]),
         ("B", "B1/0>1", []),
         ("B", "B1>(", []),
+        ("B", "B1>Sheet1!#REF!", []),
+        ("B", "B1>Gone!A1", []),
+        ("C", "C1=keel", []),
         ("C", "COUNTIF($C$1:$C$4,C1)>1", [1, 3]),
         ("C", 'NOT(ISERROR(SEARCH("e",C1)))', [2, 4]),
         ("B", CellIsRule("between", ["30", "$B$3"], fill=RED), [3, 4]),
@@ -226,10 +231,16 @@ def test_a_conditional_format_counts_as_what_it_shows(book, column, rule, rows):
     assert score.value == 1, score.reason
 
 
-def test_a_function_that_we_lack_gives_no_score(book):
-    rule = FormulaRule(["BESSELJ(B1,2)>0"], fill=RED)
-    result = book("a", DAYS, lambda sheet: sheet.conditional_formatting.add("B1:B4", rule))
-    with pytest.raises(UnsupportedError, match="BESSELJ"):
+@pytest.mark.parametrize(
+    "formula", ["BESSELJ(B1,2)>0", "OR(B1={10,20})", "WEEKDAY(A1,)=7", "B1>LIMIT", "B1>MAX(Sales[Sum])"]
+)
+def test_a_formula_that_we_cannot_work_out_gives_no_score(book, formula):
+    def change(sheet):
+        sheet.parent.defined_names.add(DefinedName("Limit", attr_text="Sheet1!$B$3"))
+        sheet.conditional_formatting.add("B1:B4", FormulaRule([formula], fill=RED))
+
+    result = book("a", DAYS, change)
+    with pytest.raises(UnsupportedError, match=re.escape(formula[:7])):
         compare(result, book("b", DAYS), "style", props=["bgcolor"])
     assert compare(result, book("b", DAYS), "style", props=["font_bold"]).value == 1
 

@@ -48,6 +48,11 @@ class Workbook:
         wanted = f"called {key!r}" if isinstance(key, str) else f"at index {key}"
         raise UnreadableError(self.path, f"has no sheet {wanted}, only {self.names}")
 
+    def defines(self, name: str) -> bool:
+        """Whether a range or a formula has been given this name."""
+        entries = self.part.root.iterfind("{*}definedNames/{*}definedName")
+        return any(entry.get("name", "").lower() == name.lower() for entry in entries)
+
     @cached_property
     def reader(self) -> "CalamineWorkbook":
         from python_calamine import CalamineWorkbook

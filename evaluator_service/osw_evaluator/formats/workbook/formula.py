@@ -49,9 +49,17 @@ class Formula:
             term = self._expression()
             if self._tokens:
                 raise SyntaxError
-        except (SyntaxError, RecursionError):
-            return _constant(ErrorValue("#NAME?"))  # As in the application, it then formats nothing.
+        except (EOFError, SyntaxError, RecursionError) as error:
+            if isinstance(error, EOFError) or "#REF!" in self._text:
+                return _constant(ErrorValue("#NAME?"))  # As in the application, it then formats nothing.
+            raise self._unsupported(f"the formula {self._text[:160]}") from None
         return term
+
+    def _unsupported(self, what: str) -> UnsupportedError:
+        return UnsupportedError(
+            f"A conditional format in {self._sheet.book.path.name} uses {what}, which osw cannot "
+            "work out; judge this workbook by eye."
+        )
 
     def _take(self, *wanted: str) -> str:
         return self._tokens.pop() if self._tokens and self._tokens[-1] in wanted else ""
@@ -67,7 +75,7 @@ class Formula:
 
     def _operand(self) -> _Term:
         if not self._tokens:
-            raise SyntaxError
+            raise EOFError
         token = self._tokens.pop()
         if token in ("+", "-"):
             return _applied(OPERATORS[token], [_constant(0.0), self._operand()])
@@ -94,10 +102,7 @@ class Formula:
         if name == "COLUMN" and not arguments:
             return _Term(lambda _, across: self._origin.column + across, fixed=False)
         if name not in FUNCTIONS:
-            raise UnsupportedError(
-                f"A conditional format in {self._sheet.book.path.name} uses {name}(), which osw cannot "
-                "work out; judge this workbook by eye."
-            )
+            raise self._unsupported(f"{name}()")
         return _applied(FUNCTIONS[name], arguments)
 
     def _reference(self, token: str) -> _Term:
@@ -106,9 +111,11 @@ class Formula:
         try:
             area = Area.parse(address)
         except ValueError:
+            if token.isidentifier() and not self._sheet.book.defines(token):
+                return _constant(ErrorValue("#NAME?"))
             raise SyntaxError from None
         if name and name not in self._sheet.book.names:
-            raise SyntaxError
+            return _constant(ErrorValue("#REF!"))
         sheet = self._sheet.book.sheet(name) if name else self._sheet
         corners = address.split(":")
         moves = [
