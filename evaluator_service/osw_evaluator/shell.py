@@ -15,7 +15,8 @@ _SHELLS = ("sh", "bash", "dash", "zsh")
 # Words after which a command may still come.
 _PREFIXES = {"!", "{", "do", "elif", "else", "env", "exec", "if", "nohup", "setsid", "then", "until", "while"}
 _ASSIGNMENT = re.compile(r"\w+=")
-_SEPARATORS = ";&|()\n"
+# A command, in which a quoted or escaped separator is text, and the separators after it.
+_COMMAND = re.compile(r"""((?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^;&|()\n])*)([;&|()\n]*)""", re.S)
 _BUILTINS = re.compile(
     "alias|break|cd|command|continue|declare|done|echo|eval|exit|export|false|fi|for|function|history|kill|"
     "let|local|printf|pushd|popd|pwd|read|return|set|shift|shopt|source|test|time|trap|true|type|ulimit|"
@@ -111,16 +112,12 @@ def _split_script(script: str) -> list[list[str]]:
     if re.search(r"<<|\bcase\b.*\bin\b|\w\s*\(\)|=\(|\(\(|\[\[|`", re.sub(r"'[^']*'", "", script), re.S):
         return []
     script = re.sub(r"(?m)^\s*#.*$|\\\n|\d*[<>]&[\d-]|&(?=>)", " ", script)
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=_SEPARATORS)
-    lexer.whitespace, lexer.commenters, lexer.whitespace_split = " \t\r", "", True
     commands: list[list[str]] = [[]]
     try:
-        for token in lexer:
-            if token and not token.strip(_SEPARATORS):
-                # What follows a substitution continues the command around it.
-                commands.append([":"] if token.endswith(")") else [])
-            else:
-                commands[-1].append(token)
+        for words, separators in _COMMAND.findall(script):
+            commands[-1] += shlex.split(words)
+            # What follows a substitution continues the command around it.
+            commands.append([":"] if separators.endswith(")") else [])
     except ValueError:
         return []
     return commands

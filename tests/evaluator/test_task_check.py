@@ -112,6 +112,8 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
         ("A=1 vlc x 2>&1 | grep y > out; ./mine.sh && cd /tmp", ["the program vlc", "the program grep"]),
         ("if [ -f x ]; then out=$(jq . x) ; fi", ["the program jq"]),
         ("echo 'a; b' \"$(date) | c\" # and so", []),
+        ("grep '|' notes.txt; awk -F \";\" NF a", ["the program grep", "the program awk"]),
+        (r"find . -exec rm {} \; -o print", ["the program find"]),
         ("cat <<END\nwords\nEND", []),
         ("echo {CLIENT_PASSWORD} | sudo -S mkdir /x", ["sudo", "the program mkdir"]),
         ("sudo apt update; sudo apt install jq", ["the package jq, or sudo and the internet to install it"]),
