@@ -104,7 +104,8 @@ def _package(name: str, *, may_fail: bool) -> Need:
 
 def _python_package(pip: str, name: str) -> Need:
     probe = f"{NETWORK.probe} || {pip} show {shlex.quote(name)}"
-    return Need(f"the Python package {name}, or the internet to install it", probe)
+    bare = re.split(r"[^\w.-]", name)[0].lower()  # Without a version or extras.
+    return Need(f"the Python package {name}, or the internet to install it", probe, provides=bare)
 
 
 def _split_script(script: str) -> list[list[str]]:

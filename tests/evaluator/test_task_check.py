@@ -118,6 +118,10 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
         ("echo {CLIENT_PASSWORD} | sudo -S mkdir /x", ["sudo", "the program mkdir"]),
         ("sudo apt update; sudo apt install jq", ["the package jq, or sudo and the internet to install it"]),
         ("sudo apt install -y jq && jq . x", ["sudo", "the internet, to install jq"]),
+        (
+            "pip install pytest==8.0; pytest",
+            ["the program pip", "the Python package pytest==8.0, or the internet to install it"],
+        ),
         ("gsettings get org.gnome.shell x", ["the program gsettings", "a GNOME session"]),
     ],
 )
