@@ -137,6 +137,16 @@ def test_members_neither_leave_the_archive_nor_lead_out_of_it(tmp_path):
     assert not (tmp_path / "x").exists()
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_corrupt_member_scores_zero(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "gold.zip", "w", method) as gold:
+        gold.writestr("a.txt", "hello world" * 50)
+    whole = (tmp_path / "gold.zip").read_bytes()
+    (tmp_path / "a.zip").write_bytes(whole[:48] + b"\xff" * 8 + whole[56:])
+    score = judge("compare_zip_files", tmp_path / "a.zip", tmp_path / "gold.zip")
+    assert (score.value, "a.zip is damaged" in score.reason) == (0, True)
+
+
 def test_a_book_with_a_chapter_missing_loses_its_share(tmp_path):
     gold = CASES / "compare_epub--other-identifier/gold.epub"
     with zipfile.ZipFile(gold) as whole, zipfile.ZipFile(tmp_path / "a.epub", "w") as part:

@@ -1,5 +1,6 @@
 """The guard on zip containers: workbooks, documents, decks, books and plain archives."""
 
+import lzma
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ MAX_MEMBERS = 20_000
 MAX_UNPACKED_BYTES = 512 * 2**20
 
 # What zipfile raises for a damaged archive or member.
-_DAMAGE = (BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
+_DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError, NotImplementedError)
 
 
 @contextmanager
@@ -54,7 +55,9 @@ def blaming(path: Path) -> Iterator[None]:
     """Turn the damage that zipfile meets inside the block into an UnreadableError."""
     try:
         yield
-    except _DAMAGE as error:
+    except (*_DAMAGE, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # The disk's. That of bzip2 has no number.
+            raise
         raise UnreadableError(path, f"is damaged ({error})") from error
 
 
