@@ -165,6 +165,15 @@ def test_a_query_can_only_read(tmp_path, sql):
     assert [file.name for file in tmp_path.iterdir()] == ["db"]
 
 
+@pytest.mark.parametrize("schema", [b"TABLE t (,)", b"TABL\xff t (n)"])
+def test_a_corrupt_schema_is_not_the_fault_of_the_query(tmp_path, schema):
+    file = tmp_path / "db"
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript("CREATE TABLE t (n); INSERT INTO t VALUES (1)")
+    file.write_bytes(file.read_bytes().replace(b"TABLE t (n)", schema))
+    assert judge("run_sqlite3", file, {"sql": "SELECT n FROM t"}).value == 0
+
+
 def test_one_place_counts_once(tmp_path):
     from docx import Document
 

@@ -29,13 +29,16 @@ def query(path: Path, sql: str, *, limit: int = MAX_ROWS) -> list[Any]:
         database.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
         try:
             return database.execute(sql).fetchmany(limit)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # A message may quote corrupt bytes.
             if time.monotonic() > deadline:
                 raise TimeoutError(f"A query of {path.name} took more than {MAX_SECONDS} s.") from None
-            if isinstance(error, sqlite3.ProgrammingError) or _is_fault_of_query(str(error)):
+            if _is_fault_of_query(error):
                 raise TaskError(f"{sql!r} must be one SELECT statement ({error}).") from None
             raise UnreadableError(path, f"is not the expected database ({error})") from None
 
 
-def _is_fault_of_query(message: str) -> bool:
-    return any(words in message for words in ("syntax error", "not authorized", "incomplete input"))
+def _is_fault_of_query(error: Exception) -> bool:
+    # A missing table has the same code as bad syntax, and a corrupt schema the same words.
+    if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_AUTH):
+        return any(words in str(error) for words in ("syntax error", "not authorized", "incomplete input"))
+    return isinstance(error, sqlite3.ProgrammingError)
