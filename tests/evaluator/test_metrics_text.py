@@ -174,6 +174,13 @@ def test_a_corrupt_schema_is_not_the_fault_of_the_query(tmp_path, schema):
     assert judge("run_sqlite3", file, {"sql": "SELECT n FROM t"}).value == 0
 
 
+@pytest.mark.parametrize("value", ["!!bool maybe", "!!timestamp x", '!!int ""'])
+def test_yaml_whose_value_does_not_fit_its_tag_scores_zero(tmp_path, value):
+    rules = {"expect": [{"key": ["a"], "method": "eq", "ref": 1}]}
+    score = judge("check_json", save(tmp_path / "a.yaml", f"a: {value}"), rules, {"is_yaml": True})
+    assert (score.value, "is not YAML" in score.reason) == (0, True)
+
+
 def test_one_place_counts_once(tmp_path):
     from docx import Document
 

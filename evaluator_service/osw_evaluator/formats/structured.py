@@ -56,7 +56,8 @@ def read_yaml(path: Path) -> Any:
     try:
         # The C loader is faster, but deep nesting overflows its stack.
         return yaml.safe_load(read_text(path))
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError, LookupError, AttributeError) as error:
+        # PyYAML raises the last two for a value that does not fit its tag.
         raise UnreadableError(path, f"is not YAML ({' '.join(str(error).split())})") from None
 
 
