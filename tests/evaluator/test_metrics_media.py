@@ -108,6 +108,15 @@ def test_a_corrupt_pdf_in_a_list_is_blamed_on_its_owner(tmp_path):
         judge("compare_pdfs", golds, mixed)
 
 
+def test_the_agents_unfit_pdf_does_not_hide_a_broken_gold(tmp_path):
+    good, gold = (write_pdf(tmp_path / name, prose(3)) for name in ("good.pdf", "gold.pdf"))
+    for name in ("bad.pdf", "broken.pdf"):
+        (tmp_path / name).write_text("nothing")
+    for result in ([tmp_path / "bad.pdf", good], [good, tmp_path / "absent.pdf"]):
+        with pytest.raises(TaskError, match=r"broken\.pdf"):
+            judge("compare_pdfs", result, [gold, tmp_path / "broken.pdf"])
+
+
 def write_tar(path, members):
     with tarfile.open(path, "w:gz") as archive:
         for name, content in members.items():

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
-from osw_evaluator.metrics.file_lists import Files, mean, pairs
+from osw_evaluator.metrics.file_lists import Files, listed, mean, pairs
 from osw_evaluator.metrics.text import first_difference
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import ORDERINGS, Rule
@@ -39,14 +39,15 @@ def compare_pdfs(result: Files, expected: Files) -> Score:
     scores, faults = [], []
     for number, (ours, theirs) in enumerate(pairs(result, expected), 1):
         try:
-            score = _likeness(ours, theirs) if ours and theirs else failed("it is missing")
+            score = _likeness(ours, theirs) if theirs else failed("it is missing")
         except UnreadableError as error:
             faults.append(error)
             score = failed(str(error))
         scores.append((ours.name if ours else f"PDF {number}", score))
     total = mean(scores, "the PDFs have the same content")
     if faults:
-        raise UnreadableError(faults[0].path, faults[0].problem, credit=total.value)
+        fault = next((each for each in faults if each.path in listed(expected)), faults[0])
+        raise UnreadableError(fault.path, fault.problem, credit=total.value)
     return total
 
 
@@ -73,8 +74,11 @@ def compare_pdf_images(result: Path, expected: Path) -> Score:
     return mean(scores, "the PDFs hold the same pictures")
 
 
-def _likeness(result: Path, expected: Path) -> Score:
-    wanted, found = _text(expected), _text(result)
+def _likeness(result: Path | None, expected: Path) -> Score:
+    wanted = _text(expected)
+    if not result:
+        return failed("it is missing")
+    found = _text(result)
     if not wanted and not found:
         return _same_looks(result, expected)
     return Score(_text_ratio(found, wanted), first_difference(found.splitlines(), wanted.splitlines()))
