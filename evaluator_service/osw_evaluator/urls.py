@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+# Countries' suffixes that are sold to all the world, and so name no region.
+_WORLDWIDE = {"ai", "cc", "co", "fm", "gg", "io", "ly", "me", "sh", "so", "tk", "to", "tv", "ws"}
 
 
 def same_url(first: str, second: str) -> bool:
@@ -20,7 +22,7 @@ def same_url(first: str, second: str) -> bool:
 
 
 def same_site(first: str, second: str) -> bool:
-    """`example.com` is `www.example.com` and `example.co.uk`, but not `example.org`."""
+    """`example.com` is `www.example.com` and `example.co.uk`, but not `example.org` or `example.io`."""
     first, second = (host.lower().lstrip(".").removeprefix("www.") for host in (first, second))
     if first == second:
         return True
@@ -28,7 +30,8 @@ def same_site(first: str, second: str) -> bool:
     if not regional or first.partition(".")[0] != second.partition(".")[0]:
         return False
     ours, theirs = map(_host_splitter(), (first, second))
-    return bool((ours.subdomain, ours.domain) == (theirs.subdomain, theirs.domain))
+    same_name = (ours.subdomain, ours.domain) == (theirs.subdomain, theirs.domain)
+    return same_name and _WORLDWIDE.isdisjoint((ours.suffix, theirs.suffix))
 
 
 def is_remote(url: str) -> bool:

@@ -114,6 +114,8 @@ def test_a_listed_name_must_be_whole(listing, score):
     [
         ("https://WWW.Example.com:443/", True),
         ("https://www.example.co.uk", True),
+        ("https://example.com.co", True),
+        ("https://www.example.io", False),
         ("https://example.org", False),
         ("https://example.com.example.de", False),
         ("https://example.com:8443", False),
