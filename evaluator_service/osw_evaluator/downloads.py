@@ -1,7 +1,6 @@
 """The cache of tasks' downloads: files by content, and a note for each URL that names its file."""
 
 import hashlib
-import ipaddress
 import os
 import re
 import time
@@ -16,6 +15,7 @@ from osw.blobs import MAX_BLOB_BYTES, sha256_of
 from osw.file_lock import holding_file
 from osw.scope import current_scope
 from osw_evaluator.judgement import TaskError
+from osw_evaluator.urls import is_remote
 
 ATTEMPTS = 3
 STALL_SECONDS = 60
@@ -109,7 +109,7 @@ def _transfer(url: str, destination: Path) -> Generator[int, None, tuple[str, bo
     timeout = min(STALL_SECONDS, scope.remaining())
     try:
         with (
-            httpx.Client(follow_redirects=True, timeout=timeout, trust_env=not _is_local(url)) as client,
+            httpx.Client(follow_redirects=True, timeout=timeout, trust_env=is_remote(url)) as client,
             client.stream("GET", direct_url(url)) as reply,
             destination.open("wb") as file,
         ):
@@ -150,14 +150,6 @@ def _inspect(url: str, name: str, file: Path, content_type: str, framed: bool) -
         raise _failure(url, "the server sent a web page, not the file")
     if suffix in _ZIP_SUFFIXES and (not start or (not framed and not zipfile.is_zipfile(file))):
         raise _TransientError("the file is cut short")
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _failure(url: str, cause: str) -> TaskError:

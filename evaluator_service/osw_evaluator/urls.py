@@ -36,7 +36,7 @@ def same_site(first: str, second: str) -> bool:
 
 def is_remote(url: str) -> bool:
     """Whether opening it takes a network."""
-    host = re.match(r"https?://(\[[^]]*\]|[^/:?#]*)", url, re.IGNORECASE)
+    host = re.match(r"https?://(?:[^/?#]*@)?(\[[^]]*\]|[^/:?#]*)", url.lower())
     return bool(host and not re.fullmatch(r"(.+\.)?localhost|127(\.\d+){3}|\[::1\]", host[1]))
 
 

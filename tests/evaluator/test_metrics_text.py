@@ -128,7 +128,13 @@ def test_addresses(other, same):
 
 
 def test_only_other_machines_take_a_network():
-    local = ["http://localhost:8000/a", "http://127.0.0.1/", "file:///a", "chrome://settings"]
+    local = [
+        "http://localhost:8000/a",
+        "http://127.0.0.1/",
+        "http://me:pw@LocalHost",
+        "file:///a",
+        "chrome://settings",
+    ]
     assert not any(map(is_remote, local))
     assert is_remote("https://localhost.example.com/")
 
