@@ -129,6 +129,19 @@ class Context:
         file.write_bytes(content)
         return file
 
+    def put(self, content: Path | bytes, path: str, *, executable: bool = False) -> None:
+        """Write a task's file in the desktop. While scoring, what is in its way is the agent's doing."""
+        try:
+            if isinstance(content, Path):
+                self.guest.upload(content, path, executable=executable)
+            else:
+                self.guest.write(path, content, executable=executable)
+        except (InvalidArgumentError, PermissionDeniedError, PreconditionError) as error:
+            # Going on would run whatever the agent has put there in the place of the task's file.
+            raise (MissingError if self.scoring else TaskError)(
+                f"{path} cannot be written: {error}"
+            ) from None
+
     def local_files(self, path: str) -> dict[str, Path]:
         """A `LocalPath`'s files, by their paths within it: just "" if it is a file. Only read them."""
         if path in self._files:

@@ -122,5 +122,5 @@ def run_script(context: Context, source: Path, path: str) -> CommandResult:
     """Copy a script of the task's into the desktop, and run it with bash."""
     # A checkout on Windows gives scripts line ends that bash cannot read.
     script = source.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    context.guest.write(path, script, executable=True)
+    context.put(script, path, executable=True)
     return run(context, ["/bin/bash", path], script=script.decode(errors="replace"))

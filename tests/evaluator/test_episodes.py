@@ -94,6 +94,21 @@ def test_what_the_agent_left_unfit_scores_zero_even_as_expected(play, tmp_path, 
     assert "out.txt" in verdict.reason
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"postconfig": [step("copyfile_from_host_to_guest", src="late", dest="late")]},
+        {"postconfig": [step("copyfile_from_host_to_guest", src="late", dest="late", json_encode=True)]},
+        {"result": {"type": "vm_script_output", "src": "late", "dest": "late"}},
+    ],
+)
+def test_a_folder_in_the_way_of_the_tasks_file_scores_zero(play, tmp_path, keys):
+    save(tmp_path / "late", {})
+    verdict = play(make_task(**keys), "mkdir late")
+    assert verdict.score == 0
+    assert "late cannot be written" in verdict.reason
+
+
 def test_a_getter_reads_the_agents_workbook_within_a_workers_limits(desktop, tmp_path):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["CV99000"] = "near", "far"

@@ -124,4 +124,4 @@ def update_browse_history(context: Context, *, history: list[Visit]) -> None:
                 "INSERT INTO visits (url, visit_time, from_visit, transition) VALUES (?, ?, 0, ?)",
                 (page.lastrowid, int(seconds * 1e6), _WHOLE_VISIT),
             )
-    context.guest.upload(copy, path)
+    context.put(copy, path)

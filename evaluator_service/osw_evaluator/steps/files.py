@@ -2,14 +2,12 @@
 
 import base64
 import json
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from osw.errors import InvalidArgumentError, PermissionDeniedError, PreconditionError
 from osw_evaluator.context import Context
-from osw_evaluator.judgement import MissingError, TaskError
+from osw_evaluator.judgement import TaskError
 from osw_evaluator.parameters import LocalPath, Url
 from osw_evaluator.registry import step
 
@@ -30,7 +28,7 @@ class Upload(BaseModel):
 def download(context: Context, *, files: list[Download]) -> None:
     """Downloads files, through the evaluator's cache, to paths in the desktop."""
     for file in files:
-        _put(context, context.download(file.url, file.path), file.path)
+        context.put(context.download(file.url, file.path), file.path)
 
 
 @step
@@ -51,15 +49,7 @@ def copyfile_from_host_to_guest(
             encoded = {key: base64.b64encode(str(each).encode()).decode() for key, each in values.items()}
         except (ValueError, AttributeError):
             raise TaskError(f"{src} is not a JSON object, which `json_encode` needs.") from None
-        context.guest.write(dest, json.dumps(encoded))
+        context.put(json.dumps(encoded).encode(), dest)
         return
     for name, file in context.local_files(src).items():
-        _put(context, file, f"{dest}/{name}" if name else dest)
-
-
-def _put(context: Context, file: Path, path: str) -> None:
-    try:
-        context.guest.upload(file, path)
-    except (InvalidArgumentError, PermissionDeniedError, PreconditionError) as error:
-        # Going on would run whatever the agent has put there in the place of the task's file.
-        raise (MissingError if context.scoring else TaskError)(f"{path} cannot be written: {error}") from None
+        context.put(file, f"{dest}/{name}" if name else dest)
