@@ -43,7 +43,7 @@ def json_schema() -> Schema:
 
     for kind, entry in ((step, definitions["StepEntry"]), (getter, definitions["GetterEntry"])):
         entry["properties"]["type"]["enum"] = sorted(kind.functions)
-        entry["allOf"] = cases(kind, "type", lambda keys: keys)
+    definitions["GetterEntry"]["allOf"] = cases(getter, "type", lambda keys: keys)
     definitions["StepEntry"]["allOf"] = cases(step, "type", lambda keys: {"properties": {"parameters": keys}})
 
     evaluator = definitions["EvaluatorEntry"]

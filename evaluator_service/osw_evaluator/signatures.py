@@ -18,7 +18,6 @@ from osw_evaluator.parameters import Resources
 class Side:
     """A metric's positional parameter."""
 
-    name: str
     annotation: Any
     required: bool
 
@@ -65,7 +64,7 @@ class Signature:
         self.takes_context = bool(parameters) and self._hints.get(parameters[0].name) is Context
         self.returns = self._hints.get("return", Any)
         self.sides = [
-            Side(each.name, self._hints.get(each.name, Any), each.default is each.empty)
+            Side(self._hints.get(each.name, Any), each.default is each.empty)
             for each in parameters[self.takes_context :]
             if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         ]
