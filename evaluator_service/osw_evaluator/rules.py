@@ -3,6 +3,7 @@
 import operator
 import re
 import reprlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Generic, Self, TypeVar
 
@@ -40,6 +41,14 @@ def equal(what: str, found: object, wanted: object) -> Score:
     if found == wanted:
         return passed(f"{what} is {brief(found)}")
     return failed(f"{what} is {brief(found)}, not {brief(wanted)}")
+
+
+def same_names(where: str, found: Iterable[str], wanted: Iterable[str]) -> Score:
+    """The two hold the same names, in any order."""
+    ours, theirs = Counter(iter(found)), Counter(iter(wanted))
+    problems = [f"{brief(name)} is not in {where}" for name in theirs - ours]
+    problems += [f"{brief(name)} should not be in {where}" for name in ours - theirs]
+    return first_problem(problems, f"exactly what is expected is in {where}")
 
 
 def _regex(pattern: str) -> str:

@@ -1,13 +1,11 @@
 """Metrics on the state of the operating system."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 
 from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import Score, failed
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Expected, Rule, brief, equal, first_problem
+from osw_evaluator.rules import Expected, Rule, brief, equal, first_problem, same_names
 
 
 class Entry(Rule):
@@ -16,14 +14,6 @@ class Entry(Rule):
 
 class Folder(Rule):
     children: list[Entry]
-
-
-def same_names(where: str, found: Iterable[str], wanted: Iterable[str]) -> Score:
-    """The two hold the same names, in any order."""
-    ours, theirs = Counter(iter(found)), Counter(iter(wanted))
-    problems = [f"{brief(name)} is not in {where}" for name in theirs - ours]
-    problems += [f"{brief(name)} should not be in {where}" for name in ours - theirs]
-    return first_problem(problems, f"exactly what is expected is in {where}")
 
 
 @metric

@@ -1,4 +1,4 @@
-"""Metrics on Thunderbird's settings, filters, mail folders and databases."""
+"""Metrics on Thunderbird's settings, filters and mail folders."""
 
 import json
 import re
@@ -23,10 +23,6 @@ _DELETED = 0x8
 class PreferenceRules(Rule):
     expect: Mapping[str, Comparison] = {}
     unexpect: Mapping[str, Comparison] = {}
-
-
-class QueryRule(Rule):
-    sql: str
 
 
 @metric
@@ -121,14 +117,3 @@ def _is_deleted(message: bytes) -> bool:
 def _subject(message: bytes) -> str:
     subject = re.search(rb"(?m)^Subject: (.*)", message)
     return (subject[1] if subject else message[:200]).decode(errors="replace")
-
-
-@metric
-def run_sqlite3(result: Path, rules: QueryRule) -> Score:
-    """The first value that the query `sql` gives on an SQLite database, kept between 0 and 1."""
-    from osw_evaluator.formats.database import query
-
-    rows = query(result, rules.sql, limit=1)
-    value = rows[0][0] if rows else None
-    score = min(1.0, max(0.0, value)) if isinstance(value, int | float) else 0.0
-    return Score(score, f"the query gives {brief(value)}")
