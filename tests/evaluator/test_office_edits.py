@@ -2,7 +2,7 @@
 
 import pytest
 
-from osw_evaluator.scoring import judge
+from tests.evaluator.office_checks import broken
 from tests.support.office import FAMILIES
 
 EDITS = [
@@ -20,9 +20,5 @@ def golds(tmp_path_factory):
 @pytest.mark.parametrize(("family", "edit"), EDITS)
 def test_an_edit_breaks_only_its_checks(family, edit, golds, tmp_path):
     result = family.write(tmp_path / "result", edit=edit)
-    scores = {
-        name: judge(check.func, *check.sides(result, golds[family.name]), options=check.options)
-        for name, check in family.checks.items()
-    }
-    broken = {name: score.reason for name, score in scores.items() if score.value < 1}
-    assert broken.keys() == edit.breaks, broken
+    found = broken(family, result, golds[family.name])
+    assert found.keys() == edit.breaks, found

@@ -3,19 +3,11 @@
 import pytest
 
 from osw import actions
-from osw_evaluator.scoring import judge
+from tests.evaluator.office_checks import broken
 from tests.support.office import FAMILIES
 from tests.support.office.resave import resave
 
 by_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
-
-
-def broken(family, result, gold):
-    scores = {
-        name: judge(check.func, *check.sides(result, gold), options=check.options)
-        for name, check in family.checks.items()
-    }
-    return {name: score.reason for name, score in scores.items() if score.value < 1}
 
 
 @by_family

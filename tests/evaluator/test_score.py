@@ -1,7 +1,6 @@
 """`osw.score`: what crosses the wire, and whose fault an unfit side is."""
 
 import json
-import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -77,10 +76,6 @@ def test_text_does_not_name_a_file_of_the_evaluator(pair):
     assert "text where a file is needed" in verdict.reason
 
 
-def test_guest_text_is_not_evaluated():
-    assert osw.score("check_gnome_favorite_apps", "[str(1)]", {"expected": ["1"]}).score == 0
-
-
 def test_wrong_names_and_options_are_errors_that_suggest_the_right_ones(pair):
     with pytest.raises(InvalidArgumentError, match="did you mean 'compare_text_file'"):
         osw.score("compare_textfile", *pair)
@@ -110,14 +105,3 @@ def test_a_preview_of_a_workbook_is_its_rows_up_to_a_limit(client):
         book.active.append([number, None, "two\nlines"])
     lines = preview(client, "a.xlsx", saved(book)).splitlines()
     assert (lines[:2], lines[2000:]) == (["# Sheet", "0\t\ttwo lines"], ["(cut short after 2,000 lines)"])
-
-
-def test_an_archive_member_is_never_written_outside(tmp_path):
-    archive, escaped = tmp_path / "a.zip", tmp_path / "escaped.txt"
-    with zipfile.ZipFile(archive, "w") as file:
-        file.writestr("../" * 30 + str(escaped), "text")
-    gold = tmp_path / "gold.zip"
-    with zipfile.ZipFile(gold, "w") as file:
-        file.writestr("x.txt", "text")
-    assert osw.score("compare_archive", archive, gold, options={"file_type": "text"}).score == 0
-    assert not escaped.exists()

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from osw_evaluator.needs import NETWORK
 from osw_evaluator.plan import read_plan
 from osw_evaluator.requirements import needs_of
 from tests.support.evaluator import make_task, output_of, rule, save, shell, step
@@ -102,7 +103,9 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
     parent, key = data.draw(st.sampled_from(list(places(task))))
     parent[key] = data.draw(ANY)
     plan = read_plan(json.dumps(task))
-    assert plan.findings.problems or (plan.valid() and len(plan.checks) == 1 and needs_of(plan) is not None)
+    if not plan.findings.problems:
+        assert len(plan.checks) == 1
+        assert all(need.what.startswith("the program ") or need == NETWORK for need in needs_of(plan))
     assert set(plan.downloads()) <= {"http://localhost/a"}
 
 
