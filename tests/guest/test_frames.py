@@ -5,12 +5,13 @@ import subprocess
 import time
 from contextlib import closing
 
+import av
 import PIL.Image
 import pytest
 
 import osw
 from osw import actions
-from osw.errors import DeadlineError, InvalidArgumentError, PreconditionError
+from osw.errors import InvalidArgumentError, PreconditionError
 from osw.frames import watch_encoded, watch_frames
 from osw.images import image_options
 from osw.recording import start_recording, stop_recording
@@ -32,13 +33,12 @@ def colours(picture):
 
 def test_a_still_screen_sends_only_the_key_frame(desktop):
     assert desktop.settle(60)
-    with (
-        osw.time_limit(3),
-        closing(desktop.channel.stub(ScreenServiceStub).WatchFrames(WatchFramesRequest())) as stream,
-    ):
+    with closing(desktop.channel.stub(ScreenServiceStub).WatchFrames(WatchFramesRequest())) as stream:
         first = next(stream)
-        with pytest.raises(DeadlineError):
-            next(stream)
+        desktop.act(actions.wait(2))
+        still_until = time.time()
+        desktop.act(actions.move(300, 300))
+        assert next(stream).capture_time > still_until
     assert (first.key_frame, first.sequence) == (True, 1)
     assert abs(first.capture_time - time.time()) < 60
 
@@ -123,7 +123,6 @@ def test_the_command_follows_the_tree(ctl):
 
 
 def test_a_recording_shows_what_happened_for_as_long_as_it_took(desktop, tmp_path):
-    av = pytest.importorskip("av")
     scenes.show(desktop, "paint(0, 0, 250); window.fullscreen(); on_key(lambda: paint(250, 0, 0))")
     assert desktop.settle(60)
     start_recording(desktop)
