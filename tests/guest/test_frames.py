@@ -3,7 +3,7 @@
 import json
 import subprocess
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 
 import av
 import PIL.Image
@@ -11,10 +11,12 @@ import pytest
 
 import osw
 from osw import actions
-from osw.errors import InvalidArgumentError, PreconditionError
+from osw.errors import InvalidArgumentError, LimitError, PreconditionError
 from osw.frames import watch_encoded, watch_frames
 from osw.images import image_options
 from osw.recording import start_recording, stop_recording
+from osw.scope import wait_for
+from osw.tree.stream import watch_tree
 from osw.v1.screen_pb2 import WatchFramesRequest
 from osw.v1.screen_pb2_grpc import ScreenServiceStub
 from tests.support import scenes
@@ -99,6 +101,20 @@ def test_a_stream_carries_on_after_a_new_resolution_and_a_revert(desktop):
         assert reverted.epoch > first.epoch
         desktop.act(actions.move(300, 300))
         assert next(frames).sequence == 2
+
+
+def test_frame_and_tree_streams_share_one_limit(desktop):
+    def tree_is_served():
+        with suppress(LimitError), closing(watch_tree(desktop.channel)) as trees:
+            return bool(next(trees))
+
+    with ExitStack() as streams:
+        for _ in range(64):
+            next(streams.enter_context(closing(watch_frames(desktop, image_options(region=(0, 0, 8, 8))))))
+        with pytest.raises(LimitError, match="64 frame and tree streams"):
+            next(watch_frames(desktop))
+        assert not tree_is_served()
+    assert wait_for(tree_is_served, 60)
 
 
 def test_too_high_a_rate_is_refused(desktop):

@@ -1,8 +1,7 @@
 """The screen as a sequence of frames, driven by what is drawn."""
 
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from osw.scope import current_scope
@@ -11,7 +10,6 @@ from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera, Capture
 from osw_guest.screen.damage import Damage
 from osw_guest.screen.pixels import Rect, bounds, changes
-from osw_guest.x11 import Connection
 
 _POINTER_POLL_SECONDS = 1 / 30  # X reports no damage for the cursor.
 
@@ -26,34 +24,26 @@ class Frame:
     """Whether it is the first, or the first of its size."""
 
 
-def frames(camera: Camera, options: ImageOptions, fps: int) -> Generator[Frame, None, None]:
+def frames(camera: Camera, damage: Damage, options: ImageOptions, fps: int) -> Iterator[Frame]:
     """Yield the screen, and then each time that it differs, until the current scope ends.
 
     Nothing is captured until the consumer asks, so a slow one gets the newest state and no backlog.
     """
     scope = current_scope()
-    with _watching() as damage:
-        last = pictures.take(camera, options)
-        due = time.monotonic()
-        yield Frame(last, time.time(), [bounds(last.pixels)], key=True)
-        while True:
-            # Counting from when a frame was due, not from when it came, keeps the rate from drifting down.
-            due = max(due + 1 / fps, time.monotonic() - 1 / fps)
-            scope.sleep(max(0, due - time.monotonic()))
-            while not damage.take(_POINTER_POLL_SECONDS):
-                scope.check()
-                if not options.hide_cursor and camera.cursor() != last.cursor:
-                    break
-            capture, now = pictures.take(camera, options), time.time()
-            key = capture.region != last.region
-            changed = [bounds(capture.pixels)] if key else changes(last.pixels, capture.pixels)
-            last = capture
-            if changed:
-                yield Frame(capture, now, changed, key)
-
-
-@contextmanager
-def _watching() -> Iterator[Damage]:
-    connection = Connection()
-    with connection.locked(), closing(connection.display):
-        yield Damage(connection.display)
+    last = pictures.take(camera, options)
+    due = time.monotonic()
+    yield Frame(last, time.time(), [bounds(last.pixels)], key=True)
+    while True:
+        # Counting from when a frame was due, not from when it came, keeps the rate from drifting down.
+        due = max(due + 1 / fps, time.monotonic() - 1 / fps)
+        scope.sleep(max(0, due - time.monotonic()))
+        while not damage.take(_POINTER_POLL_SECONDS):
+            scope.check()
+            if not options.hide_cursor and camera.cursor() != last.cursor:
+                break
+        capture, now = pictures.take(camera, options), time.time()
+        key = capture.region != last.region
+        changed = [bounds(capture.pixels)] if key else changes(last.pixels, capture.pixels)
+        last = capture
+        if changed:
+            yield Frame(capture, now, changed, key)

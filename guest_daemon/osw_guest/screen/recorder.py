@@ -11,6 +11,7 @@ from osw.rpc import CHUNK_BYTES
 from osw.scope import Scope, wait_for
 from osw.v1.screen_pb2 import ImageOptions
 from osw_guest.screen.camera import Camera
+from osw_guest.screen.damage import watching
 from osw_guest.screen.frames import frames
 from osw_guest.screen.pixels import Pixels, scale
 
@@ -99,8 +100,8 @@ class _Recording:
 
         # If ffmpeg has stopped, `finish` says why. If the display has gone, the video ends there.
         with suppress(BrokenPipeError, OswError), pipe:
-            with suppress(CancelledError), self._scope.entered():
-                for frame in frames(self._camera, ImageOptions(), fps):
+            with suppress(CancelledError), self._scope.entered(), watching(counted=False) as damage:
+                for frame in frames(self._camera, damage, ImageOptions(), fps):
                     send(frame.capture.pixels)
             send(self._camera.capture(with_cursor=True).pixels)  # The video lasts until now.
 

@@ -4,18 +4,17 @@ import math
 import secrets
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
-from osw.errors import LimitError
 from osw.scope import current_scope
 from osw.v1.screen_pb2 import Image, ImageOptions, WatchFramesRequest, WatchFramesResponse
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
+from osw_guest.screen.damage import watching
 from osw_guest.screen.frames import Frame, frames
 from osw_guest.screen.pixels import Rect, bounds, crop
 
 DEFAULT_FPS = 30
-MAX_STREAMS = 64  # Each holds a thread and an X connection, of which applications need their share.
 _MAX_PATCHES = 64
 
 
@@ -25,12 +24,11 @@ class Streams:
     def __init__(self, camera: Camera, epoch: Callable[[], int]) -> None:
         self._camera = camera
         self._epoch = epoch
-        self._lock = threading.Lock()
         self._wanted: dict[int, threading.Event] = {}
 
     def watch(self, request: WatchFramesRequest) -> Iterator[WatchFramesResponse]:
-        source = frames(self._camera, request.options, request.max_fps or DEFAULT_FPS)
-        with self._opened() as (stream, wanted), closing(source):
+        with watching() as damage, self._opened() as (stream, wanted):
+            source = frames(self._camera, damage, request.options, request.max_fps or DEFAULT_FPS)
             for sequence, frame in enumerate(source, 1):
                 whole = frame.key or not request.deltas or len(frame.changed) > _MAX_PATCHES
                 rects = [bounds(frame.capture.pixels)] if whole else frame.changed
@@ -57,10 +55,7 @@ class Streams:
     def _opened(self) -> Iterator[tuple[int, threading.Event]]:
         # A counter would start again after a restore, and a late request would reach the wrong stream.
         stream, wanted = secrets.randbits(53), threading.Event()
-        with self._lock:
-            if len(self._wanted) >= MAX_STREAMS:
-                raise LimitError(f"This desktop already has {MAX_STREAMS} frame streams; close one.")
-            self._wanted[stream] = wanted
+        self._wanted[stream] = wanted
         try:
             yield stream, wanted
         finally:

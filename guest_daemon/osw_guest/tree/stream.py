@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 
 from osw.scope import current_scope
 from osw.v1.accessibility_pb2 import Node, Tree, TreeOptions, WatchTreeResponse
-from osw_guest.screen.damage import Damage
+from osw_guest.screen.damage import watching
 from osw_guest.tree.reader import TreeReader
-from osw_guest.x11 import Connection
 
 _MIN_INTERVAL = 0.05
 _MAX_INTERVAL = 0.5  # Not every change draws something.
@@ -17,10 +16,7 @@ def tree_changes(reader: TreeReader, epoch: Callable[[], int]) -> Iterator[Watch
     """Each message is made when it is asked for, so a slow consumer gets the newest state."""
     sent: dict[int, Node] = {}
     sent_epoch, sent_notes, sequence = None, Tree(), 0
-    screen = Connection()
-    with screen.locked():
-        damage = Damage(screen.display)
-    try:
+    with watching() as damage:
         while True:
             now, began = epoch(), time.time()
             tree = reader.tree(TreeOptions())
@@ -40,8 +36,4 @@ def tree_changes(reader: TreeReader, epoch: Callable[[], int]) -> Iterator[Watch
             sent, sent_epoch, sent_notes = nodes, now, notes
             # Applications answer on the thread that serves their user, so leave them half of the time.
             current_scope().sleep(min(max(_MIN_INTERVAL, took), _MAX_INTERVAL))
-            with screen.locked():
-                damage.take(_MAX_INTERVAL)
-    finally:
-        if screen.display:
-            screen.display.close()
+            damage.take(_MAX_INTERVAL)
