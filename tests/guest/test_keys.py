@@ -67,6 +67,20 @@ def test_a_chord_cancelled_half_way_leaves_nothing_held(probe, route):
     assert pressed(probe)[-1] == "a"
 
 
+@pytest.mark.parametrize("last_words", ["select.select([peer], [], [])", "peer.recv(99); peer.send(b'[[')"])
+def test_a_program_killed_in_the_middle_of_a_call_leaves_nothing_held(probe, last_words):
+    source = f"""
+import os, select, pyautogui
+pyautogui.keyDown('ctrl')
+peer = pyautogui.platformModule.daemon._socket
+peer.send(b'[["position"]]\\n')
+{last_words}
+os.kill(os.getpid(), 9)
+"""
+    probe.desktop.run(["python", "-c", source])
+    assert wait_for(lambda: ["key-up", "ctrl+Control_L"] in probe.events(), PATIENCE)
+
+
 def test_typing_stops_at_the_deadline_and_none_spills_into_the_next_action(probe, route):
     with time_limit(0.7), pytest.raises(DeadlineError):
         start(probe.desktop, route, [actions.type_text("xé" * 400_000)], "pyautogui.write('xé' * 400_000)")

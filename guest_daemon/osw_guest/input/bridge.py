@@ -71,7 +71,8 @@ class Bridge:
         """A program that ends well may leave keys down for the next one. One that fails may not."""
         pressed: list[tuple[str, Any]] = []
         with peer, peer.makefile("rb") as lines, suppress(OSError, OswError, ValueError):
-            with _WhileConnected(peer).entered():
+            # A killed program may leave a reply unread, which resets the connection, or half a line.
+            with suppress(OSError, ValueError), _WhileConnected(peer).entered():
                 while line := lines.readline(_MAX_LINE_BYTES):
                     if line == GOODBYE:
                         return
