@@ -128,14 +128,13 @@ def test_boxes_follow_a_scrolled_page_which_announces_nothing(desktop):
     assert wait_for(lambda: find(desktop.tree(), "heading", "Part 3").box.y == top - 120, 30, 0.1)
 
 
-@pytest.mark.sweep  # It needs the image with every application.
 @pytest.mark.timeout(1800)
 def test_thunderbird_survives_having_its_menus_read(client):
     pool = client.pool(osw.PoolConfig(apps=("files", "gimp", "thunderbird", "vlc")))
     client.prepare(pool=pool)
     with client.lease(pool=pool) as desktop:
         desktop.launch(["thunderbird"], wait=120)
-        wait_for_node(desktop, "document web")
+        wait_for_node(desktop, "push button", "Settings")
         desktop.step(press("alt+f"))
         wait_for_node(desktop, "menu item", "Quit")
         agree(lambda: to_table(desktop.tree(full=True)), lambda: linearise(pyatspi_walks(desktop)[0]["xml"]))
