@@ -9,19 +9,26 @@ from typing import Any
 from osw.errors import OswError
 from osw.rpc import tokens
 from osw.rpc.server import Server
-from osw_guest import observation
 from osw_guest.input.actor import Actor
 from osw_guest.input.bridge import Bridge
 from osw_guest.input.devices import Devices
 from osw_guest.input.interpreter import Interpreter
 from osw_guest.launcher import Launcher
+from osw_guest.screen.camera import Camera
+from osw_guest.screen.recorder import Recorder
+from osw_guest.screen.streams import Streams
+from osw_guest.services.accessibility import AccessibilityServicer
 from osw_guest.services.daemon import DaemonServicer
 from osw_guest.services.file import FileServicer
 from osw_guest.services.input import ClipboardServicer, InputServicer
 from osw_guest.services.process import ProcessServicer
+from osw_guest.services.screen import RecordingServicer, ScreenServicer
+from osw_guest.services.step import StepServicer
 from osw_guest.services.tunnel import TunnelServicer
 from osw_guest.services.window import WindowServicer
 from osw_guest.session import Session
+from osw_guest.settling.settler import Settler
+from osw_guest.tree.reader import TreeReader
 from osw_guest.windows import Windows
 
 _INITIALIZE = "/osw.v1.DaemonService/Initialize"
@@ -31,6 +38,10 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
     """Serve a desktop. `key_digest` gives the digest of the key that `Initialize` wants."""
     session, devices, interpreter, windows = Session(state_dir), Devices(), Interpreter(), Windows()
     actor, launcher = Actor(devices, interpreter), Launcher(windows)
+    camera, reader = Camera(), TreeReader()
+
+    def epoch() -> int:
+        return session.epoch
 
     def authorize(method: str, token: str) -> None:
         tokens.require(token, key_digest() if method == _INITIALIZE else session.token_digest)
@@ -45,22 +56,25 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
     server = Server(authorize)
     server.listen(address)
     servicers: dict[str, Any] = {
+        "Accessibility": AccessibilityServicer(reader, epoch),
         "Clipboard": ClipboardServicer(),
         "Daemon": DaemonServicer(session, devices, windows, set_clock=set_clock),
         "File": FileServicer(),
         "Input": InputServicer(actor),
         "Process": ProcessServicer(launcher),
+        "Recording": RecordingServicer(Recorder(camera)),
+        "Screen": ScreenServicer(camera, Streams(camera, epoch)),
+        "Step": StepServicer(actor, Settler(camera), camera, reader),
         "Tunnel": TunnelServicer(),
         "Window": WindowServicer(windows, launcher),
     }
     for name, servicer in servicers.items():
         stubs = import_module(f"osw.v1.{name.lower()}_pb2_grpc")
         getattr(stubs, f"add_{name}ServiceServicer_to_server")(servicer, server.grpc)
-    observing = observation.register(server.grpc, session, actor)
 
     Bridge(devices).start()
     session.on_initialize(prepare_input)
     if session.token_digest:  # The last daemon was killed, perhaps in the middle of a chord.
         prepare_input()
-    server.start([*(f"osw.v1.{name}Service" for name in servicers), *observing])
+    server.start(f"osw.v1.{name}Service" for name in servicers)
     return server

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.evaluator.office_checks import broken
 from tests.support.office import FAMILIES
+from tests.support.office.checks import broken
 
 EDITS = [
     pytest.param(family, edit, id=f"{family.name}-{edit.name}")

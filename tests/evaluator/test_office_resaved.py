@@ -3,8 +3,8 @@
 import pytest
 
 from osw import actions
-from tests.evaluator.office_checks import broken
 from tests.support.office import FAMILIES
+from tests.support.office.checks import broken
 from tests.support.office.resave import resave
 
 by_family = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)

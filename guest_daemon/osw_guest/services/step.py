@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import grpc
 
-from osw.errors import InvalidArgumentError
 from osw.v1 import step_pb2
 from osw.v1.geometry_pb2 import Point
 from osw.v1.step_pb2 import Observation, ObservationOptions, SettleOptions
@@ -14,7 +13,7 @@ from osw_guest import procfs
 from osw_guest.input.actor import Actor
 from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
-from osw_guest.services import MAX_WAIT_SECONDS
+from osw_guest.services import checked_seconds
 from osw_guest.settling.settler import Patience, Settler
 from osw_guest.tree.reader import TreeReader
 
@@ -51,11 +50,8 @@ class StepServicer(StepServiceServicer):
 
     def _prepare(self, settle: SettleOptions, observe: ObservationOptions) -> None:
         """Refuse a bad request before it has acted, so that the caller can mend it and send it again."""
-        for seconds in (settle.min_seconds, settle.max_seconds):
-            if not 0 <= seconds <= MAX_WAIT_SECONDS:
-                raise InvalidArgumentError(
-                    f"Cannot wait {seconds:g} seconds; give a time from 0 to {MAX_WAIT_SECONDS}."
-                )
+        checked_seconds(settle.min_seconds, "min_seconds")
+        checked_seconds(settle.max_seconds, "max_seconds")
         pictures.validate(observe.screenshot)
         if observe.screenshot.HasField("region"):  # Only the screen can say whether that is on it.
             pictures.take(self._camera, observe.screenshot)
