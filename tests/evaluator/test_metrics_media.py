@@ -48,6 +48,14 @@ def test_an_inverted_picture_scores_zero_and_not_less(saved):
     )
 
 
+def test_grey_of_16_bits_is_the_same_picture_and_lab_colours_are_unfit(saved):
+    grey = scene().convert("L")
+    gold, deep = saved("gold.png", grey), Image.fromarray(np.asarray(grey).astype(np.uint16) * 257)
+    assert judge("compare_images", saved("deep.png", deep), gold).value == 1
+    lab = judge("compare_images", saved("lab.tiff", Image.new("LAB", grey.size)), gold)
+    assert (lab.value, "Lab colours" in lab.reason) == (0, True)
+
+
 def test_a_cut_out_is_judged_by_what_shows(saved):
     mask = Image.new("L", scene().size)
     ImageDraw.Draw(mask).ellipse((50, 30, 110, 90), fill=255)

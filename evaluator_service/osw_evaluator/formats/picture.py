@@ -34,6 +34,10 @@ def read_picture(path: Path) -> Image.Image:
             raise
         problem = "is not a picture, or is cut short" if path.stat().st_size else "is empty"
         raise UnreadableError(path, problem) from error
+    if picture.mode == "LAB":
+        raise UnreadableError(path, "is in Lab colours")
+    if picture.mode.startswith("I;16"):  # Pillow would clip it to 8 bits, not scale it.
+        return Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     return picture
 
 
