@@ -43,6 +43,11 @@ def equal(what: str, found: object, wanted: object) -> Score:
     return failed(f"{what} is {brief(found)}, not {brief(wanted)}")
 
 
+def gain_over(base: float, likeness: float) -> float:
+    """How far a likeness is on the way from `base`, which doing nothing gives, to 1."""
+    return (likeness - base) / (1 - base) if likeness >= base + 0.01 else 0.0
+
+
 def same_names(where: str, found: Iterable[str], wanted: Iterable[str]) -> Score:
     """The two hold the same names, in any order."""
     ours, theirs = Counter(iter(found)), Counter(iter(wanted))

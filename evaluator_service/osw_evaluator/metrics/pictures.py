@@ -12,7 +12,7 @@ from pydantic import Field
 from osw_evaluator.judgement import Score, UnsupportedError, failed, passed
 from osw_evaluator.metrics.file_lists import Files, pairs
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Rule, brief, first_problem
+from osw_evaluator.rules import Rule, brief, first_problem, gain_over
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -71,8 +71,7 @@ def compare_images(
     reason = f"the similarity of the pictures is {similarity:.3f}"
     if (base := reference_base_result) is None:
         return Score(max(0.0, similarity), reason)
-    gain = (similarity - base) / (1 - base) if similarity >= base + 0.01 else 0.0
-    return Score(gain, f"{reason}, against {base} for doing nothing")
+    return Score(gain_over(base, similarity), f"{reason}, against {base} for doing nothing")
 
 
 @metric

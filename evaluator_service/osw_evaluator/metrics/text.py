@@ -138,29 +138,3 @@ def check_csv(result: Path, rules: Expectations[dict[str, Any]]) -> Score:
         if absent := [name for name in fields if name not in header]:
             return failed(f"{result.name} has no column {absent[0]!r}")
     return check_records("row", records, rules)
-
-
-@metric
-def fuzzy_place_math(result: Path, rules: Expected[list[str]]) -> Score:
-    """A document lists three places, with no spaces in them: their mean likeness to three in `expected`."""
-    from rapidfuzz.distance import Indel
-
-    from osw_evaluator.formats.document.docx import Docx
-
-    places = " ".join(Docx(result).texts).split()
-    if len(places) != 3:
-        return failed(f"the document lists {len(places)} places, not 3")
-    matches = [
-        (Indel.normalized_similarity(place, each), place, each) for place in places for each in rules.expected
-    ]
-    # Each place, and each answer, counts once.
-    likeness: dict[str, float] = {}
-    used = set()
-    for ratio, place, answer in sorted(matches, reverse=True):
-        if place not in likeness and answer not in used:
-            likeness[place] = ratio
-            used.add(answer)
-    if len(likeness) < 3:
-        return Score(sum(likeness.values()) / 3, "a place is listed more than once")
-    worst = min(likeness, key=likeness.__getitem__)
-    return Score(sum(likeness.values()) / 3, f"the worst match is {brief(worst)}, at {likeness[worst]:.2f}")

@@ -14,7 +14,7 @@ from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.document.odt import Odt
 from osw_evaluator.judgement import Score, UnreadableError, failed
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import brief, first_problem
+from osw_evaluator.rules import Expected, brief, first_problem, gain_over
 
 _CONTEXT = 30
 
@@ -88,8 +88,7 @@ def compare_references(
 
     theirs = references(expected)
     likeness = _likeness(references(result), theirs, "references")
-    gain = likeness.value - reference_base_result
-    return Score(gain / (1 - reference_base_result) if gain >= 0.01 else 0, likeness.reason)
+    return Score(gain_over(reference_base_result, likeness.value), likeness.reason)
 
 
 @metric
@@ -184,3 +183,27 @@ def _likeness(found: list[str], wanted: list[str], what: str) -> Score:
         return Score(1, "the text matches")
     likeness = fmean(ratio(*pair) for pair in pairs) / 100
     return Score(likeness, f"the text is {likeness:.1%} alike; it {_contrast(*unlike)}")
+
+
+@metric
+def fuzzy_place_math(result: Path, rules: Expected[list[str]]) -> Score:
+    """A document lists three places, with no spaces in them: their mean likeness to three in `expected`."""
+    from rapidfuzz.distance import Indel
+
+    places = " ".join(Docx(result).texts).split()
+    if len(places) != 3:
+        return failed(f"the document lists {len(places)} places, not 3")
+    matches = [
+        (Indel.normalized_similarity(place, each), place, each) for place in places for each in rules.expected
+    ]
+    # Each place, and each answer, counts once.
+    likeness: dict[str, float] = {}
+    used = set()
+    for ratio, place, answer in sorted(matches, reverse=True):
+        if place not in likeness and answer not in used:
+            likeness[place] = ratio
+            used.add(answer)
+    if len(likeness) < 3:
+        return Score(sum(likeness.values()) / 3, "a place is listed more than once")
+    worst = min(likeness, key=likeness.__getitem__)
+    return Score(sum(likeness.values()) / 3, f"the worst match is {brief(worst)}, at {likeness[worst]:.2f}")
