@@ -27,6 +27,14 @@ MAX_MEMORY_BYTES = 4 * 2**30
 _MAX_IDLE_BYTES = 2**29
 _MEASURE_AFTER_SECONDS = 0.1
 _DIED = object()
+_TUNING = {
+    # Each thread of a numerical library reserves memory, and the workers already fill the cores.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # glibc would give freed memory back at once, and faulting it in again is a fifth of a picture's time.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 
 
 class _Worker:
@@ -35,8 +43,7 @@ class _Worker:
             [sys.executable, "-P", "-m", "osw_evaluator.worker", *map(str, (os.getpid(), seconds, memory))],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # Each thread of a numerical library reserves memory, and the workers already fill the cores.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TMPDIR": str(scratch)},
+            env={**os.environ, **_TUNING, "TMPDIR": str(scratch)},
         )
         self._jobs = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
