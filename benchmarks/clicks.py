@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import openpyxl
+from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2_grpc import HealthStub
 
 import osw
 from benchmarks import peers
@@ -88,6 +90,14 @@ def measure(setting: Setting) -> Iterator[Row]:
                 yield faster("typed click", interface, timed(call), "cua-computer-server", peer, 0.5)
             else:
                 yield Row("typed click", interface, f"{timed(call):.4g} ms")
+
+        # Where a typed click's time goes.
+        health = partial(desktop.channel.stub(HealthStub).Check, HealthCheckRequest())
+        for part, call in {
+            "a call that the host controller answers": health,
+            "an empty batch, through both hops": desktop.act,
+        }.items():
+            yield Row(part, "client", f"{timed(call):.4g} ms")
 
         for name, text in {
             "Latin": "The quick brown fox. " * 50,

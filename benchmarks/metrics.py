@@ -40,7 +40,8 @@ def measure(setting: Setting) -> Iterator[Row]:
         tempfile.TemporaryDirectory() as folder,
     ):
         for family in FAMILIES:
-            for size in (SMALL, LARGE[family.name] * setting.scale):
+            large = LARGE[family.name] * setting.scale
+            for size in (SMALL, large) if setting.scale == 1 else (large,):
                 gold, result = (family.write(Path(folder, name), size=size) for name in ("gold", "result"))
                 for name, check in family.checks.items():
                     if family.name != "workbook" or size == SMALL or name not in ONLY_SMALL:

@@ -132,7 +132,7 @@ def values(folder: Path, count: int) -> Checks:
 FAMILIES: list[tuple[Callable[[Path, int], Checks], str, tuple[int, ...]]] = [
     (pictures, "{:,} pixels wide", (320, 1920)),
     (pdfs, "{:,} pages", (1, 20, 100)),
-    (scans, "{:,} pixels wide", (400, 3000)),
+    (scans, "{:,} pixels wide", (400, 2560)),
     (sounds, "{:,} s", (3, 120)),
     (videos, "10 s, {:,} pixels wide", (320, 1280)),
     (texts, "{:,} lines", (50, 20_000)),
@@ -149,7 +149,10 @@ def measure(setting: Setting) -> Iterator[Row]:
         osworld("osworld-other", MODULES, LIBRARIES) if setting.peers else nullcontext() as peer,
     ):
         for checks, unit, (*sizes, largest) in FAMILIES:
-            for size in (*sizes, largest * setting.scale):
+            grown = largest * setting.scale
+            if "wide" in unit:  # It is the area that grows, and a codec wants whole blocks.
+                grown = 32 * round(largest * setting.scale**0.5 / 32)
+            for size in (*sizes, grown) if setting.scale == 1 else (grown,):
                 with tempfile.TemporaryDirectory() as folder:
                     for func, sides, options in checks(Path(folder), size):
                         yield compare(f"{func}, {unit.format(size)}", func, sides, options, peer)
