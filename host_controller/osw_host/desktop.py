@@ -84,7 +84,13 @@ class Desktop:
 
     def revert(self, snapshot: str = "") -> GuestLink:
         with holding(self._changing):
-            return self._restore(snapshot)
+            owed = self._owed
+            try:
+                return self._restore(snapshot)
+            except BaseException:
+                if self.users_own:
+                    self._owed = owed  # Made later, this revert would discard what the user has done since.
+                raise
 
     def revert_before_next_use(self) -> None:
         self._owed = ""

@@ -170,7 +170,17 @@ def test_a_snapshot_from_before_provisioning_is_refused_before_anything_is_lost(
         machine.add_snapshot("init_state", live=True, create_time=time.time() - 3600)
     with pytest.raises(errors.PreconditionError, match=r"no daemon.*osw-ctl provision"):
         rig.client.desktop().revert("init_state")
+    assert rig.client.desktop().run(["true"]).code == 0
     assert not stand_in.calls("revertToSnapshot")
+
+
+def test_a_revert_that_failed_is_not_made_later_over_the_users_work(rig, stand_in):
+    desktop = rig.client.desktop()
+    desktop.write(NOTE, "the user's")
+    stand_in.set_faults(errors={"revertToSnapshot": ["The operation was canceled"]})
+    with pytest.raises(errors.OswError, match="was canceled"):
+        desktop.revert()
+    assert desktop.read(NOTE) == b"the user's"
 
 
 def test_a_kill_in_the_middle_of_a_snapshot_leaves_the_earlier_ones(rig, stand_in):
