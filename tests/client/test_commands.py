@@ -44,6 +44,29 @@ def test_cp_carries_a_folder_there_and_back(ctl, tmp_path):
     assert "colon" in ctl("cp", "a", "b", check=False).stderr
 
 
+def test_cp_writes_through_a_link_and_into_a_pipe_and_keeps_a_files_mode(ctl, tmp_path):
+    ctl("exec", "--", "sh", "-c", "echo new > note")
+    private, link, pipe = tmp_path / "private", tmp_path / "link", tmp_path / "pipe"
+    private.touch(0o600)
+    link.symlink_to(private)
+    ctl("cp", ":note", link)
+    assert (link.is_symlink(), private.read_text(), private.stat().st_mode & 0o777) == (True, "new\n", 0o600)
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        ctl("cp", ":note", pipe)
+        assert reader.read() == b"new\n"
+
+
+@pytest.mark.parametrize(("name", "target"), [("file", "outside/file"), ("folder", "outside")])
+def test_cp_follows_no_link_that_the_desktop_names(ctl, tmp_path, name, target):
+    ctl("exec", "--", "sh", "-c", "mkdir -p box/folder && touch box/file box/folder/file")
+    for folder in ("box", "outside"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "box" / name).symlink_to(tmp_path / target)
+    assert "is a link" in ctl("cp", ":box", tmp_path, check=False).stderr
+    assert not list((tmp_path / "outside").iterdir())
+
+
 def test_snapshots_are_listed_refused_twice_and_deleted(ctl):
     ctl("exec", "--", "touch", "here")
     ctl("snapshot", "create", "One")

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,3 +34,22 @@ def write_atomically(path: Path, data: bytes | str, mode: int = 0o666) -> None:
     """Replace `path` with `data`; text is written as UTF-8."""
     with atomic_writer(path, mode) as file:
         file.write(data.encode() if isinstance(data, str) else data)
+
+
+@contextmanager
+def output_writer(path: Path) -> Iterator[BinaryIO]:
+    """Write to a path that the user named: through a link, into a pipe or a device, or else atomically.
+
+    A file that is there keeps its mode.
+    """
+    mode = path.stat().st_mode if path.exists() else None
+    if mode is None:
+        with atomic_writer(Path(os.path.realpath(path)), durable=False) as file:
+            yield file
+    elif stat.S_ISREG(mode):
+        with atomic_writer(path.resolve(), 0o600, durable=False) as file:
+            yield file
+            Path(file.name).chmod(mode & 0o777)
+    else:
+        with path.open("wb") as file:
+            yield file

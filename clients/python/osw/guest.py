@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from osw.atomic import atomic_writer
+from osw.atomic import output_writer
 from osw.errors import LimitError, UnavailableError
 from osw.rpc import CHUNK_BYTES
 from osw.rpc.channel import Channel
@@ -172,8 +172,8 @@ class Guest:
         return b"".join(self._chunks(path, max_bytes))
 
     def download(self, path: str, destination: Path, max_bytes: int = 2**36) -> None:
-        """Copy a file out of the desktop. `destination` appears only when it is whole."""
-        with atomic_writer(destination, durable=False) as file:
+        """Copy a file out of the desktop. A regular file appears only when it is whole."""
+        with output_writer(destination) as file:
             file.writelines(self._chunks(path, max_bytes))
 
     def write(self, path: str, data: bytes | str, *, executable: bool = False) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 from osw.cli.common import DesktopName, Json, Timeout, emit, open_desktop
-from osw.errors import InvalidArgumentError, LimitError, NotFoundError
+from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.guest import Guest
 from osw.v1.file_pb2 import StatFileResponse
 
@@ -49,6 +49,11 @@ def _copy_out(
         if entry.name in ("", "..") or PurePath(entry.name).name != entry.name:
             raise InvalidArgumentError(
                 f"The desktop lists {entry.name!r} in {path}, which cannot name a file here."
+            )
+        if (destination / entry.name).is_symlink():  # The desktop chose this name, not the user.
+            raise PreconditionError(
+                f"{destination / entry.name} is a link, which could lead the copy out of its folder; "
+                "remove it, or copy to another place."
             )
         inner = posixpath.join(path, entry.name)
         described = guest.stat(inner) if entry.directory else StatFileResponse(info=entry)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from osw.atomic import atomic_writer
+from osw.atomic import output_writer
 from osw.cli import image_options
 from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, open_desktop
 from osw.cli.image_options import Cursor, Format, Quality, Region, ScaledSize
@@ -47,11 +47,8 @@ def screenshot(
     if output == _STANDARD_OUTPUT:
         sys.stdout.buffer.write(image.data)
         return
-    if output.exists() and not output.is_file():  # A device or a pipe is written to, not replaced.
-        output.write_bytes(image.data)
-    else:
-        with atomic_writer(output.resolve(), durable=False) as file:
-            file.write(image.data)
+    with output_writer(output) as file:
+        file.write(image.data)
     width, height = image.size.width, image.size.height
     saved = {"path": str(output), "width": width, "height": height, "bytes": len(image.data)}
     emit(as_json, {**saved, "region": as_dict(image.region)}, f"Saved {output} ({width}x{height}).")

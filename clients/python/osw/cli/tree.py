@@ -73,11 +73,11 @@ def _harmless(text: str, form: Format) -> str:
 
 
 def _save_marks(guest: "Guest", found: "Tree", path: Path) -> "Marked":
-    from osw.atomic import atomic_writer
+    from osw.atomic import output_writer
     from osw.images import decode
     from osw.tree import mark
 
     marked = mark(decode(guest.screenshot()), found)
-    with atomic_writer(path, durable=False) as file:
+    with output_writer(path) as file:
         marked.image.save(file, "PNG")
     return marked
