@@ -5,14 +5,16 @@ import random
 import signal
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 
+from osw.agents.process import AgentProcess
 from tests.support.ctl import OSW_CTL
 from tests.support.processes import descendants, eventually, family, host_process, living
-from tests.support.tasks import write_tasks
+from tests.support.tasks import load, write_tasks
 
 ROOT = Path(__file__).parents[2]
 MOODY = ("--agent", "tests.runner.agents:Moody")
@@ -45,6 +47,14 @@ def test_an_agents_faults_cost_only_their_own_episodes(ctl, tmp_path):
     assert not (out / "os/raises/result.txt").exists()
     assert "s3cret" not in (out / "run.json").read_text()
     assert no_leases(ctl)
+
+
+def test_an_agent_that_died_between_episodes_is_started_again(tmp_path):
+    with closing(AgentProcess(MOODY[1], {})) as agent:
+        (child,) = [each for each in psutil.Process().children() if "osw.agents.child" in each.cmdline()]
+        child.kill()
+        agent.reset(load(), "", tmp_path / "log")
+    assert "reset at" in (tmp_path / "log").read_text()
 
 
 def test_results_are_in_osworlds_layout(ctl, tmp_path):

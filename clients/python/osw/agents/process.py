@@ -36,8 +36,14 @@ class AgentProcess(Agent):
             raise InvalidArgumentError(f"Cannot start the agent {target}: {error}") from None
 
     def reset(self, task: Task, desktop: str, log: Path) -> None:
-        if self._process is None:
-            self._start()
+        if self._process:
+            try:
+                self._call("reset", str(log))
+                return
+            except AgentError:
+                if self._process:  # Otherwise it has died, perhaps before this episode.
+                    raise
+        self._start()
         self._call("reset", str(log))
 
     def predict(self, observation: dict[str, Any]) -> Prediction:
