@@ -33,7 +33,8 @@ class Forwarder(grpc.GenericRpcHandler):
 
     def _to_guest(self, method: Method, request: Any, context: grpc.ServicerContext) -> Any:
         with self._access.target(metadata_of(context), method.effect) as target:
-            return target.link().channel().stub(method)(request)
+            channel = target.desktop.next_channel() if method.paces_a_stream else target.link().channel()
+            return channel.stub(method)(request)
 
     def _stream_from_guest(
         self, method: Method, request: Any, context: grpc.ServicerContext

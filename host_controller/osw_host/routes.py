@@ -51,6 +51,11 @@ class Method:
     def outlives_revert(self) -> bool:
         return self.effect is Effect.OBSERVES and self.name.startswith("Watch")
 
+    @property
+    def paces_a_stream(self) -> bool:
+        """Such a call starts no desktop: its stream ended when the desktop stopped."""
+        return self.name == "RequestFrame"
+
     def __call__(self, channel: Any) -> Any:
         """This method on a channel, with bytes in and bytes out: a stub, for `Channel.stub`."""
         return getattr(channel, self.kind)(self.path)

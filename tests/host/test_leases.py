@@ -1,10 +1,13 @@
 """Who may use a desktop, and in what state they get it."""
 
+from itertools import islice
+
 import pytest
 
 import osw
 from osw import actions
-from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
+from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError, UnavailableError
+from osw.frames import watch_encoded
 from osw.v1 import desktop_pb2
 from osw.v1.desktop_pb2_grpc import DesktopServiceStub
 from tests.support.processes import eventually
@@ -27,6 +30,16 @@ def test_others_may_watch_a_leased_desktop_but_not_change_it(client, desktop):
             change()
     with pytest.raises(PreconditionError, match="is leased by"):
         client.lease(desktop.name)
+
+
+def test_a_watcher_does_not_start_a_released_desktop_again(client, main):
+    client.stop(main.name)
+    with client.lease(main.name):
+        frames = watch_encoded(main)
+        next(frames)
+    with pytest.raises(UnavailableError, match="has stopped"):
+        list(islice(frames, 10))
+    assert main.name not in [each.name for each in client.status().desktops]
 
 
 def test_a_shared_lease_lets_others_act_but_not_revert(client):
