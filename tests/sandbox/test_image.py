@@ -3,6 +3,7 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from osw import PoolConfig, errors
@@ -10,6 +11,7 @@ from osw_deploy import definition
 from osw_host.providers import sandbox
 from osw_host.providers.building import make_once, run_step
 from osw_host.providers.sandbox.image import Image
+from tests.support.processes import eventually, family, living
 
 
 def test_the_image_changes_with_its_own_parts_only(tmp_path, monkeypatch):
@@ -34,6 +36,19 @@ def test_a_failed_build_leaves_nothing_and_says_why(tmp_path):
     with pytest.raises(errors.PreconditionError, match="no such package"):
         make_once(tmp_path / "image", fill, print)
     assert [path for path in tmp_path.iterdir() if path.is_dir()] == []
+
+
+def test_ctrl_c_ends_all_that_a_build_has_started():
+    started = []
+
+    def interrupt(line):
+        started.extend(family(psutil.Process(int(line.split()[-1]))))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_step(["sh", "-c", 'sleep 600 & echo "I: creating $$"; wait'], interrupt)
+    assert len(started) == 2
+    eventually(lambda: not living(started))
 
 
 def test_many_who_want_an_image_build_it_once(tmp_path):

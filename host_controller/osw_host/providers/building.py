@@ -69,12 +69,24 @@ def run_step(command: Sequence[str], progress: Progress) -> None:
         ) as process,
         current_scope().on_cancel(lambda: os.killpg(process.pid, signal.SIGTERM)),
     ):
-        for line in process.stdout or ():
-            last.append(line.strip())
-            if line.startswith(_HEADLINES):
-                progress(line[3:].strip().rstrip(".").capitalize())
+        try:
+            for line in process.stdout or ():
+                last.append(line.strip())
+                if line.startswith(_HEADLINES):
+                    progress(line[3:].strip().rstrip(".").capitalize())
+        except BaseException:  # Ctrl-C does not reach a process group of its own.
+            _end_group(process)
+            raise
     current_scope().check()
     if process.returncode:
         raise PreconditionError(
             f"The desktop's image could not be built ({' / '.join(last)}); `osw-ctl doctor` checks this host."
         )
+
+
+def _end_group(process: subprocess.Popen[str]) -> None:
+    """Give a step the time to remove its temporary files, then kill what is left of it."""
+    for ending in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, ending)
+            process.communicate(timeout=10)
