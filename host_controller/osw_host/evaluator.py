@@ -11,10 +11,11 @@ from osw.rpc.channel import Channel
 from osw.rpc.health import is_serving
 from osw.rpc.tokens import stored_token
 from osw.rpc.transport import is_private
-from osw.scope import holding
+from osw.scope import Scope, holding
 
 _PEER = "The evaluator"
 _CALL_SECONDS = 3600.0
+START_SECONDS = 60.0
 
 
 class Evaluator(Protocol):
@@ -60,11 +61,11 @@ class ChildEvaluator:
         self._home = home
         self._lock = threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], Channel] | None = None
-        self._closed = False
+        self._life = Scope()
 
     def channel(self) -> Channel:
         with holding(self._lock):
-            if self._closed:
+            if self._life.cancelled:
                 raise UnavailableError("The host controller is shutting down.")
             if self._running is None or self._running[0].poll() is not None:
                 self._stop()
@@ -72,8 +73,8 @@ class ChildEvaluator:
             return self._running[1]
 
     def close(self) -> None:
+        self._life.cancel()
         with self._lock:
-            self._closed = True
             self._stop()
 
     def _start(self) -> tuple[subprocess.Popen[bytes], Channel]:
@@ -85,11 +86,15 @@ class ChildEvaluator:
         with log.open("ab") as errors:
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
         assert process.stdout
-        ready, _, address = process.stdout.readline().decode().strip().partition(" ")
+        alarm = threading.Timer(START_SECONDS, process.kill)
+        alarm.start()
+        with self._life.on_cancel(process.kill):
+            ready, _, address = process.stdout.readline().decode().strip().partition(" ")
+        alarm.cancel()
         if ready != "READY":
             process.kill()
             process.communicate()
-            cause = log.read_text(errors="replace").strip().rpartition("\n")[2]
+            cause = log.read_text(errors="replace").strip().rpartition("\n")[2] or "it said nothing"
             raise UnavailableError(
                 f"The evaluator did not start ({cause}); see {log}, and install osw[evaluator] if need be."
             )

@@ -6,6 +6,11 @@ import stat
 import subprocess
 import sys
 
+import psutil
+import pytest
+
+from osw.errors import UnavailableError
+from osw_host.evaluator import ChildEvaluator
 from tests.support.processes import descendants, eventually, family, host_process, living
 
 HOLDER = "import osw, time; lease = osw.connect().lease(); lease.info(); print(flush=True); time.sleep(300)"
@@ -74,6 +79,26 @@ def test_a_killed_evaluator_is_started_again(own_ctl):
     evaluator.kill()
     eventually(lambda: own_ctl.json("status")["evaluator_ready"])
     assert not living([evaluator])
+
+
+@pytest.fixture
+def stalling_evaluator(tmp_path, monkeypatch):
+    (tmp_path / "osw_evaluator.py").write_text("import time; time.sleep(600)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+
+def test_an_evaluator_that_stalls_at_its_start_is_given_up(stalling_evaluator, tmp_path, monkeypatch):
+    monkeypatch.setattr("osw_host.evaluator.START_SECONDS", 0.2)
+    with pytest.raises(UnavailableError, match="did not start"):
+        ChildEvaluator(tmp_path).channel()
+
+
+def test_down_ends_an_evaluator_that_is_still_starting(stalling_evaluator, own_ctl):
+    own_ctl("env")
+    host = psutil.Process(json.loads((own_ctl.home / "run/host.json").read_text())["pid"])
+    stalled = eventually(lambda: descendants(host, "osw_evaluator"))
+    own_ctl("down")
+    assert not living(stalled)
 
 
 def test_the_services_start_again_in_a_shell_that_has_their_address(own_ctl):
