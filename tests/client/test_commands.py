@@ -84,9 +84,10 @@ def test_snapshots_are_listed_refused_twice_and_deleted(ctl):
     assert ctl("snapshot", "delete", "init_state", check=False).returncode
 
 
-def test_doctor_checks_the_host_and_the_guest(ctl):
+def test_doctor_checks_the_host_and_the_guest(ctl, tmp_path):
     ctl("up")
-    report = ctl.json("doctor")
+    (tmp_path / "osw_host.py").write_text("raise SystemExit('run from the current folder')")
+    report = ctl.json("doctor", cwd=tmp_path)
     assert {"evaluator", "pyautogui", "Chrome"} <= {
         check["name"] for check in report["checks"] if check["ok"]
     }

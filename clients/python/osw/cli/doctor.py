@@ -31,7 +31,8 @@ _GUEST_PROBES = (
 
 def _host_checks(pool: str) -> list[Check]:
     """In a process of their own, since the client imports no service."""
-    done = subprocess.run([sys.executable, "-m", "osw_host.doctor", pool], capture_output=True, text=True)
+    command = [sys.executable, "-P", "-m", "osw_host.doctor", pool]
+    done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]
         return [
