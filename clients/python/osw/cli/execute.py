@@ -31,8 +31,9 @@ def execute(
         raise InvalidArgumentError("A detached command takes no input; leave out --stdin.")
     data = sys.stdin.buffer.read() if stdin else b""
     with open_desktop(desktop, timeout if detach else timeout and timeout + 30) as opened:
-        with time_limit(timeout and max(timeout, _START_SECONDS)):
-            opened.stat("/")  # A desktop that does not answer is reported in time, not as a slow command.
+        if timeout:  # A desktop that does not answer is reported in time, not as a slow command.
+            with time_limit(max(timeout, _START_SECONDS)):
+                opened.stat("/")
         if detach:
             pid = opened.launch(command, cwd=cwd, wait=10)
             emit(as_json, {"pid": pid}, f"Started as process {pid}.")
