@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from osw.errors import PreconditionError
-from osw.scope import Scope, current_scope, time_limit
+from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1.task_pb2 import TaskBundle, Verdict
 from osw_host.desktop import Desktop
 
@@ -76,6 +76,14 @@ class Lease:
             raise PreconditionError(self._barred)
         with actions.on_cancel(current_scope().cancel):
             yield
+
+    def revert(self, snapshot: str) -> None:
+        """An episode under way goes on, so that a search can branch from a snapshot."""
+        with holding(self.turn):
+            self.desktop.revert(snapshot)
+            if self.episode and self.episode.verdict:
+                self.episode = None
+            self.allow()
 
     def bar(self, reason: str) -> None:
         """Stop the actions under way, and refuse new ones."""

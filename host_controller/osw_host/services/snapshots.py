@@ -5,7 +5,6 @@ from contextlib import ExitStack
 import grpc
 
 from osw.rpc.server import metadata_of
-from osw.scope import holding
 from osw.v1 import snapshot_pb2 as pb
 from osw.v1.snapshot_pb2_grpc import SnapshotServiceServicer
 from osw_host.access import Access
@@ -52,10 +51,5 @@ class SnapshotService(SnapshotServiceServicer):
                 desktop.kept = True
                 desktop.revert(request.snapshot)
             else:
-                with holding(lease.turn):
-                    desktop.revert(request.snapshot)
-                    # An episode under way goes on, so that a search can branch from a snapshot.
-                    if lease.episode and lease.episode.verdict:
-                        lease.episode = None
-                    lease.allow()
+                lease.revert(request.snapshot)
             return pb.RevertResponse(snapshot=desktop.snapshot, epoch=desktop.epoch)
