@@ -9,11 +9,8 @@ from typing import Any
 from osw.errors import OswError, PreconditionError
 from osw.logs import configure_logging
 from osw.pools import PoolConfig
+from osw.terminal import progress
 from osw_host.providers import make_provider
-
-
-def _progress(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
 
 
 def _vmx(
@@ -25,14 +22,14 @@ def _vmx(
     if installer:
         write_installer(Path(vmx), Login(user, password), apps, Path(installer))
         return {"vmx": vmx, "installer": installer}
-    return {"vmx": vmx, "snapshot": provision_vmx(Path(vmx), Login(user, password), apps, start, _progress)}
+    return {"vmx": vmx, "snapshot": provision_vmx(Path(vmx), Login(user, password), apps, start, progress)}
 
 
 def _image(image: str, output: str, user: str, apps: list[str]) -> dict[str, str]:
     _require_linux()
     from osw_host.provision.qemu import provision_image
 
-    provision_image(Path(image), Path(output), user, apps, _progress)
+    provision_image(Path(image), Path(output), user, apps, progress)
     return {"image": output}
 
 
@@ -42,12 +39,12 @@ def _build(provider: str, apps: list[str]) -> dict[str, str]:
         from osw_host.providers.qemu.image import BuiltImage
 
         image = BuiltImage(apps)
-        image.build(_progress)
+        image.build(progress)
         return {"provider": provider, "image": f"qemu-{image.id}", "path": str(image.path)}
     # In a home of its own, because preparing also clears away what it takes for a dead controller's work.
     with tempfile.TemporaryDirectory() as home:
         sandboxes = make_provider(PoolConfig(provider, apps=tuple(apps)), Path(home))
-        sandboxes.prepare(_progress)
+        sandboxes.prepare(progress)
         return {"provider": provider, "image": sandboxes.image()}
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from osw.agents.base import Agent, AgentError, Prediction
-from osw.cli.common import printable, progress
 from osw.client import connect
 from osw.scope import current_scope
 from osw.tasks import Task
+from osw.terminal import printable, progress
 
 
 class Human(Agent):

@@ -1,7 +1,6 @@
 """The options and the output that commands share."""
 
 import json
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from osw.errors import InvalidArgumentError
 from osw.scope import time_limit
+from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
@@ -32,10 +32,6 @@ def group(summary: str) -> typer.Typer:
     return typer.Typer(help=summary, add_completion=False, rich_markup_mode=None, no_args_is_help=True)
 
 
-def progress(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
-
-
 def emit(as_json: bool, data: Any, text: str) -> None:
     """Print a command's result: `data` for programs, `text` for people."""
     if as_json or text:
@@ -46,11 +42,6 @@ def as_dict(message: "Message") -> dict[str, Any]:
     from google.protobuf.json_format import MessageToDict
 
     return MessageToDict(message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
-
-
-def printable(text: str) -> str:
-    """Text from a guest, a task or an agent, with nothing that a terminal would act on."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

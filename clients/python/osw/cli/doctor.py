@@ -10,11 +10,12 @@ import typer
 
 from osw import local, pools
 from osw.checks import Check
-from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, emit, pool_config, printable, table
+from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, emit, pool_config, table
 from osw.client import connect
 from osw.errors import OswError
 from osw.guest import Guest
 from osw.scope import time_limit
+from osw.terminal import printable
 from osw.v1.desktop_pb2 import Desktop
 
 _PROVISION = "Prepare the guest with `osw-ctl provision`."

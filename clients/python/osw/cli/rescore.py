@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from osw.cli.common import Json, Timeout, emit, printable, table
+from osw.cli.common import Json, Timeout, emit, table
 from osw.cli.task import Assets
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.scope import time_limit
+from osw.terminal import printable
 
 if TYPE_CHECKING:
     from osw.client import Client

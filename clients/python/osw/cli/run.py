@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from osw.agents.spec import AgentSpec
-from osw.cli.common import DesktopName, Json, QemuImage, Vmx, emit, pool_config, progress, table
+from osw.cli.common import DesktopName, Json, QemuImage, Vmx, emit, pool_config, table
 from osw.cli.run_progress import show_progress
 from osw.client import connect
 from osw.errors import CancelledError, InvalidArgumentError
@@ -23,6 +23,7 @@ from osw.runner.report import headline, make_report
 from osw.runner.results import Results
 from osw.runner.run import Run, opened
 from osw.tasks import Task, load_tasks
+from osw.terminal import progress
 
 _OSWORLD_OBSERVATIONS = {
     "a11y_tree": "tree",

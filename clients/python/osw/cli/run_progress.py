@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from osw.cli.common import printable, progress
 from osw.runner.job import Record
+from osw.terminal import printable, progress
 
 
 def show_progress(records: Iterable[Record], earlier: Sequence[Record], total: int, *, bar: bool) -> None:

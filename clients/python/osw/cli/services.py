@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from osw import local, pools
-from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, progress, table
+from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, table
 from osw.client import Client, connect
 from osw.errors import InvalidArgumentError, PreconditionError
 from osw.home import home_dir
 from osw.scope import time_limit
+from osw.terminal import progress
 from osw.v1 import desktop_pb2
 
 

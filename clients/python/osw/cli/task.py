@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from osw.cli.common import Json, QemuImage, Timeout, Vmx, emit, group, pool_config, printable, progress
+from osw.cli.common import Json, QemuImage, Timeout, Vmx, emit, group, pool_config
 from osw.errors import AlreadyExistsError, InvalidArgumentError
 from osw.scope import time_limit
+from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
     from osw.task_check import Report

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, open_desktop, printable, progress
+from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, open_desktop
+from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
     from osw.guest import Guest

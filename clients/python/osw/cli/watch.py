@@ -12,9 +12,10 @@ import typer
 
 from osw.atomic import atomic_writer
 from osw.cli import image_options
-from osw.cli.common import DesktopName, Json, as_dict, open_desktop, printable
+from osw.cli.common import DesktopName, Json, as_dict, open_desktop
 from osw.cli.image_options import Cursor, Format, Quality, Region, ScaledSize
 from osw.errors import DeadlineError, InvalidArgumentError
+from osw.terminal import printable
 
 if TYPE_CHECKING:
     from osw.guest import Guest

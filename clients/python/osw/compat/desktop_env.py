@@ -7,7 +7,6 @@ from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from osw import errors, pools
-from osw.cli.common import progress
 from osw.client import connect
 from osw.compat.actions import Translated, translate
 from osw.compat.controller import Controller
@@ -15,6 +14,7 @@ from osw.compat.observation import INFO, as_osworld
 from osw.episode import Episode, observing
 from osw.pools import PoolConfig
 from osw.tasks import load_task
+from osw.terminal import progress
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from osw.verdict import NotScoredError, Verdict
 
