@@ -104,3 +104,10 @@ def test_a_proxy_is_not_used_for_local_calls(own_ctl):
     own_ctl.extra_env = dict.fromkeys(["http_proxy", "https_proxy", "grpc_proxy"], "http://127.0.0.1:9")
     assert own_ctl("exec", "--", "echo", "direct").stdout == "direct\n"
     assert own_ctl.json("status")["evaluator_ready"]
+
+
+def test_a_damaged_pool_is_named(own_ctl):
+    (own_ctl.home / "pools").mkdir(parents=True)
+    (own_ctl.home / "pools/default").write_text("mine")
+    (own_ctl.home / "pools/mine.json").write_text("{}")
+    assert "mine.json is damaged" in own_ctl("up", check=False).stderr

@@ -108,10 +108,14 @@ def test_a_program_that_is_not_installed_is_refused_before_anything_is_stored(de
     assert name not in [each.name for each in desktop.snapshots()]
 
 
-def test_a_newer_snapshot_is_refused_and_the_others_still_work(desktop, name, shared_home):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"format": 99}', "A newer osw"), ('{"form', "json is damaged"), ("[]", "json is damaged")],
+)
+def test_an_unreadable_snapshot_is_refused_and_the_others_still_work(desktop, name, shared_home, text, cause):
     desktop.create_snapshot(name)
-    (shared_home / "snapshots/sandbox" / name / "snapshot.json").write_text('{"format": 99}')
-    with pytest.raises(errors.PreconditionError, match="A newer osw"):
+    (shared_home / "snapshots/sandbox" / name / "snapshot.json").write_text(text)
+    with pytest.raises(errors.PreconditionError, match=cause):
         desktop.revert(name)
     desktop.revert()
     assert succeeds(desktop, "test -d Desktop")

@@ -9,10 +9,12 @@ import json
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from osw.atomic import write_atomically
-from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
+from osw.errors import InvalidArgumentError, NotFoundError
 from osw.home import home_dir
+from osw.stored import read_stored
 
 PROVIDERS = ("sandbox", "qemu", "vmware")
 NETWORKS = ("none", "outbound")
@@ -92,11 +94,12 @@ def load(name: str) -> PoolConfig:
     """A registered pool's settings."""
     if name == PoolConfig().name:
         return PoolConfig()
-    path = _folder() / f"{name}.json"
-    if not re.fullmatch(r"[\w-]{1,64}", name) or not path.exists():
-        raise NotFoundError(f"There is no pool {name!r}; the host has {', '.join(known_names())}.")
-    fields = json.loads(path.read_text())
-    if fields.pop("format") > FORMAT:
-        raise PreconditionError(f"A newer osw wrote {path}; upgrade this one.")
+    path, remedy = _folder() / f"{name}.json", "run `osw-ctl up` with its options again"
+    if re.fullmatch(r"[\w-]{1,64}", name) and (config := read_stored(path, FORMAT, _from_json, remedy)):
+        return config
+    raise NotFoundError(f"There is no pool {name!r}; the host has {', '.join(known_names())}.")
+
+
+def _from_json(**fields: Any) -> PoolConfig:
     fields.update({key: tuple(value) for key, value in fields.items() if isinstance(value, list)})
     return PoolConfig(**fields)

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from osw.atomic import write_atomically
-from osw.errors import NotFoundError, PreconditionError
+from osw.errors import NotFoundError
 from osw.runner.job import FORMAT, Record
+from osw.stored import read_stored
 
 MANIFEST = "run.json"
 RECORD = "episode.json"
 PRIVATE = "_osw"
+_REMEDY = "restore it, or move it away"
 
 
 @dataclass
@@ -44,26 +46,12 @@ class Key:
         return Path(self.domain, self.task_id if self.repeat == 1 else f"{self.task_id}@{self.repeat}")
 
 
-def _read(path: Path, kind: Any) -> Any:
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields["format"] > FORMAT:
-            raise PreconditionError(f"A newer osw wrote {path}; upgrade this one to read it.")
-        return kind(**fields)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (ValueError, TypeError, KeyError) as error:
-        raise PreconditionError(
-            f"{path} is damaged or is not osw's ({error}); restore it, or move it away."
-        ) from None
-
-
 class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def manifest(self) -> Manifest:
-        manifest: Manifest | None = _read(self.folder / MANIFEST, Manifest)
+        manifest = read_stored(self.folder / MANIFEST, FORMAT, Manifest, _REMEDY)
         if manifest is None:
             raise NotFoundError(
                 f"{self.folder} has no {MANIFEST}; give the folder that `osw-ctl run --out` wrote."
@@ -124,5 +112,4 @@ class Results:
 
 
 def read_record(episode_folder: Path) -> Record | None:
-    record: Record | None = _read(episode_folder / RECORD, Record)
-    return record
+    return read_stored(episode_folder / RECORD, FORMAT, Record, _REMEDY)

@@ -12,8 +12,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from osw.errors import NotFoundError, PreconditionError
+from osw.errors import NotFoundError
+from osw.stored import read_stored
 from osw_host.providers.qemu.hardware import Hardware
 
 FORMAT = 1
@@ -31,6 +33,10 @@ class Record:
     create_time: float
 
 
+def _from_json(hardware: dict[str, Any], **fields: Any) -> Record:
+    return Record(Hardware(**hardware), **fields)
+
+
 class Store:
     def __init__(self, folder: Path, scratch: Path) -> None:
         """What is left in `scratch`, on the same file system, is rubbish after a crash."""
@@ -38,18 +44,10 @@ class Store:
         self._scratch = scratch
 
     def record(self, name: str) -> Record:
-        path = self.folder / name / _RECORD
-        try:
-            fields = json.loads(path.read_bytes())
-            if fields.pop("format") > FORMAT:
-                raise PreconditionError(f"A newer osw took the snapshot {name!r}; upgrade this one.")
-            return Record(**{**fields, "hardware": Hardware(**fields["hardware"])})
-        except FileNotFoundError:
-            raise NotFoundError(
-                f"There is no snapshot {name!r}; `osw-ctl snapshot list` names them."
-            ) from None
-        except (ValueError, KeyError, TypeError):
-            raise PreconditionError(f"The snapshot {name!r} is damaged; delete {path.parent}.") from None
+        folder = self.folder / name
+        if record := read_stored(folder / _RECORD, FORMAT, _from_json, f"delete {folder}"):
+            return record
+        raise NotFoundError(f"There is no snapshot {name!r}; `osw-ctl snapshot list` names them.")
 
     def records(self) -> dict[str, Record]:
         """All the snapshots, oldest first."""

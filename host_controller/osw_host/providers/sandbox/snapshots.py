@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from osw.atomic import PARTIAL_SUFFIX, atomic_writer, write_atomically
 from osw.errors import AlreadyExistsError, InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.guest import Guest
+from osw.stored import read_stored
 
 BASE = "init_state"
 FORMAT = 1
@@ -57,7 +59,10 @@ class SnapshotStore:
         found = []
         for path in self._folder.glob("[!.]*/snapshot.json"):
             with suppress(NotFoundError):  # It is being deleted.
-                found.append(self._read(path.parent.name)[1])
+                try:
+                    found.append(self.get(path.parent.name))
+                except PreconditionError:  # Damaged or newer. It is listed, so that it can be deleted.
+                    found.append(Saved(path.parent.name))
         tree, lineages = [Saved(BASE)], {BASE: [0.0]}
         for saved in sorted(found, key=lambda saved: saved.create_time):
             parent = saved.parent if saved.parent in lineages else BASE
@@ -69,19 +74,13 @@ class SnapshotStore:
         """A snapshot that can be restored."""
         if name == BASE:
             return Saved(BASE)
-        version, saved = self._read(name)
-        if version > FORMAT:
-            raise PreconditionError(f"A newer osw made the snapshot {name!r}; upgrade this one.")
-        return saved
 
-    def _read(self, name: str) -> tuple[int, Saved]:
-        try:
-            fields = json.loads((self._folder / name / "snapshot.json").read_bytes())
-        except FileNotFoundError:
-            raise NotFoundError(f"There is no snapshot {name!r}; see `osw-ctl snapshot list`.") from None
-        if fields["format"] > FORMAT:
-            return fields["format"], Saved(name)
-        return fields["format"], Saved(name, fields["parent"], fields["create_time"], tuple(fields["launch"]))
+        def build(parent: str, create_time: float, launch: list[str], **_: Any) -> Saved:
+            return Saved(name, str(parent), float(create_time), tuple(map(str, launch)))
+
+        if saved := read_stored(self._folder / name / "snapshot.json", FORMAT, build, "delete the snapshot"):
+            return saved
+        raise NotFoundError(f"There is no snapshot {name!r}; see `osw-ctl snapshot list`.")
 
     def files(self, saved: Saved) -> Path:
         return self._folder / saved.name / "files.tar"

@@ -11,6 +11,7 @@ from pathlib import Path
 from osw.atomic import write_atomically
 from osw.errors import PreconditionError
 from osw.rpc.tokens import new_token
+from osw.stored import read_stored
 
 FORMAT = 1
 
@@ -28,16 +29,7 @@ def _path(vmx: Path) -> Path:
 
 
 def load_access(vmx: Path) -> Access | None:
-    path = _path(vmx)
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields.pop("format") > FORMAT:
-            raise PreconditionError(f"A newer osw wrote {path}; upgrade this one.")
-        return Access(**fields)
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise PreconditionError(f"{path} is damaged; delete it and provision the machine again.") from None
+    return read_stored(_path(vmx), FORMAT, Access, "delete it and provision the machine again")
 
 
 def require_access(vmx: Path) -> Access:

@@ -1,0 +1,23 @@
+"""Reading the JSON files that osw keeps, each of which carries the number of its format."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from osw.errors import InvalidArgumentError, PreconditionError
+
+T = TypeVar("T")
+
+
+def read_stored(path: Path, newest: int, build: Callable[..., T], remedy: str) -> T | None:
+    """What `build` makes of the file's fields, or None if there is no file. `remedy` is for a damaged one."""
+    try:
+        fields = {**json.loads(path.read_bytes())}
+        if fields.pop("format") > newest:
+            raise PreconditionError(f"A newer osw wrote {path}; upgrade this one.")
+        return build(**fields)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, TypeError, KeyError, InvalidArgumentError) as error:
+        raise PreconditionError(f"{path} is damaged or is not osw's ({error}); {remedy}.") from None
