@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import structlog
 
 from osw import errors
+from osw.pools import INIT_STATE
 from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1 import episode_pb2, step_pb2, task_pb2, task_runner_pb2
 from osw.v1.input_pb2 import ActResponse
@@ -100,7 +101,7 @@ class Episodes:
         if task.HasField("failure"):
             return task.failure
         # In OSWorld's own machine, `init_state` is the snapshot from before provisioning.
-        named = task.snapshot != "init_state" and pool.has_snapshot(task.snapshot)
+        named = task.snapshot != INIT_STATE and pool.has_snapshot(task.snapshot)
         guest = desktop.revert(request.snapshot or (task.snapshot if named else "")).guest()
         reply.provenance.snapshot, reply.provenance.image = desktop.snapshot, pool.provider.image()
         reply.provenance.applications.update(guest.info().applications)

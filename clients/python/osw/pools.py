@@ -19,6 +19,8 @@ from osw.stored import read_stored
 PROVIDERS = ("sandbox", "qemu", "vmware")
 NETWORKS = ("none", "outbound")
 FORMAT = 1
+INIT_STATE = "init_state"
+"""OSWorld's name for the snapshot that a desktop starts from, and ours for an image as it was built."""
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,13 @@ from osw.compat.actions import Translated, translate
 from osw.compat.controller import Controller
 from osw.compat.observation import INFO, as_osworld
 from osw.episode import Episode, observing
-from osw.pools import PoolConfig
+from osw.pools import INIT_STATE, PoolConfig
 from osw.tasks import load_task
 from osw.terminal import progress
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from osw.verdict import NotScoredError, Verdict
 
 _ACTION_SPACES = ("pyautogui", "computer_13", "claude_computer_use", "autoglm_computer_use")
-_BASE = "init_state"
 _SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN_HEIGHT", 1080)))
 
 
@@ -41,7 +40,7 @@ class DesktopEnv:
         provider_name: str = "sandbox",
         region: str | None = None,
         path_to_vm: str | None = None,
-        snapshot_name: str = _BASE,
+        snapshot_name: str = INIT_STATE,
         action_space: str = "pyautogui",
         cache_dir: str = "cache",
         screen_size: tuple[int, int] = _SCREEN,
@@ -98,7 +97,7 @@ class DesktopEnv:
         """Revert the desktop and set the task up. The task may also be given as the path of its file."""
         self.action_history.clear()
         self._episode = self.verdict = self.task_id = self.instruction = None
-        snapshot = "" if self.snapshot_name == _BASE else self.snapshot_name
+        snapshot = "" if self.snapshot_name == INIT_STATE else self.snapshot_name
         if task_config is None:
             self.desktop.revert(snapshot)
             return as_osworld(self.desktop.observe(self._observing(), SettleOptions()), None)

@@ -15,11 +15,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from osw.errors import NotFoundError
+from osw.pools import INIT_STATE
 from osw.stored import read_stored
 from osw_host.providers.qemu.hardware import Hardware
 
 FORMAT = 1
-BASE = "init_state"
+BASE = INIT_STATE
 DISK, MEMORY, _RECORD = "disk.qcow2", "memory", "snapshot.json"
 
 

@@ -12,7 +12,7 @@ import psutil
 
 from osw.errors import OswError, UnavailableError
 from osw.guest import Guest
-from osw.pools import PoolConfig
+from osw.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.rpc.channel import Channel
 from osw.scope import Scope, current_scope, time_limit, wait_for
@@ -21,7 +21,7 @@ from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw_host.providers.base import Machine
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
-from osw_host.providers.sandbox.snapshots import BASE, Saved, SnapshotStore
+from osw_host.providers.sandbox.snapshots import Saved, SnapshotStore
 
 _BOOT_SECONDS = 60
 _WINDOW_SECONDS = 30
@@ -38,7 +38,7 @@ class SandboxMachine(Machine):
         self._lock = threading.Lock()
         self._sandbox: Sandbox | None = None
         self._spare: _Spare | None = None
-        self._current = BASE
+        self._current = INIT_STATE
 
     @property
     def key(self) -> str:
@@ -92,7 +92,9 @@ class SandboxMachine(Machine):
 
     def _boot(self, saved: Saved) -> Sandbox:
         """A sandbox whose daemon answers, and whose launched programs have their windows."""
-        with (self._image.base_files if saved.name == BASE else self._store.files(saved)).open("rb") as files:
+        with (self._image.base_files if saved.name == INIT_STATE else self._store.files(saved)).open(
+            "rb"
+        ) as files:
             sandbox = Sandbox(self._blueprint, files)
         try:
             self._bring_up(sandbox, saved.launch)

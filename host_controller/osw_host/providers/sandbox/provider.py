@@ -5,14 +5,14 @@ from pathlib import Path
 import psutil
 
 from osw.errors import LimitError, PreconditionError
-from osw.pools import PoolConfig
+from osw.pools import INIT_STATE, PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.machine import SandboxMachine
-from osw_host.providers.sandbox.snapshots import BASE, SnapshotStore
+from osw_host.providers.sandbox.snapshots import SnapshotStore
 
 # A desktop with an application open, and its spare. The cap is what one may take, not what all do take.
 _WORKING_MB = 600
@@ -55,7 +55,7 @@ class SandboxProvider(Provider):
                 parent=saved.parent,
                 create_time=saved.create_time,
                 launch=saved.launch,
-                base=saved.name == BASE,
+                base=saved.name == INIT_STATE,
             )
             for saved in self._store.all()
         ]

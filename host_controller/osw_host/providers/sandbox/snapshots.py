@@ -15,9 +15,9 @@ from typing import Any
 from osw.atomic import PARTIAL_SUFFIX, atomic_writer, write_atomically
 from osw.errors import AlreadyExistsError, InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.guest import Guest
+from osw.pools import INIT_STATE
 from osw.stored import read_stored
 
-BASE = "init_state"
 FORMAT = 1
 
 _LEFT_OUT = (
@@ -63,17 +63,17 @@ class SnapshotStore:
                     found.append(self.get(path.parent.name))
                 except PreconditionError:  # Damaged or newer. It is listed, so that it can be deleted.
                     found.append(Saved(path.parent.name))
-        tree, lineages = [Saved(BASE)], {BASE: [0.0]}
+        tree, lineages = [Saved(INIT_STATE)], {INIT_STATE: [0.0]}
         for saved in sorted(found, key=lambda saved: saved.create_time):
-            parent = saved.parent if saved.parent in lineages else BASE
+            parent = saved.parent if saved.parent in lineages else INIT_STATE
             tree.append(replace(saved, parent=parent))
             lineages[saved.name] = [*lineages[parent], saved.create_time]
         return sorted(tree, key=lambda saved: lineages[saved.name])
 
     def get(self, name: str) -> Saved:
         """A snapshot that can be restored."""
-        if name == BASE:
-            return Saved(BASE)
+        if name == INIT_STATE:
+            return Saved(INIT_STATE)
 
         def build(parent: str, create_time: float, launch: list[str], **_: Any) -> Saved:
             return Saved(name, str(parent), float(create_time), tuple(map(str, launch)))
@@ -104,8 +104,8 @@ class SnapshotStore:
             shutil.rmtree(unfinished, ignore_errors=True)
 
     def delete(self, name: str) -> None:
-        if name == BASE:
-            raise InvalidArgumentError(f"{BASE} is part of the image and cannot be deleted.")
+        if name == INIT_STATE:
+            raise InvalidArgumentError(f"{INIT_STATE} is part of the image and cannot be deleted.")
         shutil.rmtree((self._folder / name).rename(self._scratch()))
 
     def remove_leftovers(self) -> None:

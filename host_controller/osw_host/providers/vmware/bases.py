@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from osw.errors import PreconditionError
+from osw.pools import INIT_STATE
 from osw_host.providers.vmware.files import SavedState
 
 _PROVISIONED = re.compile(r"osw_base(?:_(\d+))?")
@@ -18,7 +19,7 @@ def base_name(states: Sequence[SavedState]) -> str:
     """The latest snapshot that provisioning took, or else OSWorld's usual one."""
     matches = filter(None, (_PROVISIONED.fullmatch(state.name) for state in states))
     latest = max(matches, key=lambda match: int(match[1] or 1), default=None)
-    return latest[0] if latest else "init_state"
+    return latest[0] if latest else INIT_STATE
 
 
 def next_base_name(states: Sequence[SavedState]) -> str:
