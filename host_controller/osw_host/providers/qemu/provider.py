@@ -6,7 +6,7 @@ from pathlib import Path
 
 import structlog
 
-from osw.errors import PreconditionError, UnavailableError
+from osw.errors import UnavailableError
 from osw.pools import PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
@@ -15,6 +15,7 @@ from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.capacity import check_memory
 from osw_host.providers.daemon_code import code_digest
+from osw_host.providers.lineage import as_tree, require_deletable
 from osw_host.providers.locks import exclusively
 from osw_host.providers.qemu import disks
 from osw_host.providers.qemu.hardware import QEMU, Hardware
@@ -104,19 +105,15 @@ class QemuProvider(Provider):
     def snapshots(self) -> list[Snapshot]:
         records = self._store.records()
         base = records.pop(BASE, None)
-        listed = [Snapshot(name=BASE, live=True, base=True, create_time=base.create_time if base else 0)]
-        lineage: dict[str, tuple[float, ...]] = {BASE: ()}
-        for name, record in records.items():
-            parent = record.parent if record.parent in lineage else BASE
-            lineage[name] = (*lineage[parent], record.create_time)
-            listed.append(
-                Snapshot(
-                    name=name, parent=parent, create_time=record.create_time, live=True, launch=record.launch
-                )
+        others = (
+            Snapshot(
+                name=name, parent=each.parent, create_time=each.create_time, live=True, launch=each.launch
             )
-        return sorted(listed, key=lambda snapshot: lineage[snapshot.name])
+            for name, each in records.items()
+        )
+        taken = base.create_time if base else 0
+        return as_tree(Snapshot(name=BASE, live=True, base=True, create_time=taken), others)
 
     def delete_snapshot(self, name: str) -> None:
-        if name == BASE:
-            raise PreconditionError(f"{BASE} is the image itself, booted; it cannot be deleted.")
+        require_deletable(name)
         self._store.delete(name)

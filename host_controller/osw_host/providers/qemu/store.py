@@ -51,12 +51,11 @@ class Store:
         raise NotFoundError(f"There is no snapshot {name!r}; `osw-ctl snapshot list` names them.")
 
     def records(self) -> dict[str, Record]:
-        """All the snapshots, oldest first."""
         found = {}
         for folder in self.folder.glob("*/"):
             with suppress(NotFoundError):  # It is being deleted.
                 found[folder.name] = self.record(folder.name)
-        return dict(sorted(found.items(), key=lambda item: item[1].create_time))
+        return found
 
     @contextmanager
     def adding(

@@ -1,5 +1,6 @@
 """Sandboxes as a provider of desktops."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -9,6 +10,7 @@ from osw.pools import INIT_STATE, PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.lineage import as_tree, require_deletable
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.machine import SandboxMachine
@@ -49,16 +51,9 @@ class SandboxProvider(Provider):
         return self._image.label
 
     def snapshots(self) -> list[Snapshot]:
-        return [
-            Snapshot(
-                name=saved.name,
-                parent=saved.parent,
-                create_time=saved.create_time,
-                launch=saved.launch,
-                base=saved.name == INIT_STATE,
-            )
-            for saved in self._store.all()
-        ]
+        others = (Snapshot(**asdict(saved)) for saved in self._store.all())
+        return as_tree(Snapshot(name=INIT_STATE, base=True), others)
 
     def delete_snapshot(self, name: str) -> None:
+        require_deletable(name)
         self._store.delete(name)

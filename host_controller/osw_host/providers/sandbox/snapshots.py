@@ -8,12 +8,12 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from osw.atomic import PARTIAL_SUFFIX, atomic_writer, write_atomically
-from osw.errors import AlreadyExistsError, InvalidArgumentError, LimitError, NotFoundError, PreconditionError
+from osw.errors import AlreadyExistsError, LimitError, NotFoundError, PreconditionError
 from osw.guest import Guest
 from osw.pools import INIT_STATE
 from osw.stored import read_stored
@@ -55,7 +55,7 @@ class SnapshotStore:
         self._folder = folder
 
     def all(self) -> list[Saved]:
-        """Each followed by its descendants. One whose parent was deleted descends from the base."""
+        """Those that users have taken."""
         found = []
         for path in self._folder.glob("[!.]*/snapshot.json"):
             with suppress(NotFoundError):  # It is being deleted.
@@ -63,12 +63,7 @@ class SnapshotStore:
                     found.append(self.get(path.parent.name))
                 except PreconditionError:  # Damaged or newer. It is listed, so that it can be deleted.
                     found.append(Saved(path.parent.name))
-        tree, lineages = [Saved(INIT_STATE)], {INIT_STATE: [0.0]}
-        for saved in sorted(found, key=lambda saved: saved.create_time):
-            parent = saved.parent if saved.parent in lineages else INIT_STATE
-            tree.append(replace(saved, parent=parent))
-            lineages[saved.name] = [*lineages[parent], saved.create_time]
-        return sorted(tree, key=lambda saved: lineages[saved.name])
+        return found
 
     def get(self, name: str) -> Saved:
         """A snapshot that can be restored."""
@@ -104,8 +99,6 @@ class SnapshotStore:
             shutil.rmtree(unfinished, ignore_errors=True)
 
     def delete(self, name: str) -> None:
-        if name == INIT_STATE:
-            raise InvalidArgumentError(f"{INIT_STATE} is part of the image and cannot be deleted.")
         shutil.rmtree((self._folder / name).rename(self._scratch()))
 
     def remove_leftovers(self) -> None:
