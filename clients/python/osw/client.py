@@ -56,8 +56,10 @@ class Client:
         self.is_local = is_local
         self._service = channel.stub(DesktopServiceStub)
 
-    def pool(self, config: pools.PoolConfig) -> str:
-        """Make a pool known to this machine's host controller, and return its name."""
+    def pool(self, config: pools.PoolConfig | None) -> str:
+        """Make a pool known to this machine's host controller, and return its name. None is the default."""
+        if config is None:
+            return ""
         if not self.is_local:
             raise PreconditionError(
                 "A remote host controller's desktops are chosen on its own machine, with `osw-ctl up`."

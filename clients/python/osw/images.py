@@ -61,6 +61,14 @@ def decode(image: Image) -> "PIL.Image.Image":
     return picture
 
 
+def fitted(screen: tuple[int, int], most: tuple[int, int]) -> Image:
+    """The geometry, with no pixels, of the whole screen scaled down to fit in `most`."""
+    width, height = screen
+    scale = min(1, most[0] / width, most[1] / height)
+    size = Size(width=round(width * scale), height=round(height * scale))
+    return Image(region=Box(width=width, height=height), size=size)
+
+
 def to_screen(image: Image, x: float, y: float) -> tuple[int, int]:
     """Where on the screen a pixel of a scaled or cropped screenshot is: the place to click."""
     region, size = image.region, image.size

@@ -1,6 +1,5 @@
 """A Gymnasium environment: `gymnasium.make("osw.adapters.gym:osw/Desktop-v0", tasks=...)`."""
 
-import os
 import string
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,12 +14,12 @@ from osw.compat.actions import translate
 from osw.episode import Episode, observing
 from osw.errors import NotFoundError, PreconditionError
 from osw.images import decode, image_options
+from osw.task_files import StrPath
 from osw.tasks import load_tasks
 from osw.tree import to_table
 from osw.verdict import NotScoredError
 
 Pixels = NDArray[np.uint8]
-StrPath = str | os.PathLike[str]
 _MAX_SOURCE = 10_000
 
 

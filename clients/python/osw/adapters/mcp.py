@@ -11,10 +11,8 @@ from osw import actions, aio
 from osw.client import Desktop
 from osw.episode import observing
 from osw.errors import OswError
-from osw.images import image_options, to_image, to_screen
+from osw.images import fitted, image_options, to_image, to_screen
 from osw.tree import listed
-from osw.v1 import screen_pb2
-from osw.v1.geometry_pb2 import Box, Size
 from osw.version import __version__
 
 _MAX_OUTPUT = 100_000
@@ -25,10 +23,9 @@ class Tools:
 
     def __init__(self, desktop: Desktop, width: int) -> None:
         screen = desktop.info().screen
-        width = min(width, screen.width)
-        size = Size(width=width, height=round(screen.height * width / screen.width))
         self._desktop = desktop
-        self._frame = screen_pb2.Image(region=Box(width=screen.width, height=screen.height), size=size)
+        self._frame = fitted((screen.width, screen.height), (width, screen.height))
+        size = self._frame.size
         self._observe = observing(screenshot=image_options(size=(size.width, size.height)))
 
     def screenshot(self) -> Image:

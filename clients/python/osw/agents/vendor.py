@@ -8,9 +8,7 @@ from collections.abc import Sequence
 import PIL.Image
 import PIL.ImageOps
 
-from osw.images import to_image, to_screen
-from osw.v1.geometry_pb2 import Box, Size
-from osw.v1.screen_pb2 import Image
+from osw.images import fitted, to_image, to_screen
 
 BRIEF = (
     "You are using a Linux desktop to carry out a task. Nobody will answer questions, so do not ask any. "
@@ -30,12 +28,8 @@ class Lens:
     def __init__(self, screenshot: bytes | None, size: Sequence[int]) -> None:
         if screenshot is None:
             raise ValueError("This agent needs screenshots; add screenshot to --observe.")
-        width, height = PIL.Image.open(io.BytesIO(screenshot)).size
-        scale = min(1, size[0] / width, size[1] / height)
-        self._size = round(width * scale), round(height * scale)
-        self._frame = Image(
-            region=Box(width=width, height=height), size=Size(width=self._size[0], height=self._size[1])
-        )
+        self._frame = fitted(PIL.Image.open(io.BytesIO(screenshot)).size, (size[0], size[1]))
+        self._size = self._frame.size.width, self._frame.size.height
 
     def to_screen(self, x: float, y: float) -> tuple[int, int]:
         return to_screen(self._frame, x, y)

@@ -25,6 +25,12 @@ DesktopName = Annotated[
 Timeout = Annotated[float | None, typer.Option(metavar="SECONDS", min=0, help="Give up after this long.")]
 Vmx = Annotated[Path | None, typer.Option(metavar="PATH", help="A VMware machine's .vmx file.")]
 QemuImage = Annotated[Path | None, typer.Option("--image", metavar="PATH", help="A qcow2 image for QEMU.")]
+Tasks = Annotated[
+    list[Path], typer.Argument(metavar="TASKS...", help="Task files, folders, OSWorld's lists, or @examples.")
+]
+Assets = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where the tasks' local files are (default: here).")
+]
 
 
 def group(summary: str) -> typer.Typer:
@@ -70,7 +76,7 @@ def open_desktop(
     from osw.client import connect
 
     with connect() as client:
-        pool = client.pool(config) if (config := pool_config(vmx)) else ""
+        pool = client.pool(pool_config(vmx))
         if prepare and not name:
             client.prepare(pool=pool, progress=progress)
         with time_limit(timeout):

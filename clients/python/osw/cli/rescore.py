@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from osw.cli.common import Json, Timeout, emit, table
-from osw.cli.task import Assets
+from osw.cli.common import Assets, Json, Timeout, emit, table
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.scope import time_limit
 from osw.terminal import printable

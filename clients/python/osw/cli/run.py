@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from osw.agents.spec import AgentSpec
-from osw.cli.common import DesktopName, Json, QemuImage, Vmx, emit, pool_config, table
+from osw.cli.common import Assets, DesktopName, Json, QemuImage, Tasks, Vmx, emit, pool_config, table
 from osw.cli.run_progress import show_progress
 from osw.client import connect
 from osw.errors import CancelledError, InvalidArgumentError
@@ -73,9 +73,7 @@ def _print_results(results: Results, jobs: Sequence[Job], as_json: bool) -> None
 
 
 def run(
-    tasks: Annotated[
-        list[Path], typer.Argument(help="Task files, folders of them, OSWorld's lists, or @examples.")
-    ],
+    tasks: Tasks,
     agent: Annotated[
         str, typer.Option(help="noop, solution, human, anthropic:MODEL, openai:MODEL or MODULE:CLASS.")
     ],
@@ -86,7 +84,7 @@ def run(
     agent_arg: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="An argument of the agent's class.")
     ] = None,
-    assets: Annotated[Path | None, typer.Option(metavar="DIR", help="Where tasks' local files are.")] = None,
+    assets: Assets = None,
     domain: Annotated[list[str] | None, typer.Option(help="Run only this domain's tasks.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Episodes at once (default: 1; on Ray, its CPUs).")

@@ -92,7 +92,7 @@ def up(
             "The services already run without --listen; stop them with `osw-ctl down` first."
         )
     with connect() as client, time_limit(timeout):
-        name = client.start(desktop, pool=client.pool(config) if config else "", progress=progress).name
+        name = client.start(desktop, pool=client.pool(config), progress=progress).name
         if config:
             pools.register(config, default=True)
         started = next(each for each in client.status().desktops if each.name == name)

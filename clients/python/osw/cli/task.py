@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from osw.cli.common import Json, QemuImage, Timeout, Vmx, emit, group, pool_config
+from osw.cli.common import Assets, Json, QemuImage, Tasks, Timeout, Vmx, emit, group, pool_config
 from osw.errors import AlreadyExistsError, InvalidArgumentError
 from osw.scope import time_limit
 from osw.terminal import printable, progress
@@ -18,13 +18,6 @@ if TYPE_CHECKING:
     from osw.v1.task_service_pb2 import GetVocabularyResponse
 
 task = group("Check, fetch and start task files.")
-
-Tasks = Annotated[
-    list[Path], typer.Argument(metavar="TASKS...", help="Task files, folders, OSWorld's lists, or @examples.")
-]
-Assets = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where the tasks' local files are (default: here).")
-]
 
 
 @task.command()
@@ -52,7 +45,7 @@ def check(
     with connect() as client, time_limit(timeout):
         reports = check_files(client, found, assets)
         if live and (sound := [report for report in reports if report.status == "ok"]):
-            pool = client.pool(config) if (config := pool_config(vmx, image)) else ""
+            pool = client.pool(pool_config(vmx, image))
             client.prepare(pool=pool, progress=progress)
             with client.lease(pool=pool) as desktop:
                 for report in sound:

@@ -8,7 +8,7 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
-from osw import blobs, errors
+from osw import blobs, errors, evidence
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.client import Lease
 from osw.compat.actions import Signal, translate
@@ -67,7 +67,7 @@ class Attempt:
         for pause in (0, 1, 2):
             current_scope().sleep(pause)
             try:
-                return blobs.download(lease.client, sha256, self._folder / "evidence.zip")
+                return blobs.download(lease.client, sha256, self._folder / evidence.FILE_NAME)
             except errors.OswError as error:
                 cause = error
         self._record.notes.append(f"The evidence was lost: {cause}")

@@ -28,7 +28,7 @@ def survey(
     client: Client, settings: Settings, workers: int, progress: Callable[[str], None] | None = None
 ) -> Site:
     """Make the desktops' pool ready for this many workers, and describe it."""
-    pool = client.pool(settings.pool) if settings.pool else ""
+    pool = client.pool(settings.pool)
     if settings.desktop:
         pool = next((each.pool for each in client.status().desktops if each.name == settings.desktop), pool)
     ready = client.prepare(workers, pool=pool, progress=progress)

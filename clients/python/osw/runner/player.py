@@ -82,7 +82,7 @@ class LocalPlayer:
 
     def _acquire(self, client: Client) -> Lease:
         settings = self._settings
-        pool = client.pool(settings.pool) if settings.pool else ""
+        pool = client.pool(settings.pool)
         return client.lease(settings.desktop, pool=pool, shared=settings.agent.name == "human")
 
     def _give_back(self) -> None:

@@ -1,7 +1,6 @@
 """A desktop in a sandbox. A restore swaps in a spare that was booted from the same snapshot meanwhile."""
 
 import os
-import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from osw.scope import Scope, current_scope, time_limit, wait_for
 from osw.v1.daemon_pb2 import InitializeRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw_host.providers.base import Machine
+from osw_host.providers.launching import launch_all
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
 from osw_host.providers.sandbox.snapshots import Saved, SnapshotStore
@@ -115,9 +115,7 @@ class SandboxMachine(Machine):
             channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token=token, unix_time=time.time()))
         if launch:
             with Channel(target, token, peer=peer) as channel:
-                guest = Guest(channel)
-                for command in launch:
-                    guest.launch(shlex.split(command), wait=_WINDOW_SECONDS)
+                launch_all(Guest(channel), launch, _WINDOW_SECONDS)
 
 
 class _Spare:
