@@ -3,9 +3,14 @@
 import base64
 import io
 import json
+import os
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import get_args
 
 import PIL.Image
+import pytest
 from anthropic import types as anthropic_types
 from openai.types import responses as openai_types
 from openai.types.responses.response_input_param import ResponseInputItemParam
@@ -148,3 +153,57 @@ def test_a_safety_check_is_not_acknowledged_unasked(shared_home, tmp_path):
         episode, _ = run(shared_home, tmp_path, "openai:gpt", OPENAI_BASE_URL=url, OPENAI_API_KEY="none")
     assert episode["status"] == "agent_error"
     assert "Looks like an injection." in episode["reason"]
+
+
+@contextmanager
+def failing_api(status):
+    """Yield the URL of an API that answers with this status, or with None hangs up."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            if status:
+                self.send_error(status)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def failed_run(shared_home, tmp_path, vendor, status, key="none", **env):
+    """What a run that must stop with no result says."""
+    tasks, out = write_tasks(tmp_path / "tasks", "a", config=EDITOR), tmp_path / "out"
+    with failing_api(status) as url:
+        env |= {f"{vendor.upper()}_BASE_URL": url, f"{vendor.upper()}_API_KEY": key}
+        done = Ctl(shared_home, **env)("run", tasks, "--agent", f"{vendor}:model", "--out", out, check=False)
+    assert done.returncode
+    assert not list(out.rglob("episode.json"))
+    return done.stderr
+
+
+@pytest.mark.parametrize(("vendor", "status"), [("anthropic", 401), ("anthropic", 529), ("openai", None)])
+def test_an_api_that_cannot_be_used_stops_the_run(shared_home, tmp_path, vendor, status):
+    assert "to resume" in failed_run(shared_home, tmp_path, vendor, status)
+
+
+def test_a_run_resumes_after_a_rate_limit(shared_home, tmp_path):
+    assert "RateLimitError" in failed_run(shared_home, tmp_path, "openai", 429)
+    with model_api(openai_answers([[]])) as (url, _):
+        episode, _ = run(shared_home, tmp_path, "openai:model", OPENAI_BASE_URL=url, OPENAI_API_KEY="none")
+    assert episode["status"] == "scored"
+
+
+def test_a_request_that_is_refused_is_the_agents_error(shared_home, tmp_path):
+    with failing_api(400) as url:
+        episode, _ = run(shared_home, tmp_path, "openai:gpt", OPENAI_BASE_URL=url, OPENAI_API_KEY="none")
+    assert episode["status"] == "agent_error"
+
+
+def test_claude_does_not_start_without_credentials(client, shared_home, tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("ANTHROPIC_")]:
+        monkeypatch.delenv(name)
+    elsewhere = dict.fromkeys(["HOME", "XDG_CONFIG_HOME"], str(tmp_path))  # The SDK looks for a profile.
+    assert "set ANTHROPIC_API_KEY" in failed_run(shared_home, tmp_path, "anthropic", 401, "", **elsewhere)

@@ -57,6 +57,10 @@ class UnavailableError(OswError):
     code = "UNAVAILABLE"
 
 
+class ModelUnavailableError(UnavailableError):
+    """An agent cannot use its model's API. This is no episode's outcome: it stops the run."""
+
+
 class AbortedError(OswError):
     """The desktop was lost while it was carrying out an action."""
 

@@ -7,7 +7,7 @@ import anthropic
 from anthropic.types import ImageBlockParam, MessageParam, ToolResultBlockParam
 
 from osw import actions
-from osw.agents.vendor import BRIEF, Lens, ending
+from osw.agents.vendor import BRIEF, Lens, calling, ending
 from osw.errors import InvalidArgumentError
 
 _CLICKS = {"left_click": ("left", 1), "right_click": ("right", 1), "middle_click": ("middle", 1)}
@@ -60,6 +60,8 @@ class AnthropicAgent:
         self, model: str, max_tokens: int = 8192, size: Sequence[int] = (1366, 768), **request: Any
     ) -> None:
         self._client = anthropic.Anthropic()
+        if not (self._client.api_key or self._client.auth_token or self._client.credentials):
+            raise InvalidArgumentError("There are no credentials; set ANTHROPIC_API_KEY.")
         self._request = {"model": model, "max_tokens": max_tokens, "system": BRIEF, **request}
         self._size = size
         self.reset()
@@ -79,7 +81,10 @@ class AnthropicAgent:
             ]
         self._messages.append({"role": "user", "content": content})
         tools = [{"type": "computer_toolset_20260801"}]
-        reply = cast(Any, self._client.messages).create(messages=self._messages, tools=tools, **self._request)
+        with calling(anthropic):
+            reply = cast(Any, self._client.messages).create(
+                messages=self._messages, tools=tools, **self._request
+            )
         self._messages.append({"role": "assistant", "content": reply.content})
         words = "\n".join(block.text for block in reply.content if block.type == "text")
         self._calls, chosen = [], []

@@ -13,6 +13,7 @@ import traceback
 from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
+from osw.errors import ModelUnavailableError
 from osw.v1.input_pb2 import Action
 
 
@@ -71,8 +72,11 @@ def main() -> None:
     holder = Holder()
     while True:
         method, *arguments = requests.get()
+        reply: tuple[str | ModelUnavailableError, Any]
         try:
             reply = "", getattr(holder, method)(*arguments)
+        except ModelUnavailableError as error:
+            reply = ModelUnavailableError(str(error)[:2000]), None
         except BaseException as error:
             if method != "build":
                 traceback.print_exc()

@@ -9,7 +9,7 @@ from openai.types.responses import Response
 from openai.types.responses.computer_action import ComputerAction
 
 from osw import actions
-from osw.agents.vendor import BRIEF, Lens, ending
+from osw.agents.vendor import BRIEF, Lens, calling, ending
 
 _WHEEL_CLICK_PIXELS = 100
 _WAIT_SECONDS = 2
@@ -86,9 +86,10 @@ class OpenAIAgent:
                 {"role": "user", "content": each["error"]} for each in obs["results"] if each["error"]
             ]
             turn = {"input": outputs, "previous_response_id": self._last.id}
-        reply: Response = cast(Any, self._client.responses).create(
-            tools=[{"type": "computer"}], **turn, **self._request
-        )
+        with calling(openai):
+            reply: Response = cast(Any, self._client.responses).create(
+                tools=[{"type": "computer"}], **turn, **self._request
+            )
         self._last, chosen = reply, []
         for call in reply.output:
             if call.type == "computer_call":

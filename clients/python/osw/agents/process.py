@@ -88,5 +88,5 @@ class AgentProcess(Agent):
         finally:
             alarm.cancel()
         if failure:
-            raise AgentError(failure)
+            raise AgentError(failure) if isinstance(failure, str) else failure
         return answer

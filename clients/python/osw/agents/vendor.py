@@ -3,11 +3,14 @@
 import base64
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
 
 import PIL.Image
 import PIL.ImageOps
 
+from osw.errors import ModelUnavailableError
 from osw.images import fitted, to_image, to_screen
 
 BRIEF = (
@@ -15,6 +18,23 @@ BRIEF = (
     "The user's password is 'password'. When the task is done, say so without calling a tool. "
     "If it cannot be done, say why, and end your answer with the word FAIL."
 )
+# The key, the account, the model's name and the quota, as opposed to what the agent has sent.
+_NOT_THE_REQUESTS_FAULT = (401, 402, 403, 404, 408, 429)
+
+
+@contextmanager
+def calling(sdk: ModuleType) -> Iterator[None]:
+    """Stop the run for a failure that has outlasted the SDK's retries, and would meet every episode."""
+    try:
+        yield
+    except (sdk.APIConnectionError, sdk.APIStatusError) as error:
+        status = getattr(error, "status_code", None)
+        if status and status < 500 and status not in _NOT_THE_REQUESTS_FAULT:
+            raise
+        raise ModelUnavailableError(
+            f"The model's API failed ({type(error).__name__}: {error!s:.500}); "
+            "when that is mended, run the same command to resume."
+        ) from None
 
 
 def ending(words: str) -> str:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from osw import local
 from osw.client import Client, Lease, connect
-from osw.errors import AbortedError, OswError, PreconditionError, UnavailableError
+from osw.errors import AbortedError, ModelUnavailableError, OswError, PreconditionError, UnavailableError
 from osw.runner.attempt import Attempt
 from osw.runner.job import Job, Record, Settings
 from osw.scope import current_scope
@@ -47,6 +47,8 @@ class LocalPlayer:
         desktop, agents_fault = self._desktop(), False
         try:
             verdict = attempt.play(desktop)
+        except ModelUnavailableError:
+            raise
         except OswError as error:
             current_scope().check()
             if isinstance(error, PreconditionError) and not record.steps:
