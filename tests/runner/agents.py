@@ -4,6 +4,7 @@ import os
 import time
 from pathlib import Path
 
+from osw import actions
 from tests.support.tasks import SOLVE
 
 
@@ -33,6 +34,8 @@ class Moody:
             return "", ["import os; os.system('pkill -9 Xvfb'); time.sleep(60)"]
         if "(babbles)" in instruction:
             return {"thought": object()}, [{"action_type": "DANCE"}], "a third value"
+        if "(dawdles)" in instruction:
+            return "", [actions.wait(700), actions.press("shift", hold=400, count=2), SOLVE, "DONE"]
         if "(waits)" in instruction and self.gate:
             Path(self.gate, "asked").touch()
             while not Path(self.gate, "open").exists():

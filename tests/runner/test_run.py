@@ -57,6 +57,12 @@ def test_an_agent_that_died_between_episodes_is_started_again(tmp_path):
     assert "reset at" in (tmp_path / "log").read_text()
 
 
+def test_too_long_a_wait_or_hold_is_an_error_of_that_action(ctl, tmp_path):
+    run = ctl.json("run", write_tasks(tmp_path / "t", "dawdles"), *MOODY, "--out", tmp_path / "out", cwd=ROOT)
+    assert outcomes(run) == {"dawdles": ("scored", 1)}
+    assert (tmp_path / "out/os/dawdles/traj.jsonl").read_text().count("at most 600 s") == 2
+
+
 def test_results_are_in_osworlds_layout(ctl, tmp_path):
     tasks, out = write_tasks(tmp_path / "tasks", "a"), tmp_path / "out"
     write_tasks(tasks, "b", domain="other")

@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from osw import blobs, errors, evidence
+from osw.actions import Action
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.client import Lease
 from osw.compat.actions import Signal, translate
@@ -21,8 +22,15 @@ from osw.scope import current_scope, time_limit
 from osw.v1.step_pb2 import StepResponse
 from osw.verdict import Verdict
 
+_MOST_ASKED_SECONDS = 600
 # A step that takes longer is the desktop's fault, and must not use up the agent's time.
-_ACTION_SECONDS = 600
+_ACTION_SECONDS = _MOST_ASKED_SECONDS + 180
+
+
+def _require_brief(action: Action) -> None:
+    held = action.press.hold_seconds * (action.press.count or 1)
+    if max(action.wait_seconds, held, action.timeout_seconds) > _MOST_ASKED_SECONDS:
+        raise errors.LimitError(f"In a run, an action may last at most {_MOST_ASKED_SECONDS} s; split it up.")
 
 
 class Attempt:
@@ -111,6 +119,8 @@ class Attempt:
         with self._phase("actions"), time_limit(_ACTION_SECONDS):
             try:
                 translated = translate(action)
+                for each in translated.actions:
+                    _require_brief(each)
                 signal = translated.signal
                 if signal in INFO and self._settings.agent.name != "human":
                     reply = StepResponse(observation=episode.observation)
