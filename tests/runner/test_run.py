@@ -14,7 +14,7 @@ import pytest
 from osw.agents.process import AgentProcess
 from tests.support.ctl import OSW_CTL
 from tests.support.processes import descendants, eventually, family, host_process, living
-from tests.support.tasks import load, write_tasks
+from tests.support.tasks import SOLVE, load, write_tasks
 
 ROOT = Path(__file__).parents[2]
 MOODY = ("--agent", "tests.runner.agents:Moody")
@@ -61,6 +61,17 @@ def test_too_long_a_wait_or_hold_is_an_error_of_that_action(ctl, tmp_path):
     run = ctl.json("run", write_tasks(tmp_path / "t", "dawdles"), *MOODY, "--out", tmp_path / "out", cwd=ROOT)
     assert outcomes(run) == {"dawdles": ("scored", 1)}
     assert (tmp_path / "out/os/dawdles/traj.jsonl").read_text().count("at most 600 s") == 2
+
+
+def test_the_solution_agent_and_a_live_check_replay_alike(ctl, tmp_path):
+    tasks = write_tasks(tmp_path / "tasks", "infeasible", evaluator={"func": "infeasible"})
+    (tasks / "os/infeasible.solution").unlink()
+    write_tasks(tasks, "quits")
+    (tasks / "os/quits.solution").write_text(f"WAIT\n{SOLVE}\nFAIL")
+    run = ctl.json("run", tasks, "--agent", "solution", "--out", tmp_path / "out")
+    assert outcomes(run) == {"infeasible": ("scored", 1), "quits": ("scored", 0)}
+    checked = ctl.json("task", "check", "--live", tasks, check=False)["tasks"]
+    assert [(each["live"]["solution"]["score"], each["notes"]) for each in checked] == [(1, []), (0, [])]
 
 
 def test_results_are_in_osworlds_layout(ctl, tmp_path):

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from osw import actions
+from osw.agents.builtin import solution_actions
 from osw.client import Client, Lease
+from osw.compat.actions import WAIT_SECONDS, translate
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, UnavailableError
 from osw.tasks import Task, add_unique, load_task
 from osw.v1.task_service_pb2 import Finding
@@ -61,19 +62,17 @@ def check_live(desktop: Lease, report: Report, snapshot: str, solutions: Path | 
     """Show that doing nothing scores 0, and that the solution, if there is one, scores 1."""
     task = report.task
     assert task
-    verdict = _play(desktop, report, "noop", task, snapshot, [], give_up=False)
+    verdict = _play(desktop, report, "noop", task, snapshot, ["DONE"])
     if verdict.score:
         report.invalid(
             f"it scores {verdict.score:g} with no action; make the check fail on the untouched desktop"
         )
     if verdict.score is None:
         return
-    infeasible = task.config["evaluator"]["func"] == "infeasible"
-    steps = task.solution(solutions)
-    if steps is None and not infeasible:
+    if (steps := solution_actions(task, solutions)) is None:
         report.notes.append(f"there is no {report.file.stem}.solution, so nothing shows that it can score 1")
         return
-    verdict = _play(desktop, report, "solution", task, snapshot, steps or [], give_up=infeasible)
+    verdict = _play(desktop, report, "solution", task, snapshot, steps)
     if verdict.score is not None and verdict.score < 1:
         report.invalid(f"its solution scores {verdict.score:g}: {verdict.reason}")
 
@@ -94,20 +93,17 @@ def _check(client: Client, task: Task, report: Report) -> None:
 
 
 def _play(
-    desktop: Lease,
-    report: Report,
-    agent: str,
-    task: Task,
-    snapshot: str,
-    steps: Sequence[str],
-    *,
-    give_up: bool,
+    desktop: Lease, report: Report, agent: str, task: Task, snapshot: str, steps: Sequence[str]
 ) -> Verdict:
-    episode = desktop.start(task, snapshot=snapshot)
+    episode, gave_up = desktop.start(task, snapshot=snapshot), False
     for source in steps if episode.verdict is None else ():
-        if error := episode.step(actions.pyautogui(source)).result.error:
+        step = translate(source)
+        if step.signal in ("DONE", "FAIL"):
+            gave_up = step.signal == "FAIL"
+            break
+        if error := episode.step(*step.actions, pause=WAIT_SECONDS if step.signal else 0).result.error:
             report.notes.append(f"the solution's step `{source}` failed: {error}")
-    verdict = report.live[agent] = episode.verdict or episode.finish(gave_up=give_up)
+    verdict = report.live[agent] = episode.verdict or episode.finish(gave_up=gave_up)
     report.notes += [note for note in verdict.notes if note not in report.notes]
     if verdict.status == "infra_error":
         raise UnavailableError(f"Could not try {task.id}: {verdict.reason}")

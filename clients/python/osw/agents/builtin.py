@@ -4,7 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from osw.agents.base import Agent, AgentError, Prediction
+from osw.task_files import StrPath
 from osw.tasks import Task
+
+
+def solution_actions(task: Task, folder: StrPath | None) -> list[str] | None:
+    """The stored steps and then DONE, or None if there are none. To fail solves an infeasible task."""
+    steps = task.solution(folder)
+    if task.config["evaluator"]["func"] == "infeasible":
+        return [*(steps or ()), "FAIL"]
+    return None if steps is None else [*steps, "DONE"]
 
 
 class Noop(Agent):
@@ -25,10 +34,10 @@ class Solution(Agent):
         self._steps: list[str] = []
 
     def reset(self, task: Task, desktop: str, log: Path) -> None:
-        if (steps := task.solution(self._folder)) is None:
+        if (steps := solution_actions(task, self._folder)) is None:
             name = f"{task.path.stem if task.path else task.id}.solution"
             raise AgentError(f"There is no {name}; put it beside the task, or give --agent-arg folder=DIR.")
         self._steps = steps
 
     def predict(self, observation: dict[str, Any]) -> Prediction:
-        return Prediction("Replaying the stored solution.", [*self._steps, "DONE"])
+        return Prediction("Replaying the stored solution.", self._steps)

@@ -11,6 +11,8 @@ from osw.errors import InvalidArgumentError
 
 Signal = Literal["WAIT", "DONE", "FAIL"]
 _SIGNALS: dict[str, Signal] = {"WAIT": "WAIT", "DONE": "DONE", "FAIL": "FAIL"}
+WAIT_SECONDS = 2
+"""How long OSWorld usually waits for an agent that says WAIT."""
 _Parameters = Mapping[str, Any]
 
 

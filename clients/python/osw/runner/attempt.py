@@ -12,7 +12,7 @@ from osw import blobs, errors, evidence
 from osw.actions import Action
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.client import Lease
-from osw.compat.actions import Signal, translate
+from osw.compat.actions import WAIT_SECONDS, Signal, translate
 from osw.compat.observation import INFO, as_osworld
 from osw.episode import Episode, observing
 from osw.recording import start_recording, stop_recording
@@ -125,8 +125,9 @@ class Attempt:
                 if signal in INFO and self._settings.agent.name != "human":
                     reply = StepResponse(observation=episode.observation)
                 else:
-                    # OSWorld waits its usual two seconds for an agent that asks to wait.
-                    pause = (self._settings.pause or 2) if signal == "WAIT" else self._settings.pause
+                    pause = (
+                        (self._settings.pause or WAIT_SECONDS) if signal == "WAIT" else self._settings.pause
+                    )
                     reply = episode.step(*translated.actions, pause=pause)
             except (errors.InvalidArgumentError, errors.LimitError) as error:
                 reply = episode.step()
