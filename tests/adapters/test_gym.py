@@ -45,3 +45,12 @@ def test_the_last_step_is_scored_and_a_broken_task_gives_no_reward(tmp_path):
         assert env.render().shape == (1080, 1920, 3)
         with pytest.raises(NotScoredError):
             env.reset(options={"task_id": "broken"})
+
+
+def test_a_reset_takes_a_new_desktop_once_the_services_were_stopped(own_ctl, tmp_path, monkeypatch):
+    monkeypatch.setenv("OSW_HOME", str(own_ctl.home))
+    with gymnasium.make(ID, tasks=write_tasks(tmp_path / "tasks", "a"), max_steps=1) as env:
+        env.reset()
+        own_ctl("down", "--force")
+        env.reset()
+        assert env.step(SOLVE)[1] == 1

@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 import osw
+from osw import local
 from tests.support import tasks
+from tests.support.processes import host_process
 
 INFEASIBLE = tasks.mark_task(evaluator={"func": "infeasible"})
 
@@ -70,3 +72,13 @@ def test_the_controller(env):
     assert controller.get_vm_desktop_path() == "/home/user/Desktop"
     assert env.vm_screen_size == {"width": 1920, "height": 1080}
     assert controller.get_vm_window_size("nothing") is None
+
+
+def test_a_reset_takes_a_new_desktop_once_the_host_has_crashed(own_ctl, monkeypatch):
+    monkeypatch.setenv("OSW_HOME", str(own_ctl.home))
+    with osw.DesktopEnv() as env:
+        host_process(own_ctl).kill()
+        local.wait_for_exit()
+        env.reset(tasks.mark_task())
+        env.controller.execute_python_command(tasks.SOLVE)
+        assert env.evaluate() == 1

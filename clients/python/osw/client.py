@@ -172,6 +172,10 @@ class Lease(Desktop):
         """Revert the desktop and set a task up. If that fails, the episode already has its verdict."""
         return Episode(self.channel, self.id, task.bundle(self.client), snapshot, observe)
 
+    def renew(self) -> None:
+        """Raise NotFoundError if the lease has ended. It needs no renewing to last."""
+        self.channel.stub(DesktopServiceStub).RenewLease(desktop_pb2.RenewLeaseRequest(lease_id=self.id))
+
     def close(self) -> None:
         """Give the desktop back. If the host is out of reach, the lease expires there."""
         with suppress(OswError), Scope(120).entered():

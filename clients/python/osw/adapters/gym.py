@@ -2,18 +2,18 @@
 
 import string
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from osw.client import Lease, connect
+from osw.client import Client
 from osw.compat.actions import translate
 from osw.episode import Episode, observing
 from osw.errors import NotFoundError, PreconditionError
 from osw.images import decode, image_options
+from osw.lease_keeper import LeaseKeeper
 from osw.task_files import StrPath
 from osw.tasks import load_tasks
 from osw.tree import to_table
@@ -50,8 +50,7 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         self._observe = observing(screenshot=image_options("raw", size=size), tree=tree)
         self._max_steps = max_steps
         self._steps = 0
-        self._held = ExitStack()
-        self._lease: Lease | None = None
+        self._keeper = LeaseKeeper(Client.lease)
         self._episode: Episode | None = None
 
     def reset(
@@ -64,9 +63,8 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         ]
         if task_id not in self._tasks:
             raise NotFoundError(f"There is no task {task_id!r} among this environment's.")
-        self._lease = self._lease or self._held.enter_context(self._held.enter_context(connect()).lease())
         self._episode, self._steps = None, 0
-        self._episode = episode = self._lease.start(self._tasks[task_id], observe=self._observe)
+        self._episode = episode = self._keeper.lease().start(self._tasks[task_id], observe=self._observe)
         if episode.verdict:
             raise NotScoredError(episode.verdict)
         return self._seen(episode)
@@ -91,8 +89,8 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         return self._seen(self._episode)[0] if self._episode and self.render_mode else None
 
     def close(self) -> None:
-        self._lease = self._episode = None
-        self._held.close()
+        self._episode = None
+        self._keeper.close()
 
     def _seen(self, episode: Episode) -> tuple[Pixels, dict[str, Any]]:
         observation = episode.observation

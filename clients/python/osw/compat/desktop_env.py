@@ -3,15 +3,17 @@
 import os
 import weakref
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 from osw import errors, pools
-from osw.client import connect
+from osw.client import Client, Lease
 from osw.compat.actions import Translated, translate
 from osw.compat.controller import Controller
 from osw.compat.observation import INFO, as_osworld
 from osw.episode import Episode, observing
+from osw.lease_keeper import LeaseKeeper
 from osw.pools import INIT_STATE, PoolConfig
 from osw.tasks import load_task
 from osw.terminal import progress
@@ -20,6 +22,13 @@ from osw.verdict import NotScoredError, Verdict
 
 _ACTION_SPACES = ("pyautogui", "computer_13", "claude_computer_use", "autoglm_computer_use")
 _SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN_HEIGHT", 1080)))
+
+
+def _acquire(config: PoolConfig, client: Client) -> Lease:
+    as_chosen = not client.is_local or pools.load(pools.default_name()).provider == "sandbox"
+    pool = "" if as_chosen and config == PoolConfig() else client.pool(config)
+    client.prepare(pool=pool, progress=progress)
+    return client.lease(pool=pool)
 
 
 class DesktopEnv:
@@ -78,13 +87,9 @@ class DesktopEnv:
             provider_name = self.provider_name = "vmware" if path.lower().endswith(".vmx") else "qemu"
         size = (self.screen_width, self.screen_height)
         config = PoolConfig(provider_name, path, size, headless=headless or provider_name != "vmware")
-        with ExitStack() as held:
-            client = held.enter_context(connect())
-            as_chosen = not client.is_local or pools.load(pools.default_name()).provider == "sandbox"
-            pool = "" if as_chosen and config == PoolConfig() else client.pool(config)
-            client.prepare(pool=pool, progress=progress)
-            self.desktop = held.enter_context(client.lease(pool=pool))
-            self._close = weakref.finalize(self, held.pop_all().close)
+        self._keeper = LeaseKeeper(partial(_acquire, config))
+        weakref.finalize(self, self._keeper.close)
+        self.desktop = self._keeper.lease()
         self.controller = Controller(self.desktop)
 
     @property
@@ -97,6 +102,8 @@ class DesktopEnv:
         """Revert the desktop and set the task up. The task may also be given as the path of its file."""
         self.action_history.clear()
         self._episode = self.verdict = self.task_id = self.instruction = None
+        if (lease := self._keeper.lease()) is not self.desktop:
+            self.desktop, self.controller = lease, Controller(lease)
         snapshot = "" if self.snapshot_name == INIT_STATE else self.snapshot_name
         if task_config is None:
             self.desktop.revert(snapshot)
@@ -143,7 +150,7 @@ class DesktopEnv:
         return self.controller.get_screenshot()
 
     def close(self) -> None:
-        self._close()
+        self._keeper.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,14 +1,14 @@
 """A worker: an agent and a leased desktop, which play one episode after another."""
 
 import time
-from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
 from osw import local
-from osw.client import Client, Lease, connect
+from osw.client import Client, Lease
 from osw.errors import AbortedError, ModelUnavailableError, OswError, PreconditionError, UnavailableError
+from osw.lease_keeper import LeaseKeeper
 from osw.runner.attempt import Attempt
 from osw.runner.job import Job, Record, Settings
 from osw.scope import current_scope
@@ -34,8 +34,7 @@ class LocalPlayer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._agent = settings.agent.make()
-        self._held = ExitStack()
-        self._lease: Lease | None = None
+        self._keeper = LeaseKeeper(self._acquire)
 
     def play(self, job: Job, folder: Path) -> Record:
         task = job.task
@@ -61,32 +60,26 @@ class LocalPlayer:
         if verdict.status == "infra_error":
             _require_not_stopped()
             record.retryable = not agents_fault
-            self._give_back()
+            self._keeper.close()
         return record
 
     def close(self) -> None:
         self._agent.close()
-        self._give_back()
+        self._keeper.close()
 
     def _desktop(self) -> Lease:
         """To get none is no episode's outcome: it stops the run, after a wait for a host that is away."""
         deadline = time.monotonic() + _HOST_AWAY_SECONDS
-        while self._lease is None:
+        while True:
             _require_not_stopped()
             try:
-                self._lease = self._held.enter_context(self._acquire(self._held.enter_context(connect())))
+                return self._keeper.lease()
             except UnavailableError:
-                self._held.close()
                 if time.monotonic() > deadline:
                     raise
                 current_scope().sleep(0.5)
-        return self._lease
 
     def _acquire(self, client: Client) -> Lease:
         settings = self._settings
         pool = client.pool(settings.pool)
         return client.lease(settings.desktop, pool=pool, shared=settings.agent.name == "human")
-
-    def _give_back(self) -> None:
-        self._lease = None
-        self._held.close()
