@@ -82,3 +82,11 @@ def test_a_reset_takes_a_new_desktop_once_the_host_has_crashed(own_ctl, monkeypa
         env.reset(tasks.mark_task())
         env.controller.execute_python_command(tasks.SOLVE)
         assert env.evaluate() == 1
+
+
+def test_another_screen_size_keeps_the_options_that_up_gave(own_ctl, monkeypatch):
+    monkeypatch.setenv("OSW_HOME", str(own_ctl.home))
+    own_ctl("up", "--disk", 64)
+    with osw.DesktopEnv(screen_size=(1280, 720)) as env:
+        assert env.vm_screen_size == {"width": 1280, "height": 720}
+        assert "No space left" in env.controller.run_bash_script("head -c 100M /dev/zero > big")["output"]

@@ -4,6 +4,7 @@ import os
 import weakref
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -25,8 +26,11 @@ _SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN
 
 
 def _acquire(config: PoolConfig, client: Client) -> Lease:
-    as_chosen = not client.is_local or pools.load(pools.default_name()).provider == "sandbox"
-    pool = "" if as_chosen and config == PoolConfig() else client.pool(config)
+    if client.is_local and config.provider == "sandbox":
+        chosen = pools.load(pools.default_name())
+        if chosen.provider == "sandbox":
+            config = chosen if config == PoolConfig() else replace(chosen, screen=config.screen)
+    pool = client.pool(config) if client.is_local or config != PoolConfig() else ""
     client.prepare(pool=pool, progress=progress)
     return client.lease(pool=pool)
 
