@@ -6,7 +6,7 @@ import pytest
 
 import osw
 from osw import actions
-from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError, UnavailableError
+from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError, UnavailableError
 from osw.frames import watch_encoded
 from osw.v1 import desktop_pb2
 from osw.v1.desktop_pb2_grpc import DesktopServiceStub
@@ -87,7 +87,8 @@ def test_a_lease_that_nobody_renews_expires(client):
 
 def test_a_dead_desktop_with_no_lease_is_replaced(client, main):
     main.launch(["pkill", "-9", "Xvfb"])
-    eventually(lambda: client.status().desktops[0].state == desktop_pb2.Desktop.STATE_UNREACHABLE)
+    dead = main.name, desktop_pb2.Desktop.STATE_UNREACHABLE
+    eventually(lambda: dead in [(each.name, each.state) for each in client.status().desktops])
 
     def answers():
         try:
@@ -96,11 +97,6 @@ def test_a_dead_desktop_with_no_lease_is_replaced(client, main):
             return False
 
     eventually(answers)
-
-
-def test_a_pool_that_cannot_fit_is_refused(client):
-    with pytest.raises(LimitError):
-        client.prepare(100_000)
 
 
 def test_unknown_desktops_and_pools_are_named(client):

@@ -1,12 +1,13 @@
 """`osw-ctl provision --image`, on a Debian image made here to be like OSWorld's.
 
-It boots through UEFI into a display manager on Xorg, and runs a Flask server. Making it needs the
-packages guestfish, linux-image-amd64, ovmf, mtools and fdisk.
+It boots through UEFI into a display manager on Xorg, and runs a Flask server.
 """
 
 import hashlib
+import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -67,6 +68,17 @@ def shell(script, folder):
     subprocess.run(["bash", "-ec", f"PATH=$PATH:/usr/sbin\n{script}"], cwd=folder, check=True)
 
 
+def missing_packages():
+    found = {
+        "guestfish": shutil.which("guestfish"),
+        "linux-image-amd64": any(os.access(kernel, os.R_OK) for kernel in Path("/boot").glob("vmlinuz*")),
+        "ovmf": any(Path("/usr/share").glob("*/OVMF*.fd")),
+        "mtools": shutil.which("mformat"),
+        "fdisk": shutil.which("sfdisk", path=f"{os.environ['PATH']}:/usr/sbin"),
+    }
+    return [package for package, there in found.items() if not there]
+
+
 def make_image(folder):
     installer = folder / "installer"
     definition.copy_installer(installer)
@@ -114,6 +126,8 @@ def check_provisioned(desktop):
 @pytest.mark.sweep
 @pytest.mark.timeout(7200)
 def test_a_derived_image_has_the_daemon_and_no_flask_and_keeps_the_rest(tmp_path, own_ctl):
+    if missing := missing_packages():
+        pytest.skip(f"install the packages {', '.join(missing)}")
     original = make_image(tmp_path)
     before = checksum(original)
     derived = own_ctl.json("provision", "--image", original)["image"]

@@ -54,6 +54,8 @@ def closed_address():
 
 def test_a_closed_port_gives_an_error_by_the_deadline_that_names_it(rig, vm, stand_in, closed_address):
     vm.start(headless=True)
+    rig.client.prepare()
+    assert rig.client.status().evaluator_ready  # The services' start takes none of the time.
     stand_in.set_faults(addresses=[closed_address] * 1000)
     failed = rig.ctl("snapshot", "create", "never", "--timeout", 8, check=False)
     assert failed.returncode and f"{closed_address}:{DAEMON_PORT}" in failed.stderr

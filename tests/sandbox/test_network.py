@@ -46,7 +46,9 @@ class Lab:
         assert started.returncode == 0, started.stderr
         each = " ".join((HOST, PUBLIC, PRIVATE, outbound.GATEWAY))
         script = f"for to in {each}; do curl -s -m 30 -o /dev/null $to:8000 && echo $to; done"
-        return set(self.ctl("exec", "--", "sh", "-c", script).stdout.split())
+        done = self.ctl("exec", "--", "sh", "-c", f"hash curl || exit; {script}; true")
+        assert done.returncode == 0, done.stderr
+        return set(done.stdout.split())
 
     def close(self):
         self.ctl("down", "--force")

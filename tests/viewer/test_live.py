@@ -51,7 +51,7 @@ def test_every_desktop_is_shown_and_an_agents_cannot_be_disturbed(client, deskto
     with client.lease() as second, serve_in_background(client) as url:
         desktop.info(), second.info()
         page.goto(url)
-        expect(page.locator(".desktop canvas.ready")).to_have_count(2)
+        expect(page.locator(".desktop canvas.ready")).to_have_count(len(client.status().desktops))
         page.locator(".desktop", has=page.get_by_text(second.name, exact=True)).click()
         page.locator(".stage canvas.ready").click()
         page.keyboard.type("x")
