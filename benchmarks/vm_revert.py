@@ -12,6 +12,7 @@ from benchmarks import harness
 from benchmarks.harness import Row, Setting
 from osw.errors import UnavailableError
 from osw.home import home_dir
+from osw.pools import INIT_STATE
 from osw.scope import wait_for
 from osw_host.providers.qemu import disks, store
 from osw_host.providers.qemu.hardware import QEMU
@@ -66,7 +67,7 @@ def measure(setting: Setting) -> Iterator[Row]:
             desktop.revert(snapshot)
             desktop.screenshot()
 
-        ours = {name: harness.median_ms(partial(revert, name), RUNS) for name in (store.BASE, "writer")}
+        ours = {name: harness.median_ms(partial(revert, name), RUNS) for name in (INIT_STATE, "writer")}
         client.stop(pool)
         for name, ours_ms in ours.items():
             own_ms = loadvm_ms(home_dir() / "snapshots" / pool / name, home_dir() / "qemu" / pool / "seed")

@@ -7,7 +7,7 @@ from pathlib import Path
 import structlog
 
 from osw.errors import UnavailableError
-from osw.pools import PoolConfig
+from osw.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.link import GuestLink
@@ -23,7 +23,7 @@ from osw_host.providers.qemu.image import BuiltImage
 from osw_host.providers.qemu.machine import QemuMachine, Site
 from osw_host.providers.qemu.process import remove_folder
 from osw_host.providers.qemu.seed import write_seed
-from osw_host.providers.qemu.store import BASE, Store
+from osw_host.providers.qemu.store import Store
 from osw_host.providers.tools import find_tool
 
 PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
@@ -61,10 +61,10 @@ class QemuProvider(Provider):
         write_seed(self._site.seed, self._site.key, self._config.screen)
         hardware = Hardware.for_image(self._image, self._config)
         with exclusively(self._store.folder):
-            base = self._store.records().get(BASE)
+            base = self._store.records().get(INIT_STATE)
             if base is None or (base.hardware, base.code) != (hardware, code_digest()):
                 if base:
-                    self._store.delete(BASE)
+                    self._store.delete(INIT_STATE)
                 self._take_base_snapshot(hardware, progress)
 
     def _take_base_snapshot(self, hardware: Hardware, progress: Progress) -> None:
@@ -81,7 +81,7 @@ class QemuProvider(Provider):
             guest.settle(60)
             guest.screenshot()
             guest.tree()
-            machine.save(BASE, (), guest)
+            machine.save(INIT_STATE, (), guest)
         except UnavailableError:
             log.warning(
                 "the image did not boot to its daemon", image=hardware.image, console=machine.console()
@@ -104,7 +104,7 @@ class QemuProvider(Provider):
 
     def snapshots(self) -> list[Snapshot]:
         records = self._store.records()
-        base = records.pop(BASE, None)
+        base = records.pop(INIT_STATE, None)
         others = (
             Snapshot(
                 name=name, parent=each.parent, create_time=each.create_time, live=True, launch=each.launch
@@ -112,7 +112,7 @@ class QemuProvider(Provider):
             for name, each in records.items()
         )
         taken = base.create_time if base else 0
-        return as_tree(Snapshot(name=BASE, live=True, base=True, create_time=taken), others)
+        return as_tree(Snapshot(name=INIT_STATE, live=True, base=True, create_time=taken), others)
 
     def delete_snapshot(self, name: str) -> None:
         require_deletable(name)

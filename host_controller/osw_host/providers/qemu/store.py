@@ -15,12 +15,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from osw.errors import NotFoundError
-from osw.pools import INIT_STATE
 from osw.stored import read_stored
 from osw_host.providers.qemu.hardware import Hardware
 
 FORMAT = 1
-BASE = INIT_STATE
 DISK, MEMORY, _RECORD = "disk.qcow2", "memory", "snapshot.json"
 
 
