@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import osw
+from osw_deploy.definition import OPTIONAL_APPS
 from tests.support.ctl import Ctl
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
@@ -37,6 +38,20 @@ def desktop(client):
     """A clean sandbox desktop, leased for one test."""
     with client.lease() as leased:
         leased.stat("/")  # Starts it, so that a test's time limits are its own.
+        yield leased
+
+
+@pytest.fixture(scope="session")
+def full_pool(client):
+    """The pool whose desktops have every optional application."""
+    pool = client.pool(osw.PoolConfig(apps=OPTIONAL_APPS))
+    client.prepare(pool=pool)
+    return pool
+
+
+@pytest.fixture
+def full_desktop(client, full_pool):
+    with client.lease(pool=full_pool) as leased:
         yield leased
 
 

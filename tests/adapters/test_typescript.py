@@ -2,12 +2,10 @@
 
 import json
 import shutil
-import subprocess
-from pathlib import Path
+from functools import partial
 
 from osw.task_files import EXAMPLES
-
-ROOT = Path(__file__).parents[2]
+from tests.support import ROOT, processes
 
 
 def test_it_solves_a_task_and_follows_the_stream(ctl, tmp_path):
@@ -15,12 +13,7 @@ def test_it_solves_a_task_and_follows_the_stream(ctl, tmp_path):
     shutil.copytree(ROOT / "protos", tmp_path / "protos")
     shutil.copytree(ROOT / "examples/typescript", project, ignore=shutil.ignore_patterns("node_modules"))
 
-    def run(*command):
-        done = subprocess.run(
-            command, cwd=project, env=ctl.env | ctl.json("env"), capture_output=True, text=True
-        )
-        assert not done.returncode, done.stdout + done.stderr
-        return done.stdout
+    run = partial(processes.run, cwd=project, env=ctl.env | ctl.json("env"))
 
     run("npm", "install", "--no-audit", "--no-fund")
     run("npm", "run", "build")

@@ -17,8 +17,8 @@ from openai.types.responses.response_input_param import ResponseInputItemParam
 from pydantic import TypeAdapter
 
 from tests.support.ctl import Ctl
-from tests.support.model_api import model_api
 from tests.support.tasks import EDITOR, write_tasks
+from tests.support.web import model_api
 
 
 def size_of(data):

@@ -11,7 +11,8 @@ from osw import actions, aio
 from osw.errors import DeadlineError, InvalidArgumentError, UnavailableError
 from osw.frames import watch_frames
 from tests.support import tasks
-from tests.support.processes import descendants, eventually, host_process
+from tests.support.processes import descendants, host_process
+from tests.support.waiting import eventually
 
 FORKING = """
 import os, osw

@@ -6,7 +6,8 @@ import pytest
 
 from osw_evaluator.downloads import Downloads, direct_url
 from osw_evaluator.judgement import TaskError
-from tests.support.evaluator import make_task, reply, save, step, web_server
+from tests.support.tasks import make_task, save, step
+from tests.support.web import reply, web_server
 
 
 def zipped():

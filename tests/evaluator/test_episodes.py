@@ -12,8 +12,10 @@ import osw
 from osw import actions
 from osw_evaluator.evaluator import Bundle, Evaluator
 from osw_evaluator.workers import Workers
-from tests.support.evaluator import CASES, make_task, output_of, rule, save, shell, step, web_server
+from tests.support.evaluator import CASES
 from tests.support.office.parts import saved
+from tests.support.tasks import make_task, output_of, rule, save, shell, step
+from tests.support.web import web_server
 
 SAVE = step("execute", command=["python", "-c", "import pyautogui; pyautogui.hotkey('ctrl', 's')"])
 

@@ -11,10 +11,11 @@ from osw import actions
 from osw.scope import wait_for
 from osw_evaluator.judgement import MissingError
 from osw_evaluator.scoring import judge
-from tests.support.evaluator import make_task
-from tests.support.live import PATIENCE, SITE, live_on
+from tests.support.live import SITE, live_on
 from tests.support.media import scene, write_video
 from tests.support.office.parts import saved
+from tests.support.tasks import make_task
+from tests.support.waiting import PATIENCE
 
 # VS Code cannot be installed here. This has its title, and a palette that runs an extension's command.
 VS_CODE = """
@@ -43,10 +44,8 @@ Gtk.main()
 
 
 @pytest.fixture(scope="module")
-def lease(client):
-    with client.lease(
-        pool=client.pool(osw.PoolConfig(apps=("files", "gimp", "thunderbird", "vlc")))
-    ) as lease:
+def lease(client, full_pool):
+    with client.lease(pool=full_pool) as lease:
         yield lease
 
 

@@ -3,8 +3,8 @@
 import osw
 from osw import actions
 from osw_evaluator.browser import browser_of
-from tests.support.evaluator import make_task, rule, step
 from tests.support.live import SITE, live_on
+from tests.support.tasks import make_task, rule, step
 
 
 def test_an_episode_whose_history_is_made_up_and_then_cleared(desktop, tmp_path):

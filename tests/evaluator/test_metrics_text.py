@@ -17,7 +17,8 @@ from osw_evaluator.judgement import TaskError
 from osw_evaluator.rules import Comparison
 from osw_evaluator.scoring import judge
 from osw_evaluator.urls import is_remote, same_url
-from tests.support.evaluator import CASES, load_case, save
+from tests.support.evaluator import CASES, load_case
+from tests.support.tasks import save
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text('ab/*,]}"\\\n'),

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import osw
-from osw import PoolConfig, actions
+from osw import actions
 from tests.support.processes import load
 
 SOLUTIONS = Path(__file__).with_name("solutions")
@@ -26,15 +26,6 @@ LACKING = {
 @pytest.fixture(scope="module")
 def tasks(public_tasks):
     return {task.id[:8]: task for task in osw.load_tasks(public_tasks / "osworld" / "test_offline.json")}
-
-
-@pytest.fixture
-def full_desktop(client):
-    """A desktop with every optional application."""
-    pool = client.pool(PoolConfig(apps=("files", "gimp", "thunderbird", "vlc")))
-    client.prepare(pool=pool)
-    with client.lease(pool=pool) as leased:
-        yield leased
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 import osw
 from osw_evaluator.pauses import split_at_pauses
-from tests.support.evaluator import step
-from tests.support.tasks import MARK, mark_task
+from tests.support.tasks import MARK, mark_task, step
 
 IMPORT = "import pyautogui, time"
 KEY, TEXT, SLEEP = "pyautogui.press('a')", "pyautogui.write('; time.sleep(1)')", "time.sleep(0.5)"

@@ -11,7 +11,7 @@ import osw
 from osw import blobs, evidence
 from osw.errors import InvalidArgumentError
 from osw.scoring import rescore
-from tests.support.evaluator import make_task, output_of, rule, save, shell
+from tests.support.tasks import make_task, output_of, rule, save, shell
 
 TASK = make_task(
     shell("printf Hello > out.txt"),

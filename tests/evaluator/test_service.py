@@ -22,7 +22,8 @@ from osw.v1.blob_pb2 import ReadBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
 from osw_evaluator.scoring import Operand
 from osw_evaluator.workers import Workers
-from tests.support.evaluator import evaluator_command, make_task, own_evaluator, save, step
+from tests.support.evaluator import evaluator_command, own_evaluator
+from tests.support.tasks import make_task, save, step
 
 PLUGIN = """
 import os, re

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from tests.support.evaluator import output_of, rule, save
 from tests.support.office.parts import rewrite
+from tests.support.tasks import output_of, rule, save
 
 # Between them: a pivot chart, captions that Calc rewrites, styles, and a chart of dates.
 SAMPLE = ("a55f6898", "97dd78c1", "3a7c8185")

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from osw_evaluator.needs import NETWORK
 from osw_evaluator.plan import read_plan
 from osw_evaluator.requirements import needs_of
-from tests.support.evaluator import make_task, output_of, rule, save, shell, step
+from tests.support import ROOT
+from tests.support.tasks import make_task, output_of, rule, save, shell, step
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 FILE = {"type": "vm_file", "path": "a.xlsx", "dest": "a.xlsx"}
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.sandbox import EXAMPLES
+from osw.task_files import EXAMPLES
 
 IDS = {"archive-logs", "do-not-track", "order-totals", "remove-highlights"}
 

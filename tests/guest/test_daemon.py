@@ -10,15 +10,13 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from osw import actions
 from osw.errors import CancelledError, UnauthenticatedError, UnavailableError
 from osw.guest import Guest
-from osw.pools import PoolConfig
 from osw.rpc.channel import Channel
 from osw.scope import wait_for
-from osw.v1.daemon_pb2 import InitializeRequest
-from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.v1.tunnel_pb2 import ConnectRequest
 from osw.v1.tunnel_pb2_grpc import TunnelServiceStub
-from osw_host.providers import make_provider
-from tests.support.input_apps import PATIENCE, Calc, Probe, act
+from tests.support.input_apps import Calc, Probe, act
+from tests.support.sandbox import bare_sandbox, initialize
+from tests.support.waiting import PATIENCE
 
 
 def daemon_pid(desktop):
@@ -65,18 +63,8 @@ def test_the_desktop_describes_itself(desktop):
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
-    """A sandbox with no host controller in front of its daemon."""
-    provider = make_provider(PoolConfig(), tmp_path_factory.mktemp("bare"))
-    provider.prepare(print)
-    bare = provider.machine("bare", main=True)
-    bare.start("init_state")
-    yield bare
-    bare.stop()
-
-
-def initialize(machine, token, epoch, key=None):
-    with Channel(machine.address(), machine.key if key is None else key) as channel:
-        return channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token=token, epoch=epoch))
+    with bare_sandbox(tmp_path_factory.mktemp("bare")) as bare:
+        yield bare
 
 
 CALLS = {

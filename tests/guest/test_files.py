@@ -1,16 +1,16 @@
 """Files into and out of the desktop."""
 
-import hashlib
 import random
 import tracemalloc
 
 import pytest
 
+from osw.blobs import sha256_of
 from osw.errors import InvalidArgumentError, NotFoundError, OswError, PermissionDeniedError, PreconditionError
 from osw.scope import wait_for
 from osw.v1.file_pb2 import ReadFileRequest, WriteFileRequest
 from osw.v1.file_pb2_grpc import FileServiceStub
-from tests.support.input_apps import PATIENCE
+from tests.support.waiting import PATIENCE
 
 
 def names(desktop, folder):
@@ -20,11 +20,6 @@ def names(desktop, folder):
 def daemon_peak_bytes(desktop):
     status = desktop.run(["sh", "-c", "grep VmHWM /proc/$PPID/status"]).text
     return int(status.split()[1]) * 1024
-
-
-def sha256(path):
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def test_a_gigabyte_goes_each_way_in_constant_memory(desktop, tmp_path):
@@ -41,7 +36,7 @@ def test_a_gigabyte_goes_each_way_in_constant_memory(desktop, tmp_path):
         desktop.download("big", copy)
         assert tracemalloc.get_traced_memory()[1] < 100 * 2**20
         assert daemon_peak_bytes(desktop) - before < 200 * 2**20
-        assert sha256(copy) == sha256(source)
+        assert sha256_of(copy) == sha256_of(source)
     finally:
         tracemalloc.stop()
         source.unlink()

@@ -10,7 +10,8 @@ from osw import actions
 from osw.errors import CancelledError, DeadlineError, InvalidArgumentError
 from osw.scope import time_limit, wait_for
 from osw_guest.input import keys
-from tests.support.input_apps import PATIENCE, act, attempt, own_python, send
+from tests.support.input_apps import act, attempt, own_python, send
+from tests.support.waiting import PATIENCE
 
 
 def pressed(probe):

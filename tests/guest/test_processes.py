@@ -4,7 +4,7 @@ import pytest
 
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
 from osw.scope import wait_for
-from tests.support.input_apps import PATIENCE
+from tests.support.waiting import PATIENCE
 
 
 def is_running(desktop, pattern):

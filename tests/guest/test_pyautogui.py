@@ -4,7 +4,8 @@ import pytest
 
 from osw import actions
 from osw.scope import wait_for
-from tests.support.input_apps import PATIENCE, act
+from tests.support.input_apps import act
+from tests.support.waiting import PATIENCE
 
 
 def printed(desktop, source):

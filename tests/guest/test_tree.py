@@ -7,7 +7,6 @@ import openpyxl
 import pytest
 from PIL import Image
 
-import osw
 from osw.actions import click, move, press, scroll, type_text
 from osw.scope import time_limit, wait_for
 from osw.tree import to_table, to_xml, walk, watch_tree
@@ -129,10 +128,8 @@ def test_boxes_follow_a_scrolled_page_which_announces_nothing(desktop):
 
 
 @pytest.mark.timeout(1800)
-def test_thunderbird_survives_having_its_menus_read(client):
-    pool = client.pool(osw.PoolConfig(apps=("files", "gimp", "thunderbird", "vlc")))
-    client.prepare(pool=pool)
-    with client.lease(pool=pool) as desktop:
+def test_thunderbird_survives_having_its_menus_read(client, full_pool):
+    with client.lease(pool=full_pool) as desktop:
         desktop.launch(["thunderbird"], wait=120)
         wait_for_node(desktop, "push button", "Settings")
         desktop.step(press("alt+f"))

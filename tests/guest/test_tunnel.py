@@ -12,7 +12,7 @@ from osw.errors import PreconditionError
 from osw.tunnel import forward_port
 from osw.v1.tunnel_pb2 import ConnectRequest
 from osw.v1.tunnel_pb2_grpc import TunnelServiceStub
-from tests.support.input_apps import PATIENCE
+from tests.support.waiting import PATIENCE
 
 ECHO = 7007
 NOBODY = 65534

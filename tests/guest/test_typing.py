@@ -6,7 +6,8 @@ import string
 import pytest
 
 from osw import actions
-from tests.support.input_apps import PATIENCE, Calc, Chromium, Probe, act, send
+from tests.support.input_apps import Calc, Chromium, Probe, act, send
+from tests.support.waiting import PATIENCE
 
 SCRIPTS = "áÁÅÄÀ éß Привет 你好 😀"
 CJK = "".join(map(chr, range(0x4E00, 0x4E00 + 300)))

@@ -5,7 +5,9 @@ import pytest
 from osw import actions
 from osw.errors import NotFoundError, PreconditionError
 from osw.scope import time_limit, wait_for
-from tests.support.input_apps import PATIENCE, act, workbook
+from tests.support.input_apps import act, workbook
+from tests.support.sandbox import titles
+from tests.support.waiting import PATIENCE
 
 # A wait of this length that does not end by itself fails at the time limit.
 FOR_EVER = 3600
@@ -26,10 +28,6 @@ Gtk.main()
 def launch(desktop, *argv):
     with time_limit(PATIENCE):
         return desktop.launch(argv, wait=FOR_EVER)
-
-
-def titles(desktop):
-    return [window.title for window in desktop.windows()]
 
 
 def test_windows_are_listed_found_activated_and_closed(desktop):

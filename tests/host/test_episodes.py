@@ -10,7 +10,7 @@ from osw.errors import AbortedError, CancelledError, NotFoundError, Precondition
 from osw.v1 import episode_pb2
 from osw.v1.episode_pb2_grpc import EpisodeServiceStub
 from tests.support import tasks
-from tests.support.processes import eventually
+from tests.support.waiting import eventually
 
 
 def test_an_episode_records_what_it_ran_on_and_scores_what_was_done(desktop):

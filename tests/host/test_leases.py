@@ -10,7 +10,7 @@ from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError, U
 from osw.frames import watch_encoded
 from osw.v1 import desktop_pb2
 from osw.v1.desktop_pb2_grpc import DesktopServiceStub
-from tests.support.processes import eventually
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ import pytest
 
 from osw.errors import UnavailableError
 from osw_host.evaluator import ChildEvaluator
-from tests.support.processes import descendants, eventually, family, host_process, living
+from tests.support.processes import descendants, family, host_process, living
+from tests.support.waiting import eventually
 
 HOLDER = "import osw, time; lease = osw.connect().lease(); lease.info(); print(flush=True); time.sleep(300)"
 

@@ -1,14 +1,12 @@
 """Services in a home of their own, whose default pool is the one under test."""
 
-import json
 import os
 from unittest import mock
-
-import psutil
 
 import osw
 from osw import local, pools
 from tests.support.ctl import Ctl
+from tests.support.processes import host_process
 
 
 class Rig:
@@ -32,7 +30,7 @@ class Rig:
 
     def controller(self):
         self.client.status()
-        return psutil.Process(json.loads((self.ctl.home / "run" / "host.json").read_text())["pid"])
+        return host_process(self.ctl)
 
     def qemus(self):
         return [
@@ -59,10 +57,3 @@ class Rig:
 
     def __exit__(self, *_):
         self.down()
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

@@ -5,7 +5,6 @@ import os
 import stat
 import subprocess
 from contextlib import closing
-from importlib.resources import files
 
 import psutil
 import pytest
@@ -13,11 +12,11 @@ import pytest
 from osw import actions, pools
 from osw.frames import watch_frames
 from osw.scope import time_limit, wait_for
-from osw_host.providers import outbound
+from osw.task_files import EXAMPLES
 from osw_host.providers.daemon_code import DAEMON_PORT, code_digest
-from tests.providers.rig import has_ended
-from tests.sandbox.test_network import PUBLIC, Lab
 from tests.support.ctl import OSW_CTL
+from tests.support.network import PUBLIC, Lab, require_lab
+from tests.support.processes import living
 
 # Whichever test comes first builds and boots the image.
 pytestmark = pytest.mark.timeout(1800)
@@ -62,7 +61,7 @@ def test_only_this_user_reaches_the_daemon_and_the_guest_has_no_way_out(qemu, ma
 
 def test_the_writer_example_is_solved_and_scored(qemu, tmp_path):
     qemu.client.stop()
-    task = files("osw") / "examples" / "libreoffice_writer" / "remove-highlights.json"
+    task = EXAMPLES / "libreoffice_writer" / "remove-highlights.json"
     (episode,) = qemu.ctl.json("run", task, "--agent", "solution", "--out", tmp_path)["episodes"]
     assert (episode["status"], episode["score"]) == ("scored", 1), episode["reason"]
 
@@ -143,7 +142,7 @@ def test_a_kill_in_the_middle_of_a_snapshot_leaves_the_earlier_ones_and_no_qemu(
         assert wait_for(lambda: list(qemu.ctl.home.glob("qemu/*/.saving-*/*/memory")), 60)
         qemu.kill_controller()
     assert create.returncode
-    assert wait_for(lambda: has_ended(process), 30)
+    assert wait_for(lambda: not living([process]), 30)
 
     desktop = qemu.client.desktop()
     assert [each.name for each in desktop.snapshots()] == names
@@ -203,8 +202,7 @@ def test_a_full_disk_fails_the_snapshot_and_harms_neither_the_desktop_nor_earlie
 @pytest.mark.sweep
 def test_an_outbound_guest_reaches_public_addresses_only(qemu):
     """It dials only the servers of the closed namespaces that the lab makes."""
-    if reason := outbound.problem() or (os.geteuid() and "only root can make the test's network"):
-        pytest.skip(reason)
+    require_lab()
     qemu.down()
     lab = Lab(qemu.ctl.home.parent)
     try:

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from tests.support.ctl import Ctl
-from tests.support.processes import eventually
 from tests.support.tasks import SOLVE, write_tasks
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

@@ -6,17 +6,17 @@ import signal
 import subprocess
 import time
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
 
 from osw.agents.process import AgentProcess
+from tests.support import ROOT
 from tests.support.ctl import OSW_CTL
-from tests.support.processes import descendants, eventually, family, host_process, living
+from tests.support.processes import descendants, family, host_process, living
 from tests.support.tasks import SOLVE, load, write_tasks
+from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
 MOODY = ("--agent", "tests.runner.agents:Moody")
 
 

@@ -5,7 +5,8 @@ from contextlib import suppress
 import pytest
 
 from osw import PoolConfig, errors
-from tests.support.sandbox import eventually, shell, succeeds, titles
+from tests.support.sandbox import shell, succeeds, titles
+from tests.support.waiting import eventually
 
 SMALL = PoolConfig(memory_mb=512, disk_mb=64, max_processes=200)
 
@@ -67,5 +68,5 @@ def test_the_daemon_and_the_window_manager_come_back_after_being_killed(desktop)
         now = desktop.run(["pgrep", "--exact", "osw-guest|openbox"]).text.split()
         return len(now) == 2 and not set(now) & set(before)
 
-    assert eventually(replaced)
-    assert eventually(lambda: any("Mousepad" in title for title in titles(desktop)))
+    eventually(replaced)
+    eventually(lambda: any("Mousepad" in title for title in titles(desktop)))

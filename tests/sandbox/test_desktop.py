@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from osw import PoolConfig, actions
-from tests.support.sandbox import EXAMPLES, eventually, shell, succeeds, titles
+from osw import actions
+from osw.task_files import EXAMPLES
+from tests.support.sandbox import shell, succeeds, titles
+from tests.support.waiting import eventually
 
 TOOLS = (
     "bc curl ffmpeg git gsettings jq killall pkill setxkbmap socat unzip wmctrl xclip xdotool xprop xsel zip"
@@ -36,20 +38,18 @@ def test_python_has_pyautogui_and_gtk_and_prints_no_warning(desktop):
 @pytest.mark.parametrize("command", ["google-chrome", "chromium-browser", "/usr/bin/chromium"])
 def test_chromium_passes_for_chrome_however_it_is_started(desktop, command):
     desktop.launch([command], wait=60)
-    assert eventually(lambda: titles(desktop) == ["New Tab - Google Chrome"])
+    eventually(lambda: titles(desktop) == ["New Tab - Google Chrome"])
     assert succeeds(desktop, "pgrep --exact chrome; test -L ~/.config/google-chrome/SingletonLock")
     assert "Chrome/" in json.loads(shell(desktop, "curl -s localhost:1337/json/version"))["Browser"]
 
 
 def test_chromium_offers_no_recovery_after_it_was_killed(desktop):
     desktop.launch(["google-chrome"], wait=60)
-    assert eventually(
-        lambda: succeeds(desktop, "grep -q Crashed ~/.config/google-chrome/Default/Preferences")
-    )
-    assert eventually(lambda: not succeeds(desktop, "pkill -9 --exact chrome") and not titles(desktop))
+    eventually(lambda: succeeds(desktop, "grep -q Crashed ~/.config/google-chrome/Default/Preferences"))
+    eventually(lambda: not succeeds(desktop, "pkill -9 --exact chrome") and not titles(desktop))
     desktop.launch(["google-chrome"], wait=60)
     desktop.settle()
-    assert eventually(lambda: "Reload" in buttons(desktop))
+    eventually(lambda: "Reload" in buttons(desktop))
     assert "Restore" not in {node.name for node in desktop.tree().nodes if "dialog" in node.role}
     assert not any("Restore pages" in node.name for node in desktop.tree().nodes)
 
@@ -57,11 +57,11 @@ def test_chromium_offers_no_recovery_after_it_was_killed(desktop):
 def test_ctrl_alt_t_opens_a_terminal_whose_history_is_written_at_once(desktop):
     desktop.step(actions.press("ctrl", "alt", "t"))
     desktop.activate_window("Terminal", wait=60)
-    assert eventually(lambda: "$" in (desktop.terminal_text() or ""))
+    eventually(lambda: "$" in (desktop.terminal_text() or ""))
     desktop.step(actions.type_text("sh -c 'echo $((6 * 7)); exec sleep 600'\n"))
-    assert eventually(lambda: "42" in desktop.terminal_text())
+    eventually(lambda: "42" in desktop.terminal_text())
     desktop.step(actions.press("ctrl", "c"))
-    assert eventually(lambda: b"sleep 600" in desktop.read("/home/user/.bash_history"))
+    eventually(lambda: b"sleep 600" in desktop.read("/home/user/.bash_history"))
 
 
 def test_calc_keeps_a_workbooks_format_and_recovers_nothing_without_asking(desktop):
@@ -69,27 +69,25 @@ def test_calc_keeps_a_workbooks_format_and_recovers_nothing_without_asking(deskt
     desktop.upload(original, path)
     desktop.open(path)
     desktop.step(actions.type_text("changed\n"), actions.press("ctrl", "s"))
-    assert eventually(lambda: desktop.read(path) != original.read_bytes())
+    eventually(lambda: desktop.read(path) != original.read_bytes())
     assert titles(desktop) == ["orders.xlsx - LibreOffice Calc"]
 
     desktop.step(actions.type_text("unsaved\n"))
-    assert eventually(lambda: not succeeds(desktop, "pkill -9 'soffice|oosplash'") and not titles(desktop))
+    eventually(lambda: not succeeds(desktop, "pkill -9 'soffice|oosplash'") and not titles(desktop))
     desktop.open(path)
     desktop.settle()
     assert titles(desktop) == ["orders.xlsx - LibreOffice Calc"]
 
 
 @pytest.mark.timeout(1800)  # The first run builds an image.
-def test_the_optional_applications_start_with_one_window_and_no_prompt(client):
+def test_the_optional_applications_start_with_one_window_and_no_prompt(client, full_pool):
     classes = {
         "gimp": "gimp.Gimp",
         "nautilus": "Nautilus",
         "thunderbird": "Mail.thunderbird",
         "vlc": "vlc.vlc",
     }
-    pool = client.pool(PoolConfig(apps=("files", "gimp", "thunderbird", "vlc")))
-    client.prepare(pool=pool)
-    with client.lease(pool=pool) as desktop:
+    with client.lease(pool=full_pool) as desktop:
         for command, window_class in classes.items():
             desktop.launch([command])
             assert desktop.wait_for_window(window_class, by_class=True, wait=60).wm_class.endswith(

@@ -11,7 +11,8 @@ from osw_deploy import definition
 from osw_host.providers import sandbox
 from osw_host.providers.building import make_once, run_step
 from osw_host.providers.sandbox.image import Image
-from tests.support.processes import eventually, family, living
+from tests.support.processes import family, living
+from tests.support.waiting import eventually
 
 
 def test_the_image_changes_with_its_own_parts_only(tmp_path, monkeypatch):

@@ -13,28 +13,22 @@ import pytest
 import osw
 from osw.guest import Guest
 from osw.rpc.channel import Channel
-from osw.v1.daemon_pb2 import InitializeRequest
-from osw.v1.daemon_pb2_grpc import DaemonServiceStub
-from osw_host.providers import make_provider
-from tests.support.sandbox import EXAMPLES, eventually, shell, succeeds
+from osw.task_files import EXAMPLES
+from tests.support.sandbox import bare_sandbox, initialize, shell, succeeds
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
 def machine(tmp_path):
-    """A sandbox with no host controller around it."""
-    provider = make_provider(osw.PoolConfig(), tmp_path)
-    provider.prepare(print)
-    made = provider.machine("alone", main=True)
-    made.start("init_state")
-    yield made
-    made.stop()
+    with bare_sandbox(tmp_path) as bare:
+        yield bare
 
 
 def launch_in(machine, script):
-    with Channel(machine.address(), machine.key) as channel:
-        channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token="token", epoch=1))
-        with suppress(osw.errors.UnavailableError):  # The script may end the daemon before it has answered.
-            Guest(channel.with_token("token")).launch(["bash", "-c", script])
+    initialize(machine, "token", 1)
+    # The script may end the daemon before it has answered.
+    with Channel(machine.address(), "token") as channel, suppress(osw.errors.UnavailableError):
+        Guest(channel).launch(["bash", "-c", script])
 
 
 def test_no_gold_file_or_solution_is_in_the_guest_during_an_episode(desktop):
@@ -95,7 +89,7 @@ def test_the_services_and_other_desktops_are_out_of_reach(client, desktop):
             ("ABSTRACT-LISTEN:x", "ABSTRACT-CONNECT:x"),
         ):
             other.launch(["socat", f"{listen},fork", "/dev/null"])
-            assert eventually(lambda: succeeds(other, f"socat /dev/null {connect}"))  # noqa: B023
+            eventually(lambda: succeeds(other, f"socat /dev/null {connect}"))  # noqa: B023
             assert not succeeds(desktop, f"socat /dev/null {connect}")
         assert not shell(desktop, "find ~ /tmp /dev/shm /run -name theirs; pgrep socat || true")
 
@@ -105,13 +99,13 @@ def test_a_link_in_place_of_the_daemons_socket_is_not_followed(machine, tmp_path
         hosts_own.bind(path := str(tmp_path_factory.mktemp("s") / "socket"))
         hosts_own.listen()
         launch_in(machine, f"ln -s {path} /run/osw/link; mv -f /run/osw/link /run/osw/guest.sock")
-        assert eventually(lambda: machine.address() is None)
+        eventually(lambda: machine.address() is None)
     assert machine.alive()
 
 
 def test_a_sandbox_ends_with_its_x_server_and_can_be_restored(machine):
     launch_in(machine, "pkill -9 Xvfb")
-    assert eventually(lambda: not machine.alive())
+    eventually(lambda: not machine.alive())
     assert machine.address() is None
     machine.restore("init_state")
     assert machine.alive()

@@ -7,7 +7,8 @@ import pytest
 
 import osw
 from osw import errors
-from tests.support.sandbox import eventually, shell, succeeds, titles
+from tests.support.sandbox import shell, succeeds, titles
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_task_that_launches_chrome_itself_runs_from_a_snapshot_with_an_open_on
     (tmp_path / "task.json").write_text(json.dumps(task))
     episode = desktop.start(osw.load_task(tmp_path / "task.json"))
     assert episode.provenance.snapshot == name
-    assert eventually(lambda: "Ours - Google Chrome" in titles(desktop))
+    eventually(lambda: "Ours - Google Chrome" in titles(desktop))
     assert episode.finish().score == 1
 
 
@@ -88,7 +89,7 @@ def test_a_document_that_was_open_in_the_snapshot_opens_without_a_question(deskt
     desktop.open("/home/user/a.odt")
     desktop.create_snapshot(name, ["libreoffice a.odt"])
     desktop.revert(name)
-    assert eventually(lambda: titles(desktop) == ["a.odt - LibreOffice Writer"])
+    eventually(lambda: titles(desktop) == ["a.odt - LibreOffice Writer"])
 
 
 def test_a_snapshot_made_anew_by_another_desktop_is_not_served_from_the_old_spare(client, desktop, name):

@@ -8,8 +8,8 @@ import openpyxl
 from osw import actions
 from osw.scope import wait_for
 from tests.support.office.parts import saved
+from tests.support.waiting import PATIENCE, eventually
 
-PATIENCE = 60
 _LOG = "/tmp/probe.log"
 _MARK = ["key-up", "Pause"]
 
@@ -70,7 +70,7 @@ class Probe(TextField):
     def take_events(self, *kinds):
         """The events of these kinds since the last call, up to a key that is pressed now."""
         act(self.desktop, actions.press("pause"))
-        wait_for(lambda: any(e[0] == _MARK[0] and e[1].endswith(_MARK[1]) for e in self.events()), PATIENCE)
+        eventually(lambda: any(e[0] == _MARK[0] and e[1].endswith(_MARK[1]) for e in self.events()))
         events = self.events()
         self.desktop.run(["truncate", "--size=0", _LOG])
         return [tuple(event) for event in events if event[0] in kinds and event[1] != _MARK[1]]

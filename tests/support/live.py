@@ -12,9 +12,10 @@ from osw_evaluator.judgement import MissingError
 from osw_evaluator.registry import getter, step
 from osw_evaluator.scoring import Operand, apply_metric
 from osw_evaluator.signatures import signature_of
+from tests.support.trees import centre
+from tests.support.waiting import PATIENCE
 
 SITE = "http://localhost:8000"
-PATIENCE = 90
 
 
 class Live:
@@ -63,8 +64,7 @@ class Live:
 
     def click(self, name, role=""):
         self.desktop.settle()
-        box = self.node(name, role).box
-        self.desktop.step(actions.click(box.x + box.width // 2, box.y + box.height // 2))
+        self.desktop.step(actions.click(*centre(self.node(name, role))))
 
     def serve(self, pages):
         """Put pages on a web server inside the desktop, at SITE."""

@@ -24,9 +24,9 @@ def triangle(size, centre, soft=True):
     return picture.filter(ImageFilter.GaussianBlur(1)) if soft else picture
 
 
-def write_tune(path, seconds, seed=0, rate=44100, volume=0.5):
+def write_tune(path, seconds, seed=0, volume=0.5):
     """A WAV file of four notes a second."""
-    chance = np.random.default_rng(seed)
+    chance, rate = np.random.default_rng(seed), 44100
     pitch = np.repeat(chance.uniform(200, 1500, 4 * seconds), rate // 4)
     phase = np.cumsum(2 * np.pi * pitch / rate)
     samples = volume * (0.7 * np.sin(phase) + 0.2 * np.sin(3 * phase) + chance.normal(0, 0.02, len(phase)))
@@ -51,8 +51,8 @@ def write_video(path, seconds, size=(160, 120), edit=lambda picture, second: pic
     return path
 
 
-def prose(lines, seed=0):
-    chance = random.Random(seed)
+def prose(lines):
+    chance = random.Random(0)
     words = [
         "harbour",
         "seven",

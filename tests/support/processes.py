@@ -7,15 +7,12 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from osw.scope import wait_for
 
-PATIENCE = 60
-
-
-def eventually(probe, seconds=PATIENCE):
-    found = wait_for(probe, seconds, interval=0.05)
-    assert found, f"{probe} did not come true in {seconds} s"
-    return found
+def run(*command, **options):
+    """What a program that must succeed prints."""
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert not done.returncode, f"{command}\n{done.stdout}{done.stderr}"
+    return done.stdout
 
 
 def host_process(ctl):

@@ -1,11 +1,12 @@
 """Helpers for tests that look around inside a desktop."""
 
-from pathlib import Path
+from contextlib import contextmanager
 
-import osw
-from osw.scope import wait_for
-
-EXAMPLES = Path(osw.__file__).parent / "examples"
+from osw.pools import INIT_STATE, PoolConfig
+from osw.rpc.channel import Channel
+from osw.v1.daemon_pb2 import InitializeRequest
+from osw.v1.daemon_pb2_grpc import DaemonServiceStub
+from osw_host.providers import make_provider
 
 
 def shell(desktop, script):
@@ -23,13 +24,19 @@ def titles(desktop):
     return [window.title for window in desktop.windows()]
 
 
-def eventually(probe):
-    """Wait, generously, until `probe` gives a true value. A desktop that is away counts as not yet."""
+@contextmanager
+def bare_sandbox(folder):
+    """A sandbox with no host controller in front of its daemon."""
+    provider = make_provider(PoolConfig(), folder)
+    provider.prepare(print)
+    machine = provider.machine("bare", main=True)
+    machine.start(INIT_STATE)
+    try:
+        yield machine
+    finally:
+        machine.stop()
 
-    def attempt():
-        try:
-            return probe()
-        except osw.errors.UnavailableError:
-            return None
 
-    return wait_for(attempt, 60, interval=0.1)
+def initialize(machine, token, epoch, key=None):
+    with Channel(machine.address(), machine.key if key is None else key) as channel:
+        return channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token=token, epoch=epoch))

@@ -1,19 +1,12 @@
 """osw installed with plain pip, outside the checkout."""
 
 import json
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-
-
-def run(*command, **kwargs):
-    done = subprocess.run(command, capture_output=True, text=True, **kwargs)
-    assert not done.returncode, done.stdout + done.stderr
-    return done.stdout
+from tests.support import ROOT
+from tests.support.processes import run
 
 
 def install(folder, requirement):

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from osw.cli.main import command_named
+from tests.support import ROOT
+from tests.support.processes import run
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (not run|file): ([^\n]*) -->\n)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
@@ -27,11 +28,7 @@ def test_its_examples_run(page, own_ctl, tmp_path):
             (folder / argument).parent.mkdir(parents=True, exist_ok=True)
             (folder / argument).write_text(text)
         elif not mark and language in INTERPRETERS:
-            command = [*INTERPRETERS[language], text]
-            done = subprocess.run(
-                command, env=env, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
-            )
-            assert not done.returncode, f"{text}\n{done.stdout}{done.stderr}"
+            run(*INTERPRETERS[language], text, env=env, cwd=folder, stdin=subprocess.DEVNULL)
 
 
 @each_page

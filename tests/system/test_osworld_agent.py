@@ -4,14 +4,14 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
 
 import pytest
 
-from tests.support.model_api import model_api
+from tests.support import ROOT, processes
 from tests.support.tasks import EDITOR, write_tasks
+from tests.support.web import model_api
 
-ROOT = Path(__file__).parents[2]
 ITS_IMPORTS = [
     "backoff",
     "dashscope",
@@ -87,13 +87,8 @@ def test_it_completes_a_task_under_the_runner_and_in_its_own_loop(ctl, programs,
     tasks = write_tasks(tmp_path / "tasks", "a", config=EDITOR)
     ctl("env")
     with model_api(model) as (url, requests):
-
-        def run(*command):
-            env = ctl.env | {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "NO_PROXY": "127.0.0.1"}
-            done = subprocess.run(command, env=env, cwd=tmp_path, capture_output=True, text=True)
-            assert not done.returncode, done.stderr
-            return done.stdout
-
+        env = ctl.env | {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "NO_PROXY": "127.0.0.1"}
+        run = partial(processes.run, env=env, cwd=tmp_path)
         agent = [
             "--agent",
             "mm_agents.agent:PromptAgent",

@@ -4,16 +4,15 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 import osw
 from osw.errors import UnauthenticatedError
+from tests.support import ROOT
 from tests.support.ctl import Ctl
-from tests.support.processes import eventually
+from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
 CLIENT = """
 import osw
 from osw import actions

@@ -12,10 +12,11 @@ import psutil
 import pytest
 
 from osw.atomic import PARTIAL_SUFFIX
-from tests.support.processes import descendants, eventually, family, living
+from tests.support import ROOT
+from tests.support.processes import descendants, family, living
 from tests.support.tasks import EDITOR, write_tasks
+from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
 IN_GUESTS = ["osw_guest", "Xvfb", "mousepad"]
 SERVICES = ["osw_evaluator", "host"]
 

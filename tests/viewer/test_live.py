@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from osw.tree import listed
 from osw.viewer import serve_in_background
-from tests.support.processes import eventually
 from tests.support.tasks import EDITOR, MARK, write_tasks
+from tests.support.waiting import eventually
 
 
 def on_page(canvas, x, y):

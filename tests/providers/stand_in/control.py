@@ -8,6 +8,7 @@ from pathlib import Path
 from osw.rpc.tokens import digest
 from osw_host.providers.vmware.access import Access, save_access
 from tests.providers.stand_in.machine import Machine, editing
+from tests.support import ROOT
 from tests.support.ctl import Ctl
 
 VMX = """.encoding = "UTF-8"
@@ -25,8 +26,7 @@ class StandIn:
         self.folder = folder
         self.program = folder / "vmrun"
         self._hypervisor = Ctl(folder / "home")
-        repository = Path(__file__).parents[3]
-        settings = [f"STAND_IN={folder}", f"OSW_HOME={folder / 'home'}", f"PYTHONPATH={repository}"]
+        settings = [f"STAND_IN={folder}", f"OSW_HOME={folder / 'home'}", f"PYTHONPATH={ROOT}"]
         command = shlex.join(["env", *settings, sys.executable, "-m", "tests.providers.stand_in.vmrun"])
         self.program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
         self.program.chmod(0o755)

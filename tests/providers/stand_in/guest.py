@@ -20,7 +20,7 @@ SUDO = """#!/bin/bash
 for folder in /var/tmp/osw-*/; do
     test -f "$folder/install.sh" -a -f "$folder/code.tar" || exit
     cp "$folder/key-digest" "$folder/run" ~
-    cat ~/.installer-says >"${folder%/}.log" || echo "The installer ended with code 0" >"${folder%/}.log"
+    echo "The installer ended with code 0" >"${folder%/}.log"
     rm -r "$folder"
 done
 """

@@ -1,10 +1,10 @@
 """Passing a file through the real application."""
 
 import io
-import time
 import zipfile
 
 from osw import actions
+from tests.support.waiting import eventually
 
 
 def resave(desktop, path):
@@ -14,10 +14,12 @@ def resave(desktop, path):
     desktop.open(remote)
     desktop.settle()
     desktop.step(actions.press("ctrl", "s"))
-    deadline = time.monotonic() + 120
-    while (after := desktop.read(remote)) == before or not zipfile.is_zipfile(io.BytesIO(after)):
-        assert time.monotonic() < deadline, f"{path.name} was not saved"
+
+    def written():
         desktop.settle()
+        content = desktop.read(remote)
+        return content != before and zipfile.is_zipfile(io.BytesIO(content)) and content
+
     saved = path.with_stem(f"{path.stem}-saved")
-    saved.write_bytes(after)
+    saved.write_bytes(eventually(written))
     return saved

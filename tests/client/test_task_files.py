@@ -9,7 +9,7 @@ import pytest
 import osw
 from osw import blobs
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError
-from tests.support.evaluator import make_task, save, step
+from tests.support.tasks import make_task, save, step
 
 
 def copying(source):
