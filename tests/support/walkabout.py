@@ -97,8 +97,13 @@ def dialog(*keys):
     return [stride("open a dialog", press(*keys), opens_dialog=True), stride("close it", press("escape"))]
 
 
+def low(desktop):
+    """A height that is still within a document, also on a small screen."""
+    return min(800, desktop.info().screen.height - 100)
+
+
 def calc_scenes(chance, desktop):
-    cell = click(chance.randrange(150, 900), chance.randrange(250, 800))
+    cell = click(chance.randrange(150, 900), chance.randrange(250, low(desktop)))
     return [
         [stride("pick a cell", cell), stride("enter a number", type_text(f"{chance.randrange(999)}\n"))],
         [stride("start a word", cell, type_text(chance.choice(WORDS))), stride("enter it", press("enter"))],
@@ -113,7 +118,7 @@ def calc_scenes(chance, desktop):
 
 def writer_scenes(chance, desktop):
     return [
-        [stride("type", click(900, chance.randrange(400, 800)), type_text(phrase(chance, 6)))],
+        [stride("type", click(900, chance.randrange(400, low(desktop))), type_text(phrase(chance, 6)))],
         [stride("new paragraph", press("enter")), stride("embolden", press("ctrl+b"), type_text("bold "))],
         scrolling(chance),
         [stride("turn the page", press(chance.choice(["pagedown", "pageup"])))],
@@ -135,16 +140,13 @@ def chromium_scenes(chance, desktop):
 
 def form_scenes(chance, desktop):
     box = desktop.wait_for_window("Form", strict=True).box
-    title_bar = (box.x + 150, box.y - 10)
+    title_bar, screen = (box.x + 150, box.y - 10), desktop.info().screen
+    right, bottom = min(1300, screen.width - 400), min(500, screen.height - 400)
     return [
         [stride("type", press("alt+n"), type_text(phrase(chance, 2))), stride("tick", press("alt+g"))],
         [stride("show the list", press("alt+l")), *scrolling(chance, box.x + 200, box.y + 250)],
         [stride("show the scale", press("alt+s"))],
-        [
-            stride(
-                "move the window", drag(title_bar, (chance.randrange(300, 1300), chance.randrange(60, 500)))
-            )
-        ],
+        [stride("move", drag(title_bar, (chance.randrange(300, right), chance.randrange(60, bottom))))],
         dialog("alt+a"),
     ]
 
