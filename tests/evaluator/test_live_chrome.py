@@ -14,6 +14,7 @@ from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.scoring import judge
 from tests.support.live import SITE, live_on
 from tests.support.office.parts import saved
+from tests.support.waiting import PATIENCE
 
 PAGES = {
     "one.html": "<title>Same</title>One",
@@ -174,7 +175,7 @@ def test_a_shortcut_that_the_browser_makes_is_found(live, tab):
     check = ("is_shortcut_on_desktop", "shortcuts_on_desktop", {"type": "name", "name": "Fish & chips"})
     assert live.score(*check) == 0
     tab.goto(f"{SITE}/three.html")
-    live.desktop.activate_window("Fish")
+    live.desktop.activate_window("Fish", wait=PATIENCE)
     live.desktop.step(actions.press("alt", "e"))
     live.click("Cast, save, and share")
     live.click("Create shortcut…")
