@@ -159,6 +159,13 @@ def test_a_stopped_application_does_not_hold_a_step_up(desktop):
     assert desktop.step(actions.press("a"), settle=PATIENT).observation.settled
 
 
+def test_an_application_that_ends_without_answering_does_not_hold_a_step_up(desktop):
+    scenes.show(desktop, "import os; paint(0, 0, 200); on_key(lambda: (time.sleep(0.5), os._exit(0)))")
+    assert desktop.settle(60)
+    assert desktop.step(actions.press("a"), settle=PATIENT).observation.settled
+    assert not desktop.windows()
+
+
 def test_a_bad_request_is_refused_before_it_acts(desktop):
     desktop.act(actions.move(200, 200))
     for options in [

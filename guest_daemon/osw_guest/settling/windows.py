@@ -28,7 +28,9 @@ class Windows:
         self._x.display.flush()
 
     def active(self) -> int:
-        return next(iter(self._numbers(self._x.root, "_NET_ACTIVE_WINDOW")), 0)
+        """The active window, or 0. Openbox goes on naming the last one after it has gone."""
+        named = next(iter(self._numbers(self._x.root, "_NET_ACTIVE_WINDOW")), 0)
+        return named if named in self._numbers(self._x.root, "_NET_CLIENT_LIST") else 0
 
     def ping(self, window_id: int) -> None:
         """Ask a window to answer once it has handled every event so far, if it knows how."""
