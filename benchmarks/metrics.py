@@ -30,6 +30,7 @@ ONLY_SMALL = {"names", "scatter", "freeze", "zoom", "validation", "fuzzy"}
 SLOW_MS = 100
 # Of OSWorld's calls, one that takes longer than this is timed only once.
 LONG_MS = 300
+DWARFS_IMPORTS_MS = 30_000
 RUNS = 5
 
 
@@ -65,9 +66,10 @@ def compare(
     assert verdicts[0].score > 0, (operation, verdicts[0].reason)
     if peer is None:
         return Row(operation, "osw.score", f"{ours_ms:.4g} ms")
-    if func not in peer.called:  # A first call pays for imports and compiling.
-        peer.score(func, sides, options)
+    first_call = func not in peer.called
     runs = [peer.score(func, sides, options)]
+    if first_call and runs[0].ms < DWARFS_IMPORTS_MS:  # A first call pays for imports and compiling.
+        runs = [peer.score(func, sides, options)]
     assert runs[0].score is not None and abs(runs[0].score - verdicts[0].score) <= 0.02, (operation, runs)
     while len(runs) < RUNS and runs[0].ms < LONG_MS:
         runs.append(peer.score(func, sides, options))
