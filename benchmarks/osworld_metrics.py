@@ -47,4 +47,6 @@ def osworld(
     python = peer_environment(name, ["--no-deps", "desktop-env==1.0.2"], libraries) / "bin" / "python"
     command = [python, "-I", Path(__file__).with_name("osworld_metrics_server.py"), *modules]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        process.stdout.readline()  # Until then its imports would take a core from our first row.
         yield OSWorld(process)

@@ -26,6 +26,7 @@ if __name__ == "__main__":
     logging.disable()
     warnings.simplefilter("ignore")
     metrics = load(sys.argv[1:])
+    print("ready", flush=True)
     for line in sys.stdin:
         func, sides, options = json.loads(line)
         score, error, start = None, "", time.perf_counter()
