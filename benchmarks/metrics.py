@@ -1,9 +1,9 @@
 """The workbook, document and deck metrics through `osw.score`, beside desktop-env 1.0.2's own.
 
-The targets are 15x for the cells of a large workbook, and 2x for `compare_table` on small ones and for any
-other metric that is slow, which here means that OSWorld takes 0.1 s or more. Our time includes sending the
-files to the service, 2 ms and about as much again for each megabyte, while OSWorld's is that of a plain
-call. A row with no target still shows its ratio, and says so if it is under 2x.
+A row has a target if its metric is slow, which here means that OSWorld takes 10 ms or more: 15x for the
+cells of a large workbook, and else 2x. Our time includes sending the files to the service, which takes
+2 ms or more, and OSWorld's is that of a plain call; so under 10 ms the trip decides the ratio. Those rows
+have no target, but show their ratio, and say so if it is under 2x.
 
 Each result has the content of its gold, so every check passes. The checks in ONLY_SMALL are not run on
 the large workbook.
@@ -27,7 +27,7 @@ SMALL = 30
 LARGE = {"workbook": 10_000, "document": 2_000, "odt": 2_000, "deck": 150}
 # At the large size OSWorld takes seconds over each of these, all for one reason: it loads every cell.
 ONLY_SMALL = {"names", "scatter", "freeze", "zoom", "validation", "fuzzy"}
-SLOW_MS = 100
+SLOW_MS = 10
 # Of OSWorld's calls, one that takes longer than this is timed only once.
 LONG_MS = 300
 DWARFS_IMPORTS_MS = 30_000
@@ -75,7 +75,7 @@ def compare(
         runs.append(peer.score(func, sides, options))
     theirs_ms = statistics.median(run.ms for run in runs)
     row = harness.faster(operation, "osw.score", ours_ms, "OSWorld", theirs_ms, target)
-    if theirs_ms >= SLOW_MS or func == "compare_table":
+    if theirs_ms >= SLOW_MS:
         return row
     return Row(operation, "osw.score", row.measured, "none: not slow" + ("" if row.met else " (under 2x)"))
 
