@@ -4,9 +4,6 @@ import base64
 import io
 import json
 import os
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import get_args
 
 import PIL.Image
@@ -18,7 +15,7 @@ from pydantic import TypeAdapter
 
 from tests.support.ctl import Ctl
 from tests.support.tasks import EDITOR, write_tasks
-from tests.support.web import model_api
+from tests.support.web import model_api, serving
 
 
 def size_of(data):
@@ -155,22 +152,15 @@ def test_a_safety_check_is_not_acknowledged_unasked(shared_home, tmp_path):
     assert "Looks like an injection." in episode["reason"]
 
 
-@contextmanager
 def failing_api(status):
-    """Yield the URL of an API that answers with this status, or with None hangs up."""
+    """A server that answers with this status, or with None hangs up."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["content-length"]))
-            if status:
-                self.send_error(status)
+    def respond(handler):
+        handler.rfile.read(int(handler.headers["content-length"]))
+        if status:
+            handler.send_error(status)
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    return serving(respond)
 
 
 def failed_run(shared_home, tmp_path, vendor, status, key="none", **env):

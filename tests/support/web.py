@@ -9,7 +9,9 @@ from types import SimpleNamespace
 
 
 @contextmanager
-def _serving(respond):
+def serving(respond):
+    """Yield the URL of a server that passes the handler of each request to `respond`."""
+
     class Handler(BaseHTTPRequestHandler):
         do_GET = do_POST = respond
 
@@ -48,7 +50,7 @@ def web_server():
             page = page.pop(0)
         (page if callable(page) else reply(page or b"", 404 if page is None else 200))(handler)
 
-    with _serving(respond) as site.url:
+    with serving(respond) as site.url:
         yield site
 
 
@@ -61,5 +63,5 @@ def model_api(answer):
         requests.append(json.loads(handler.rfile.read(int(handler.headers["content-length"]))))
         reply(json.dumps(answer(requests)).encode(), content_type="application/json")(handler)
 
-    with _serving(respond) as url:
+    with serving(respond) as url:
         yield url, requests
