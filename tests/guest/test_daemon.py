@@ -1,10 +1,10 @@
 """The daemon's tokens, and its return after whatever an agent kills."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
-from grpc_health.v1.health_pb2 import HealthCheckRequest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from osw import actions
@@ -83,6 +83,22 @@ def test_only_the_newest_token_opens_a_call(machine, call):
     for token in ("", "wrong", "old", machine.key):
         with Channel(machine.address(), token) as channel, pytest.raises(UnauthenticatedError):
             CALLS[call](Guest(channel))
+
+
+def test_health_watches_that_begin_while_others_end_do_not_stop_the_daemon(machine):
+    """So it is after a restore: the watch that the snapshot holds ends as the host's new one begins."""
+    initialize(machine, "watched", 2)
+    with Channel(machine.address(), "watched") as channel, ThreadPoolExecutor(4) as pool:
+
+        def watch(service):
+            with closing(
+                channel.stub(HealthStub).Watch(HealthCheckRequest(service=service), PATIENCE)
+            ) as news:
+                return HealthCheckResponse.ServingStatus.Name(next(news).status)
+
+        assert set(pool.map(watch, ["", "osw.v1.FileService"] * 100)) == {"SERVING"}
+        assert watch("osw.v1.NoService") == "SERVICE_UNKNOWN"
+        assert Guest(channel).run(["echo", "here"]).text == "here\n"
 
 
 def test_only_the_key_opens_initialize(machine):

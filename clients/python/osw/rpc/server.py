@@ -70,7 +70,8 @@ class Server:
     def start(self, services: Iterable[str]) -> None:
         """Serve, and announce these services (full names) through health and reflection."""
         names = list(services)
-        checker = health.HealthServicer()
+        # In its default mode, a watch that begins as another ends deadlocks the whole server.
+        checker = health.HealthServicer(experimental_non_blocking=False)
         for name in names:
             checker.set(name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checker, self.grpc)
