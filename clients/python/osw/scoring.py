@@ -36,9 +36,10 @@ def score(
     """
 
     def ask(client: Client) -> Verdict:
-        request = ScoreRequest(func=func, result=_operand(client, result), options_json=_json(options or {}))
+        request = ScoreRequest(func=func, options_json=_json(options or {}))
+        _fill(request.result, result, client)
         if expected is not _OMITTED:
-            request.expected.CopyFrom(_operand(client, expected))
+            _fill(request.expected, expected, client)
         return Verdict.from_proto(client.channel.stub(ScoringServiceStub).Score(request).verdict)
 
     if client:
@@ -72,7 +73,8 @@ def _shared_client(setting: tuple[str | None, ...]) -> Client:
     return connect()
 
 
-def _operand(client: Client, value: Any) -> Operand:
+def _fill(operand: Operand, value: Any, client: Client) -> None:
+    """In place, as putting one message into another copies its files."""
     files: dict[str, Path] = {}
     folders: dict[Path, int] = {}
 
@@ -82,18 +84,18 @@ def _operand(client: Client, value: Any) -> Operand:
         files.update({f"{folder}/{name}": file for name, file in _with_companions(path).items()})
         return f"{folder}/{path.name}"
 
-    operand = Operand(json=_json(operands.encode(value, name_of)))
+    operand.json = _json(operands.encode(value, name_of))
     sizes = {name: file.stat().st_size for name, file in files.items()}
     for name, size in sizes.items():
         if size > operands.MAX_FILE_BYTES:
-            return Operand(json="null", missing=operands.too_large(files[name]))
+            operand.json, operand.missing = "null", operands.too_large(files[name])
+            return
     if sum(sizes.values()) <= _INLINE_BYTES:
         for name, file in files.items():
             operand.files.add(name=name, data=file.read_bytes())
     else:
         for name, sha256 in blobs.upload(client, files).items():
             operand.files.add(name=name, sha256=sha256)
-    return operand
 
 
 def _with_companions(path: Path) -> dict[str, Path]:
