@@ -146,6 +146,22 @@ def test_a_commented_vlc_setting_is_not_set(tmp_path):
     assert judge("check_qt_max_volume", vlcrc, {"expected_qt_max_volume": "125"}).value == 1
 
 
+@pytest.mark.parametrize(
+    ("lines", "score"),
+    [
+        (['user_pref("a.b", 2);', '  user_pref("a.b", 1);'], 1),
+        (['user_pref("a.b", 1);', 'user_pref("a.b", 2);'], 0),
+        (['user_pref("a-b", 1);', 'user_pref("a.b.c", 1);', '// user_pref("a.b", 1);'], 0),
+    ],
+)
+def test_a_thunderbird_setting_is_the_last_line_of_exactly_its_name(tmp_path, lines, score):
+    prefs = save(tmp_path / "prefs.js", "\n".join(lines))
+    assert (
+        judge("check_thunderbird_prefs", prefs, {"expect": {"a.b": {"method": "eq", "ref": 1}}}).value
+        == score
+    )
+
+
 def test_a_page_may_come_from_another_version_of_its_exporter(tmp_path):
     page = '<head><meta name="generator" content="{}"></head><p id=a class=b>{}</p>'
     gold = save(tmp_path / "gold.html", page.format("7.3", "one"))

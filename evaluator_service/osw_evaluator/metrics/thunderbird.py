@@ -14,7 +14,7 @@ from osw_evaluator.metrics.file_lists import Files, pairs
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import Comparison, Expectations, Rule, brief, check_records
 
-_PREFERENCE = re.compile(r'^[ \t]*user_pref\("((?:[^"\\\n]|\\.)++)", *+(.+)\);[ \t]*$', re.MULTILINE)
+_ANY_NAME = r'(?:[^"\\\n]|\\.)++'
 _FILTER_LINE = re.compile(r'^(\w+)="(.*)"[ \t]*$', re.MULTILINE)
 _CONDITION = re.compile(r'\b(?:AND|OR) \((?:"(?:[^"\\]|\\.)*+"|[^)])*+\)?|\bALL\b')
 _DELETED = 0x8
@@ -25,16 +25,21 @@ class PreferenceRules(Rule):
     unexpect: Mapping[str, Comparison] = {}
 
 
+def _preference(names: str) -> re.Pattern[str]:
+    return re.compile(rf'\n[ \t]*user_pref\("({names})", *+(.+)\);[ \t]*$', re.MULTILINE)
+
+
 @metric
 def check_thunderbird_prefs(result: Path, rules: PreferenceRules) -> Score:
     """In `prefs.js`, each setting in `expect` passes its test, and none in `unexpect` does."""
-    written = dict(_PREFERENCE.findall(read_text(result)))
-    if not written:
+    text = f"\n{read_text(result)}"
+    if not _preference(_ANY_NAME).search(text):
         raise UnreadableError(result, "holds no Thunderbird settings")
+    wanted = "|".join(map(re.escape, {*rules.expect, *rules.unexpect}))
     values = {}
-    for name in written.keys() & {*rules.expect, *rules.unexpect}:
+    for name, written in dict(_preference(wanted).findall(text)).items():
         with suppress(ValueError, RecursionError):
-            values[name] = json.loads(written[name], strict=False)
+            values[name] = json.loads(written, strict=False)
     for name, rule in rules.expect.items():
         if name not in values or not rule.holds(values[name]):
             return failed(f"{name} is {brief(values[name]) if name in values else 'not set'}; wanted: {rule}")

@@ -88,10 +88,10 @@ class Size(Rule):
 
 
 def _option(path: Path, name: str, default: str) -> str:
-    text = read_text(path)
-    if not re.search(r"(?m)^(\[\w+\]|#?[\w-]+=)", text):
+    text = f"\n{read_text(path)}"
+    if not re.search(r"\n(\[\w+\]|#?[\w-]+=)", text):
         raise UnreadableError(path, "holds no VLC settings")
-    values: list[str] = re.findall(rf"\n{name}=(.*)", f"\n{text}")
+    values: list[str] = re.findall(rf"\n{name}=(.*)", text)
     return values[-1].strip() if values else default
 
 
