@@ -34,6 +34,8 @@ _TUNING = {
     # glibc would give freed memory back at once, and faulting it in again is a fifth of a picture's time.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    # With its lists of small free blocks, each XML tree lies more scattered in memory than the last.
+    "GLIBC_TUNABLES": "glibc.malloc.mxfast=0",
 }
 
 
