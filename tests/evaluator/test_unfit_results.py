@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from osw_evaluator.evaluator import runs_in_desktop
+from osw_evaluator.judgement import TaskError
 from osw_evaluator.registry import load_builtins, metric
 from osw_evaluator.scoring import judge
 from tests.support.evaluator import CASES, load_case
@@ -73,3 +74,17 @@ def test_an_unfit_result_scores_zero(func, tmp_path):
     if func in ("check_history_deleted", "is_cookie_deleted"):  # These ask for a list to be emptied.
         del scores["empty"]
     assert {name: score for name, score in scores.items() if score.value or not score.reason} == {}
+
+
+@pytest.mark.parametrize(
+    "func",
+    [
+        *("compare_audios", "compare_videos", "compare_images"),
+        *("compare_docx_images", "compare_docx_tables", "compare_subscript_contains"),
+    ],
+)
+def test_of_two_unfit_files_that_are_read_at_once_the_gold_is_blamed(func, tmp_path):
+    (tmp_path / "result").write_bytes(b"")
+    (tmp_path / "gold").write_bytes(b"damaged" * 10_000)
+    with pytest.raises(TaskError, match="gold"):
+        judge(func, tmp_path / "result", tmp_path / "gold")

@@ -29,13 +29,17 @@ class Part:
         self.container = container
         self.name = name
         self._known = known
+        self._root: Element | None = None
 
     def read(self) -> bytes:
         return self.container.read(self.name)
 
-    @cached_property
+    @property
     def root(self) -> Element:
-        return parse_xml(self.container.path, self.read())
+        # In Python 3.11 a cached_property has one lock for all instances, so two files would take turns.
+        if self._root is None:
+            self._root = parse_xml(self.container.path, self.read())
+        return self._root
 
     @cached_property
     def links(self) -> dict[str, Link]:

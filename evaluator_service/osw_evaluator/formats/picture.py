@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from osw_evaluator.formats.both import on_both
 from osw_evaluator.judgement import UnreadableError
 
 MAX_PIXELS = 80_000_000
@@ -41,12 +41,8 @@ def read_picture(path: Path) -> Image.Image:
     return picture
 
 
-def read_pictures(first: Path, second: Path) -> tuple[Image.Image, Image.Image]:
-    """Two pictures, decoded side by side. A fault in the second, usually the gold, is reported first."""
-    with ThreadPoolExecutor(1) as pool:
-        pending = pool.submit(read_picture, first)
-        picture = read_picture(second)
-        return pending.result(), picture
+def read_pictures(result: Path, expected: Path) -> tuple[Image.Image, Image.Image]:
+    return on_both(read_picture, result, expected)
 
 
 def check_pixels(path: Path, width: int, height: int) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from osw_evaluator.formats.both import on_both
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.metrics.pictures import alike, size_of
@@ -62,19 +63,17 @@ def check_brightness_decrease_and_structure_sim(
 
     from osw_evaluator.formats.picture import resized
 
-    def evened(picture: "Image", brightness: float) -> "Image":
-        return picture.point([min(255, int(value * (128 / brightness))) for value in range(256)] * 3)
+    def evened(picture: "Image") -> tuple[float, "Image"]:
+        brightness = _moments(picture.convert("L"))[0]
+        gain = 128 / (brightness or 1)
+        return brightness, picture.point([min(255, int(value * gain)) for value in range(256)] * 3)
 
-    edited, original = _colours(result, expected)
-    after, before = (_moments(picture.convert("L"))[0] for picture in (edited, original))
+    (after, edited), (before, original) = on_both(evened, *_colours(result, expected))
     if after >= before:
         return failed(f"the brightness is {after:.1f}, not below {before:.1f}")
     if not after:
         return failed("the picture is all black")
-    difference = ImageChops.difference(
-        resized(evened(edited, after), original.size), evened(original, before)
-    )
-    error = _moments(difference)[1] / 255**2
+    error = _moments(ImageChops.difference(resized(edited, original.size), original))[1] / 255**2
     if error >= threshold:
         return failed(f"at equal brightness the pictures differ by {error:.3f}, not by less than {threshold}")
     return passed(f"the brightness fell from {before:.1f} to {after:.1f}")
@@ -83,12 +82,7 @@ def check_brightness_decrease_and_structure_sim(
 @metric
 def check_saturation_increase_and_structure_sim(result: Path, expected: Path) -> Score:
     """The picture is more saturated than the original, with similar hues and values."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(2) as pool:
-        edited, original = pool.map(
-            lambda picture: picture.convert("HSV").split(), _colours(result, expected)
-        )
+    edited, original = on_both(lambda picture: picture.convert("HSV").split(), *_colours(result, expected))
     after, before = _moments(edited[1])[0], _moments(original[1])[0]
     if after <= before:
         return failed(f"the saturation is {after:.1f}, not above {before:.1f}")

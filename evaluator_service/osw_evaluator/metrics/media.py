@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from osw_evaluator.formats.both import on_both
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import Comparison, brief, first_problem
@@ -21,16 +22,13 @@ SLACK_SECONDS = 0.5
 @metric
 def compare_audios(result: Path, expected: Path) -> Score:
     """How alike two sounds are, by their mel cepstra aligned in time. Unrelated ones get about 0.3."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from osw_evaluator.formats.media import read_sound
     from osw_evaluator.formats.timbre import RATE, cepstra, mean_distance
 
     if filecmp.cmp(result, expected, shallow=False):
         read_sound(expected, RATE)
         return passed("the sounds are the same")
-    with ThreadPoolExecutor(2) as pool:
-        wanted, found = pool.map(lambda path: cepstra(read_sound(path, RATE)), (expected, result))
+    found, wanted = on_both(lambda path: cepstra(read_sound(path, RATE)), result, expected)
     distance = mean_distance(found, wanted)
     return Score(round(math.exp(-distance), 9), f"the mean distance between the sounds is {distance:.4f}")
 
@@ -44,8 +42,6 @@ def compare_videos(
     `threshold` is both how many bits of two frames' hashes may differ, and how many of the first
     `max_frames_to_check` frames may differ by more.
     """
-    from concurrent.futures import ThreadPoolExecutor
-
     from osw_evaluator.formats.media import open_video
 
     def same(ours: "Still", theirs: "Still") -> bool:
@@ -59,23 +55,22 @@ def compare_videos(
                 raise UnreadableError(path, "has no frame that can be shown")
             return video.seconds, stills
 
-    def near(path: Path, moments: list[float], slack: float) -> list[list["Still"]]:
+    def near(path: Path) -> list[list["Still"]]:
         with open_video(path) as video:
-            return list(video.around(moments, slack))
+            return list(video.around(moments, SLACK_SECONDS if path == result else 0))
 
-    with ThreadPoolExecutor(2) as pool:
-        (length, wanted), (found_length, found) = pool.map(opening, (expected, result))
-        odd = [theirs for ours, theirs in zip(found, wanted, strict=False) if not same(ours, theirs)]
-        if len(odd) > min(threshold, len(wanted) - 1):
-            return failed(f"{len(odd)} of the first {len(wanted)} frames differ, from {odd[0].seconds:.2f} s")
-        if len(found) != len(wanted):
-            return failed(f"the video has {len(found)} opening frames, not {len(wanted)}")
-        if length and found_length and abs(found_length - length) > 2 * SLACK_SECONDS + 0.02 * length:
-            return failed(f"the video is {found_length:.1f} s long, not {length:.1f} s")
-        start = wanted[-1].seconds + SLACK_SECONDS
-        span = min(length, found_length or length) - 2 * SLACK_SECONDS - start
-        moments = [start + span * step / SAMPLES for step in range(1, SAMPLES + 1)] if span > 0 else []
-        gold, ours = pool.map(near, (expected, result), (moments, moments), (0, SLACK_SECONDS))
+    (found_length, found), (length, wanted) = on_both(opening, result, expected)
+    odd = [theirs for ours, theirs in zip(found, wanted, strict=False) if not same(ours, theirs)]
+    if len(odd) > min(threshold, len(wanted) - 1):
+        return failed(f"{len(odd)} of the first {len(wanted)} frames differ, from {odd[0].seconds:.2f} s")
+    if len(found) != len(wanted):
+        return failed(f"the video has {len(found)} opening frames, not {len(wanted)}")
+    if length and found_length and abs(found_length - length) > 2 * SLACK_SECONDS + 0.02 * length:
+        return failed(f"the video is {found_length:.1f} s long, not {length:.1f} s")
+    start = wanted[-1].seconds + SLACK_SECONDS
+    span = min(length, found_length or length) - 2 * SLACK_SECONDS - start
+    moments = [start + span * step / SAMPLES for step in range(1, SAMPLES + 1)] if span > 0 else []
+    ours, gold = on_both(near, result, expected)
     for moment, targets, candidates in zip(moments, gold, ours, strict=True):
         if targets and not any(same(candidate, targets[0]) for candidate in candidates):
             return failed(f"the videos differ at {moment:.1f} s")

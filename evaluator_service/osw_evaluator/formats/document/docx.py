@@ -1,8 +1,6 @@
 """Word documents. Formatting is what a reader sees, whether it is set directly or through a style."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
@@ -292,13 +290,6 @@ class Docx:
             inherited = sections[-1] if sections else set()
             sections.append(inherited if own is None else _fields(self._part.follow(own)))
         return sections or [set()]
-
-
-@contextmanager
-def opening(path: Path) -> Iterator[Future[Docx]]:
-    """A document that is parsed while the block reads another. Its faults show when it is asked for."""
-    with ThreadPoolExecutor(1) as pool:
-        yield pool.submit(Docx, path)
 
 
 def _fields(part: Part) -> set[str]:

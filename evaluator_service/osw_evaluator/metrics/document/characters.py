@@ -5,7 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from osw_evaluator.formats.document.docx import Docx, Run, opening
+from osw_evaluator.formats.both import on_both
+from osw_evaluator.formats.document.docx import Docx, Run
 from osw_evaluator.formats.document.odt import Odt
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.color_difference import ciede2000
@@ -60,11 +61,15 @@ def compare_font_names(result: Path, rules: FontName) -> Score:
 @metric
 def compare_subscript_contains(result: Path, expected: Path) -> Score:
     """One of the gold's subscripts is there: the same characters, at the same place in their paragraph."""
-    with opening(result) as document:
-        theirs = dict.fromkeys(Docx(expected).subscripts())
-    if not theirs:
-        raise UnreadableError(expected, "has no subscript")
-    shared = next((each for each in document.result().subscripts() if each in theirs), None)
+
+    def subscripts(path: Path) -> dict[tuple[str, str], None]:
+        found = dict.fromkeys(Docx(path).subscripts())
+        if not found and path == expected:
+            raise UnreadableError(expected, "has no subscript")
+        return found
+
+    ours, theirs = on_both(subscripts, result, expected)
+    shared = next((each for each in ours if each in theirs), None)
     before, text = shared or next(iter(theirs))
     which = f"{text!r} after {before[-20:]!r}"
     return passed(f"{which} is a subscript") if shared else failed(f"{which} is not a subscript of its own")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from osw_evaluator.formats.document.docx import Docx, opening
+from osw_evaluator.formats.both import on_both
+from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.text import changed_text
@@ -93,8 +94,7 @@ def has_page_numbers_in_footers(result: Path) -> Score:
 @metric
 def compare_docx_images(result: Path, expected: Path) -> Score:
     """The document shows the gold's pictures, in order and pixel for pixel."""
-    with opening(result) as document:
-        theirs, ours = Docx(expected).pictures, document.result().pictures
+    ours, theirs = on_both(lambda path: Docx(path).pictures, result, expected)
     if len(ours) != len(theirs):
         return failed(f"the number of pictures is {len(ours)}, expected {len(theirs)}")
     pairs = enumerate(zip(ours, theirs, strict=True), 1)
