@@ -3,7 +3,8 @@
 A row has a target if its metric is slow, which here means that OSWorld takes 10 ms or more: 15x for the
 cells of a large workbook, and else 2x. Our time includes sending the files to the service, which takes
 2 ms or more, and OSWorld's is that of a plain call; so under 10 ms the trip decides the ratio. Those rows
-have no target, but show their ratio, and say so if it is under 2x.
+have no target, but show their ratio, and say so if it is under 2x. A row that misses its target also shows
+the trip alone: the time to send its files to a metric that opens none.
 
 Each result has the content of its gold, so every check passes. The checks in ONLY_SMALL are not run on
 the large workbook.
@@ -13,6 +14,7 @@ import statistics
 import tempfile
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -75,9 +77,12 @@ def compare(
         runs.append(peer.score(func, sides, options))
     theirs_ms = statistics.median(run.ms for run in runs)
     row = harness.faster(operation, "osw.score", ours_ms, "OSWorld", theirs_ms, target)
-    if theirs_ms >= SLOW_MS:
+    if theirs_ms < SLOW_MS:
+        return replace(row, target="none: not slow" + ("" if row.met else " (under 2x)"), met=None)
+    if row.met:
         return row
-    return Row(operation, "osw.score", row.measured, "none: not slow" + ("" if row.met else " (under 2x)"))
+    trip_ms = harness.median_ms(lambda: osw.score("exact_match", sides, {"expected": None}), RUNS)
+    return replace(row, measured=f"{row.measured}; the trip alone {trip_ms:.2g} ms")
 
 
 if __name__ == "__main__":
