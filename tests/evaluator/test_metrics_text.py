@@ -156,10 +156,8 @@ def test_a_commented_vlc_setting_is_not_set(tmp_path):
 )
 def test_a_thunderbird_setting_is_the_last_line_of_exactly_its_name(tmp_path, lines, score):
     prefs = save(tmp_path / "prefs.js", "\n".join(lines))
-    assert (
-        judge("check_thunderbird_prefs", prefs, {"expect": {"a.b": {"method": "eq", "ref": 1}}}).value
-        == score
-    )
+    rules = {"expect": {"a.b": {"method": "eq", "ref": 1}}}
+    assert judge("check_thunderbird_prefs", prefs, rules).value == score
 
 
 def test_a_page_may_come_from_another_version_of_its_exporter(tmp_path):

@@ -91,9 +91,8 @@ def test_health_watches_that_begin_while_others_end_do_not_stop_the_daemon(machi
     with Channel(machine.address(), "watched") as channel, ThreadPoolExecutor(4) as pool:
 
         def watch(service):
-            with closing(
-                channel.stub(HealthStub).Watch(HealthCheckRequest(service=service), PATIENCE)
-            ) as news:
+            request = HealthCheckRequest(service=service)
+            with closing(channel.stub(HealthStub).Watch(request, PATIENCE)) as news:
                 return HealthCheckResponse.ServingStatus.Name(next(news).status)
 
         assert set(pool.map(watch, ["", "osw.v1.FileService"] * 100)) == {"SERVING"}
