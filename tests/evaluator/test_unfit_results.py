@@ -1,8 +1,10 @@
 """Every metric gives 0, with a reason, for a missing, empty, truncated or wrong-type result."""
 
 import shutil
+import tracemalloc
 from pathlib import Path
 
+import docx
 import pytest
 
 from osw_evaluator.evaluator import runs_in_desktop
@@ -88,3 +90,20 @@ def test_of_two_unfit_files_that_are_read_at_once_the_gold_is_blamed(func, tmp_p
     (tmp_path / "gold").write_bytes(b"damaged" * 10_000)
     with pytest.raises(TaskError, match="gold"):
         judge(func, tmp_path / "result", tmp_path / "gold")
+
+
+def test_a_paragraph_full_of_subscripts_takes_memory_in_step_with_its_length(tmp_path):
+    for name, count, text in (("result", 2000, "word" * 25), ("gold", 1, "H")):
+        document = docx.Document()
+        paragraph = document.add_paragraph()
+        for _ in range(count):
+            paragraph.add_run(text)
+            paragraph.add_run("2").font.subscript = True
+        document.save(tmp_path / f"{name}.docx")
+    tracemalloc.start()
+    try:
+        score = judge("compare_subscript_contains", tmp_path / "result.docx", tmp_path / "gold.docx")
+        assert score.value == 0
+        assert tracemalloc.get_traced_memory()[1] < 50 * 2**20  # The text before each adds up to 200 MB.
+    finally:
+        tracemalloc.stop()

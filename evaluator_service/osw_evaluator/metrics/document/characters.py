@@ -1,6 +1,6 @@
 """The metrics about how a document's characters are formatted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -62,11 +62,13 @@ def compare_font_names(result: Path, rules: FontName) -> Score:
 def compare_subscript_contains(result: Path, expected: Path) -> Score:
     """One of the gold's subscripts is there: the same characters, at the same place in their paragraph."""
 
-    def subscripts(path: Path) -> dict[tuple[str, str], None]:
-        found = dict.fromkeys(Docx(path).subscripts())
-        if not found and path == expected:
-            raise UnreadableError(expected, "has no subscript")
-        return found
+    def subscripts(path: Path) -> Iterable[tuple[str, str]]:
+        found = Docx(path).subscripts()
+        if path != expected:
+            return found  # One at a time, as each holds all the text before it.
+        if kept := dict.fromkeys(found):
+            return kept
+        raise UnreadableError(expected, "has no subscript")
 
     ours, theirs = on_both(subscripts, result, expected)
     shared = next((each for each in ours if each in theirs), None)
