@@ -77,7 +77,7 @@ def compare(
         runs.append(peer.score(func, sides, options))
     theirs_ms = statistics.median(run.ms for run in runs)
     row = harness.faster(operation, "osw.score", ours_ms, "OSWorld", theirs_ms, target)
-    if theirs_ms < SLOW_MS:
+    if theirs_ms < SLOW_MS and func != "compare_table":  # That has a target at any size.
         return replace(row, target="none: not slow" + ("" if row.met else " (under 2x)"), met=None)
     if row.met:
         return row

@@ -1,7 +1,6 @@
 """The metrics on text, pictures, PDFs, archives, media and mail, beside desktop-env 1.0.2.
 
-A row has the target of 2x if OSWorld takes 10 ms or more. Under that, the trip to our service decides the
-ratio: such a row has no target, but says so if it is under 2x. `benchmarks.metrics` does the timing.
+`benchmarks.metrics` does the timing, and says which rows have a target.
 
 compare_zip_files is not run past 20 pages, since OSWorld's time grows with the square of the text.
 """
