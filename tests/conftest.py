@@ -1,5 +1,6 @@
 """Real services and real desktops, under a home of the tests' own."""
 
+import json
 import os
 from pathlib import Path
 
@@ -77,3 +78,22 @@ def public_tasks():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set OSW_TEST_TASKS to a folder with OSWorld's and Spider2-V's tasks")
     return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def real_files():
+    """The folder that holds OSWorld's real inputs and golds (`files/`), and what agents left (`results/`)."""
+    folder = os.environ.get("OSW_TEST_REAL", "")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set OSW_TEST_REAL to a folder with OSWorld's real files and agents' results")
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def real_tasks(real_files, public_tasks, shared_home):
+    """The file of each task that `real_files` covers, by id. Their downloads are in the shared cache."""
+    listed = json.loads((real_files / "tasks.json").read_bytes())
+    examples = public_tasks / "osworld" / "examples"
+    paths = {each: examples / domain / f"{each}.json" for domain, ids in listed.items() for each in ids}
+    Ctl(shared_home)("task", "fetch", *paths.values(), "--from", real_files)
+    return paths

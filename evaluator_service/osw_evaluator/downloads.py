@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import time
 import zipfile
 from collections.abc import Generator, Iterator
@@ -10,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
-from osw.atomic import write_atomically
+from osw.atomic import atomic_writer, write_atomically
 from osw.blobs import MAX_BLOB_BYTES, sha256_of
+from osw.errors import InvalidArgumentError
 from osw.file_lock import holding_file
 from osw.scope import current_scope
 from osw_evaluator.judgement import TaskError
@@ -44,6 +46,7 @@ class Downloads:
         raise _failure(url, "it was removed from the cache at once")
 
     def cached(self, url: str) -> Path | None:
+        """The URL's file, whose name is its SHA-256, or None if it is not in the cache."""
         try:
             sha256, size = self._note(url).read_text().split()
             file = self._folder / "files" / sha256
@@ -68,6 +71,22 @@ class Downloads:
                         raise _failure(url, f"{error}; tried {ATTEMPTS} times") from None
                     current_scope().sleep(0.25 * attempt**2)
 
+    def add(self, url: str, copy: Path) -> None:
+        """Cache `copy` as the URL's file. Raises InvalidArgumentError if it plainly is not that file."""
+        if _is_stray_page(url, "", copy, content_type=""):
+            raise InvalidArgumentError("it is a web page, not the file")
+        if _is_cut_short(url, "", copy, framed=False):
+            raise InvalidArgumentError("it is cut short")
+        sha256 = sha256_of(copy)
+        with self._locked(url):
+            with copy.open("rb") as source, atomic_writer(self._folder / "files" / sha256) as target:
+                shutil.copyfileobj(source, target)
+            self._record(url, sha256)
+
+    def _record(self, url: str, sha256: str) -> None:
+        size = (self._folder / "files" / sha256).stat().st_size
+        write_atomically(self._note(url), f"{sha256} {size}")
+
     def _note(self, url: str) -> Path:
         return self._folder / "urls" / hashlib.sha256(url.encode()).hexdigest()
 
@@ -81,11 +100,14 @@ class Downloads:
         partial = self._note(url).with_suffix(".partial")
         try:
             content_type, framed = yield from _transfer(url, partial)
-            _inspect(url, name, partial, content_type, framed)
-            sha256, size = sha256_of(partial), partial.stat().st_size
+            if _is_stray_page(url, name, partial, content_type):
+                raise _failure(url, "the server sent a web page, not the file")
+            if _is_cut_short(url, name, partial, framed):
+                raise _TransientError("the file is cut short")
+            sha256 = sha256_of(partial)
             (self._folder / "files").mkdir(exist_ok=True)
             partial.replace(self._folder / "files" / sha256)
-            write_atomically(self._note(url), f"{sha256} {size}")
+            self._record(url, sha256)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -138,18 +160,25 @@ def _transfer(url: str, destination: Path) -> Generator[int, None, tuple[str, bo
         raise _failure(url, str(error)) from None
 
 
-def _inspect(url: str, name: str, file: Path, content_type: str, framed: bool) -> None:
-    """Refuse what a server sent in the file's place with a status of success."""
-    url_suffix = PurePosixPath(unquote(urlsplit(url).path)).suffix.lower()
-    suffix = PurePosixPath(name).suffix.lower() or url_suffix
+def _suffix(url: str, name: str = "") -> str:
+    return (PurePosixPath(name).suffix or PurePosixPath(unquote(urlsplit(url).path)).suffix).lower()
+
+
+def _is_stray_page(url: str, name: str, file: Path, content_type: str) -> bool:
+    """Whether a server sent a web page in the file's place, with a status of success."""
+    suffix = _suffix(url, name)
     with file.open("rb") as opened:
         start = opened.read(1024)
     # A text file may hold HTML on purpose, but then it is not served as a page.
     on_purpose = suffix in _PAGE_SUFFIXES or (suffix in ("", ".txt") and "html" not in content_type)
-    if _HTML.match(start) and not on_purpose and url_suffix not in (".htm", ".html"):
-        raise _failure(url, "the server sent a web page, not the file")
-    if suffix in _ZIP_SUFFIXES and (not start or (not framed and not zipfile.is_zipfile(file))):
-        raise _TransientError("the file is cut short")
+    return bool(_HTML.match(start)) and not on_purpose and _suffix(url) not in (".htm", ".html")
+
+
+def _is_cut_short(url: str, name: str, file: Path, framed: bool) -> bool:
+    """Whether an archive lacks its end. `framed` says that the transfer is known to have been complete."""
+    if _suffix(url, name) not in _ZIP_SUFFIXES:
+        return False
+    return not file.stat().st_size or not (framed or zipfile.is_zipfile(file))
 
 
 def _failure(url: str, cause: str) -> TaskError:

@@ -126,6 +126,7 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
 class Tasks(task_service_pb2_grpc.TaskServiceServicer):
     def __init__(self, evaluator: Evaluator) -> None:
         self._downloads = evaluator.downloads
+        self._blobs = evaluator.blobs
 
     def CheckTask(
         self, request: task_service_pb2.CheckTaskRequest, context: Any
@@ -140,6 +141,9 @@ class Tasks(task_service_pb2_grpc.TaskServiceServicer):
             needs=[need.what for need in needs if need.probe is not None],
             local_paths=_findings(Finding(where, path) for path, where in paths.items()),
             urls=plan.downloads(),
+            cached_sha256={
+                url: file.name for url in plan.downloads() if (file := self._downloads.cached(url))
+            },
         )
 
     def FetchTask(
@@ -157,6 +161,12 @@ class Tasks(task_service_pb2_grpc.TaskServiceServicer):
                 yield FetchTaskResponse(url=url, state=state, size=self._downloads.get(url).stat().st_size)
             except TaskError as error:
                 yield FetchTaskResponse(url=url, state=FetchTaskResponse.STATE_FAILED, error=str(error))
+
+    def AddDownload(
+        self, request: task_service_pb2.AddDownloadRequest, context: Any
+    ) -> task_service_pb2.AddDownloadResponse:
+        self._downloads.add(request.url, self._blobs.get(request.sha256))
+        return task_service_pb2.AddDownloadResponse()
 
     def GetVocabulary(
         self, request: task_service_pb2.GetVocabularyRequest, context: Any

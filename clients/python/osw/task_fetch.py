@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from osw import blobs
 from osw.client import Client
-from osw.errors import InvalidArgumentError
+from osw.data_set import LocalCopy
+from osw.errors import InvalidArgumentError, LimitError, NotFoundError
 from osw.scope import time_limit
 from osw.tasks import Task
-from osw.v1.task_service_pb2 import FetchTaskRequest, FetchTaskResponse
+from osw.v1.task_service_pb2 import AddDownloadRequest, CheckTaskRequest, FetchTaskRequest, FetchTaskResponse
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
 
 _AT_ONCE = 4
@@ -42,6 +44,43 @@ def fetch_tasks(
     # A URL that several tasks share counts once, as what the first to reach it saw.
     entries.sort(key=lambda entry: entry["status"] != "cached")
     return list({entry["url"] or entry["task_id"]: entry for entry in entries}.values())
+
+
+def copy_tasks(client: Client, tasks: Sequence[Task], copy: LocalCopy, refresh: bool) -> list[dict[str, Any]]:
+    """Fill the cache from a local copy, with no network. Returns entries as `fetch_tasks` does."""
+    entries = {}
+    for task in tasks:
+        checked = client.channel.stub(TaskServiceStub).CheckTask(CheckTaskRequest(json=task.json))
+        if checked.problems:
+            error = f"{task.path}: The task is invalid; `osw-ctl task check` says why."
+            entries[task.id] = _entry(task, "", "failed", 0, error)
+            continue
+        for url in checked.urls:
+            if url not in entries:
+                cached = "" if refresh else checked.cached_sha256.get(url, "")
+                entries[url] = _entry(task, url, *_copy_file(client, copy, url, cached))
+    return list(entries.values())
+
+
+def _copy_file(client: Client, copy: LocalCopy, url: str, cached_sha256: str) -> tuple[str, int, str]:
+    """Return the URL's status, the size of its file in the copy, and what is wrong, if anything."""
+    try:
+        file = copy.file_of(url)
+    except NotFoundError as error:
+        return ("cached", 0, "") if cached_sha256 else ("missing", 0, str(error))
+    except (InvalidArgumentError, OSError) as error:
+        return "failed", 0, f"Cannot read the copy of {url}: {error}"
+    try:
+        size = file.stat().st_size
+        if not cached_sha256:
+            sha256 = blobs.upload(client, {url: file})[url]
+            client.channel.stub(TaskServiceStub).AddDownload(AddDownloadRequest(url=url, sha256=sha256))
+            return "copied", size, ""
+        if blobs.sha256_of(file) == cached_sha256:
+            return "cached", size, ""
+        return "failed", size, f"{file} differs from the file in the cache; --refresh replaces that one."
+    except (InvalidArgumentError, LimitError, OSError) as error:
+        return "failed", 0, f"Cannot use {file} ({error})."
 
 
 def _entry(task: Task, url: str, status: str, size: int, error: str) -> dict[str, Any]:

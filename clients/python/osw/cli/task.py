@@ -63,24 +63,34 @@ def check(
 @task.command()
 def fetch(
     paths: Tasks,
-    refresh: Annotated[bool, typer.Option("--refresh", help="Download again what is cached.")] = False,
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="DIR", help="Use this copy of OSWorld's data set, and no network."),
+    ] = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Fetch again what is cached.")] = False,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
     """Download the tasks' files into the evaluator's cache, so that they run offline."""
     from osw.client import connect
-    from osw.task_fetch import fetch_tasks
+    from osw.data_set import LocalCopy
+    from osw.task_fetch import copy_tasks, fetch_tasks
     from osw.tasks import load_tasks
 
     tasks = load_tasks(paths)
+    copy = LocalCopy(source.expanduser()) if source else None
     with connect() as client, time_limit(timeout):
-        results = fetch_tasks(client, tasks, refresh, lambda line: progress(printable(line)))
+        if copy:
+            results = copy_tasks(client, tasks, copy, refresh)
+        else:
+            results = fetch_tasks(client, tasks, refresh, lambda line: progress(printable(line)))
     counts = Counter(result["status"] for result in results)
-    summary = {status: counts[status] for status in ("downloaded", "cached", "failed")}
+    statuses = ("copied", "cached", "missing", "failed") if copy else ("downloaded", "cached", "failed")
+    summary = {status: counts[status] for status in statuses}
     lines = [printable(result["error"]) for result in results if result["error"]]
     lines.append(", ".join(f"{count} {status}" for status, count in summary.items()))
     emit(as_json, {"files": results, "summary": summary}, "\n".join(lines))
-    if counts["failed"]:
+    if counts["failed"] or counts["missing"]:
         raise typer.Exit(1)
 
 
