@@ -4,6 +4,7 @@ import io
 import shutil
 import struct
 import tarfile
+import wave
 import zipfile
 
 import av
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw, ImageOps
 
+from osw_evaluator.formats.media import read_sound
 from osw_evaluator.formats.picture import read_picture, structural_similarity
 from osw_evaluator.formats.timbre import mean_distance
 from osw_evaluator.judgement import TaskError
@@ -181,7 +183,7 @@ def test_alignment_undoes_stretching_and_stays_in_range(repeats, seed):
 
 def write_mp3(path, source):
     with av.open(str(source)) as sound, av.open(str(path), "w") as file:
-        stream = file.add_stream("mp3", 44100)
+        stream = file.add_stream("mp3", 44100, layout="mono")
         for frame in (*sound.decode(), None):
             file.mux(stream.encode(frame))
     return path
@@ -194,6 +196,21 @@ def test_a_converted_sound_scores_high_and_another_low(tmp_path):
     assert judge("compare_audios", write_tune(tmp_path / "other.wav", 4, seed=1), gold).value < 0.8
     converted.write_bytes(converted.read_bytes()[:10_000])
     assert judge("compare_audios", converted, gold).reason == "a.mp3 is cut short"
+
+
+def test_the_channels_of_a_sound_are_mixed(tmp_path):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((2, 2, 8000, 0, "NONE", ""))
+        file.writeframes(struct.pack("<2h", 2**14, 0) * 8000)
+    assert list(read_sound(tmp_path / "a.wav", 8000)) == [0.25] * 8000
+
+
+def test_a_sound_whose_title_is_not_utf8_is_read(tmp_path):
+    gold = write_tune(tmp_path / "gold.wav", 1)
+    tags = b"INFO" + struct.pack("<4sI6s", b"INAM", 6, "Cafés".encode("latin-1"))
+    chunks = gold.read_bytes()[8:] + b"LIST" + struct.pack("<I", len(tags)) + tags
+    (tmp_path / "a.wav").write_bytes(b"RIFF" + struct.pack("<I", len(chunks)) + chunks)
+    assert judge("compare_audios", tmp_path / "a.wav", gold).value == pytest.approx(1)
 
 
 def test_a_playlist_is_not_followed(tmp_path):

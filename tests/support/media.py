@@ -1,6 +1,8 @@
 """Seeded pictures, sounds, videos and PDFs, for tests and benchmarks."""
 
+import math
 import random
+import struct
 import wave
 
 import av
@@ -40,15 +42,23 @@ def write_video(path, seconds, size=(160, 120), edit=lambda picture, second: pic
     """A new scene every second, at 25 frames a second. `edit` changes the scenes."""
     with av.open(str(path), "w") as file:
         stream = file.add_stream("libx264", 25, {"crf": str(quality), "preset": "ultrafast", "g": "50"})
-        stream.width, stream.height = size
-        if turn:
-            stream.set_display_rotation(turn)
+        stream.codec_context.width, stream.codec_context.height = size
         for second in range(seconds):
             pixels = np.asarray(edit(scene(size, second), second))
             for _ in range(25):
                 file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         file.mux(stream.encode())
+    if turn:
+        _mark_as_turned(path, turn)
     return path
+
+
+def _mark_as_turned(path, degrees):
+    """Write the rotation into an MP4's track header, which the oldest PyAV that we support cannot do."""
+    cos, sin = (round(2**16 * part(math.radians(degrees))) for part in (math.cos, math.sin))
+    data = bytearray(path.read_bytes())
+    struct.pack_into(">5i", data, data.rindex(b"tkhd") + 44, cos, -sin, 0, sin, cos)
+    path.write_bytes(data)
 
 
 def prose(lines):

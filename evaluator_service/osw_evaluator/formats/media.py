@@ -10,7 +10,7 @@ from typing import Any
 
 import av
 import numpy as np
-from av.container import InputContainer
+from av.container import Container, InputContainer
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
@@ -27,6 +27,8 @@ MAX_SOUND_SECONDS = 3600
 _CONTAINERS = "aac,ac3,aiff,asf,au,avi,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
 # A seek goes back to a key frame, which is usually further than this.
 _DECODE_AHEAD_SECONDS = 1
+# Tags need not be UTF-8. PyAV 18 and older refuse such a file without this option; newer ones lack it.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(Container, "metadata_errors") else {}
 
 
 @contextmanager
@@ -37,7 +39,7 @@ def _open(path: Path, kind: str) -> Iterator[InputContainer]:
             if file.peek()[8:12] == b"WAVE":
                 # Or FFmpeg searches seconds of plain samples for a compressed stream in disguise.
                 options["max_probe_packets"] = "4"
-            with av.open(file, "r", options=options, metadata_errors="replace") as media:
+            with av.open(file, "r", options=options, **_ANY_TAGS) as media:
                 yield media
     except av.FFmpegError as error:
         raise UnreadableError(path, f"is not {kind} file, or is damaged") from error
@@ -103,7 +105,7 @@ class Video:
         self._shrinker = VideoReformatter()
         self._tick = float(stream.time_base or 1)
         self._start = (stream.start_time or 0) * self._tick
-        check_pixels(path, stream.width, stream.height)
+        check_pixels(path, stream.codec_context.width, stream.codec_context.height)
         self.seconds = (
             stream.duration * self._tick if stream.duration else (media.duration or 0) / av.time_base
         )
