@@ -40,29 +40,46 @@ class Episode:
             lease_id=lease_id, task=task, snapshot=snapshot, observe=self.observe
         )
         reply = self._service.StartEpisode(request, timeout=_PHASE_SECONDS)
+        self.id = reply.episode_id
         self.task_id = reply.task_id
         self.instruction = reply.instruction
         self.provenance = reply.provenance
         self.notes = tuple(reply.notes)
+        self.failed_commands = reply.failed_commands
+        """How many commands of the setup ended with an error."""
         self.observation = reply.observation
         """The latest observation."""
         self.verdict = Verdict.from_proto(reply.verdict) if reply.HasField("verdict") else None
         """Set once the episode has ended, which is at once if it could not be set up."""
 
     def step(self, *actions: Action, pause: float = 0) -> StepResponse:
-        """Act, wait at least `pause` seconds and until the desktop has settled, and observe."""
+        """Act, wait at least `pause` seconds and until the desktop has settled, and observe.
+
+        An action that fails sets the reply's `result.error`. If the agent has destroyed its desktop, the
+        reply repeats the last observation, and `verdict` is set. Raises UnavailableError if the host or a
+        service spoilt the episode, and PreconditionError if it is finished.
+        """
         step = StepRequest(actions=actions, settle=SettleOptions(min_seconds=pause), observe=self.observe)
         reply = self._service.StepEpisode(
-            episode_pb2.StepEpisodeRequest(lease_id=self._lease_id, step=step)
-        ).step
-        self.observation = reply.observation
-        return reply
+            episode_pb2.StepEpisodeRequest(lease_id=self._lease_id, episode_id=self.id, step=step)
+        )
+        if reply.HasField("verdict"):
+            self.verdict = Verdict.from_proto(reply.verdict)
+        if not reply.step.HasField("observation"):
+            reply.step.observation.CopyFrom(self.observation)
+        self.observation = reply.step.observation
+        return reply.step
 
     def finish(self, *, gave_up: bool = False) -> Verdict:
-        """Score the episode. `gave_up` says that the task cannot be done, as OSWorld's FAIL does."""
-        if self.verdict is None:
-            request = episode_pb2.FinishEpisodeRequest(lease_id=self._lease_id, gave_up=gave_up)
-            self.verdict = Verdict.from_proto(
-                self._service.FinishEpisode(request, timeout=_PHASE_SECONDS).verdict
-            )
+        """Score the episode. `gave_up` says that the task cannot be done, as OSWorld's FAIL does.
+
+        A second call returns the same verdict. Raises PreconditionError if the desktop has since been
+        reverted or given another task.
+        """
+        request = episode_pb2.FinishEpisodeRequest(
+            lease_id=self._lease_id, episode_id=self.id, gave_up=gave_up
+        )
+        self.verdict = Verdict.from_proto(
+            self._service.FinishEpisode(request, timeout=_PHASE_SECONDS).verdict
+        )
         return self.verdict

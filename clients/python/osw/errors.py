@@ -57,12 +57,16 @@ class UnavailableError(OswError):
     code = "UNAVAILABLE"
 
 
+class ConnectionLostError(UnavailableError):
+    """The connection to a service broke, or could not be made. The service itself said nothing."""
+
+
 class ModelUnavailableError(UnavailableError):
     """An agent cannot use its model's API. This is no episode's outcome: it stops the run."""
 
 
 class AbortedError(OswError):
-    """The desktop was lost while it was carrying out an action."""
+    """The work was broken off half-way."""
 
     code = "ABORTED"
 

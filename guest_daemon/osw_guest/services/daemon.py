@@ -38,6 +38,12 @@ class DaemonServicer(daemon_pb2_grpc.DaemonServiceServicer):
         self._session.initialize(digest, request.epoch)
         return daemon_pb2.InitializeResponse(version=__version__, protocol=GUEST_PROTOCOL)
 
+    def ReleaseInput(
+        self, request: daemon_pb2.ReleaseInputRequest, context: grpc.ServicerContext
+    ) -> daemon_pb2.ReleaseInputResponse:
+        self._devices.release_all()
+        return daemon_pb2.ReleaseInputResponse()
+
     def GetInfo(
         self, request: daemon_pb2.GetInfoRequest, context: grpc.ServicerContext
     ) -> daemon_pb2.GetInfoResponse:

@@ -12,3 +12,5 @@ CHUNK_BYTES = 2**20
 
 DESKTOP_KEY = "osw-desktop"
 LEASE_KEY = "osw-lease"
+SERVICE_ERROR_KEY = "osw-error"
+"""Trailing metadata that marks an error as a service's own, so that it is told from a broken connection."""

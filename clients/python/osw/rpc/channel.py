@@ -3,18 +3,16 @@
 import copy
 import math
 import os
-import re
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, Self, TypeVar, cast
 
 import grpc
 
 from osw import errors
-from osw.rpc import MAX_MESSAGE_BYTES
+from osw.rpc import MAX_MESSAGE_BYTES, SERVICE_ERROR_KEY
 from osw.rpc.transport import open_channel
-from osw.scope import UNBOUNDED, current_scope
+from osw.scope import UNBOUNDED, Scope, current_scope
 
 Stub = TypeVar("Stub")
 
@@ -31,12 +29,6 @@ _OPTIONS: list[tuple[str, Any]] = [
     ("grpc.keepalive_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
 ]
-# How gRPC itself words a broken connection, as opposed to a service's own UNAVAILABLE.
-_TRANSPORT_FAILURE = re.compile(
-    r"failed to connect|socket closed|connection reset|recvmsg|sendmsg|stream removed|ping timeout|"
-    r"keepalive|goaway|cancelling all calls|broken pipe|errors resolving|end of tcp|channel closed",
-    re.IGNORECASE,
-)
 _grpc_pid: int | None = None
 
 
@@ -140,20 +132,20 @@ class Channel:
                 with scope.on_cancel(future.cancel):
                     return future.result()
             except (grpc.RpcError, grpc.FutureCancelledError) as error:
-                raise self._translate(error) from None
+                raise self._translate(error, scope) from None
 
         return call
 
     def _many_replies(self, method: Any) -> Callable[..., Any]:
         def call(request: Any, timeout: float | None = None) -> Iterator[Any]:
             """The call starts at the first `next`, and is cancelled when the generator is closed."""
-            replies = None
+            replies, scope = None, current_scope()
             try:
                 replies = self._start(method, request, timeout)
-                with current_scope().on_cancel(replies.cancel):
+                with scope.on_cancel(replies.cancel):
                     yield from replies
             except grpc.RpcError as error:
-                raise self._translate(error) from None
+                raise self._translate(error, scope) from None
             finally:
                 if replies is not None:
                     replies.cancel()
@@ -175,18 +167,23 @@ class Channel:
         except ValueError:
             if not self.closed:
                 raise
-            raise errors.UnavailableError(f"{self._peer} is no longer connected.") from None
+            raise errors.ConnectionLostError(f"{self._peer} is no longer connected.") from None
 
-    def _translate(self, error: Any) -> errors.OswError:
-        code, details = "CANCELLED", "The call was cancelled."
-        with suppress(AttributeError):
-            code, details = error.code().name, error.details() or ""
-        if code in ("UNAVAILABLE", "CANCELLED") and _TRANSPORT_FAILURE.match(details):
+    def _translate(self, error: Any, scope: Scope) -> errors.OswError:
+        """The service's own error if it sent one, and otherwise what became of the call."""
+        if isinstance(error, grpc.FutureCancelledError):
+            return errors.CancelledError("The call was cancelled.")
+        code, details = error.code().name, error.details() or ""
+        if SERVICE_ERROR_KEY in dict(error.trailing_metadata() or ()):
+            return errors.from_status(code, details)
+        if code == "CANCELLED" and scope.cancelled:
+            return errors.CancelledError("The call was cancelled.")
+        if code in ("UNAVAILABLE", "CANCELLED"):
             cause = details.rpartition(": ")[2]
             where = "" if self.address.startswith("unix:") else f" at {self.address}"
-            return errors.UnavailableError(
+            return errors.ConnectionLostError(
                 f"{self._peer}{where} does not answer ({cause}); `osw-ctl doctor` says what to check."
             )
-        if code == "DEADLINE_EXCEEDED" and details.lower().startswith(("deadline exceeded", "stream")):
+        if code == "DEADLINE_EXCEEDED":
             details = f"{self._peer} did not finish in time; allow longer, or see `osw-ctl status`."
         return errors.from_status(code, details)

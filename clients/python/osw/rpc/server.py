@@ -13,7 +13,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from osw import errors
-from osw.rpc import MAX_MESSAGE_BYTES
+from osw.rpc import MAX_MESSAGE_BYTES, SERVICE_ERROR_KEY
 from osw.scope import Scope
 
 # Given the method's path and the bearer token, raises UnauthenticatedError or PermissionDeniedError.
@@ -108,6 +108,7 @@ def _refusal(error: errors.OswError) -> Any:
 
 def _abort(context: grpc.ServicerContext, error: errors.OswError) -> Any:
     details = str(error).encode(errors="replace")[:_MAX_DETAIL_BYTES].decode(errors="ignore")
+    context.set_trailing_metadata(((SERVICE_ERROR_KEY, type(error).__name__),))
     context.abort(grpc.StatusCode[error.code], details)
 
 
