@@ -1,4 +1,4 @@
-"""Top-level windows, as the window manager lists them (EWMH)."""
+"""Top-level windows, as the window manager lists them (EWMH), or as the X server does if there is none."""
 
 from contextlib import suppress
 from typing import Any
@@ -39,12 +39,12 @@ class Windows:
         with self._x.locked():
             for _ in self._x.events():  # Keymap changes are sent to everyone.
                 pass
-            active = self._x.numbers(self._x.root, "_NET_ACTIVE_WINDOW")
+            active = self._active()
             furniture = {self._x.atom(f"_NET_WM_WINDOW_TYPE_{kind}") for kind in _FURNITURE}
-            for window in map(self._x.window, self._x.numbers(self._x.root, "_NET_CLIENT_LIST")):
+            for window in map(self._x.window, self._top_level()):
                 with suppress(error.XError):
                     if furniture.isdisjoint(self._x.numbers(window, "_NET_WM_WINDOW_TYPE")):
-                        found.append(self._describe(window, window.id in active[:1]))
+                        found.append(self._describe(window, window.id == active))
         return found
 
     def find(self, query: WindowQuery) -> Window:
@@ -63,7 +63,7 @@ class Windows:
         """Raise a window, and wait until it or a dialog of its application has the focus."""
         # A window that is just appearing can take the focus back, so one request may not be enough.
         for _ in range(_ACTIVATION_ATTEMPTS):
-            self._ask_manager(window, "_NET_ACTIVE_WINDOW", [_FROM_A_PAGER, X.CurrentTime])
+            self._request_focus(window)
             focused = wait_for(lambda: self._has_focus(window), 1, 0.005)
             now = next((each for each in self.all() if each.id == window.id), None)
             if now is None:
@@ -73,7 +73,15 @@ class Windows:
         raise PreconditionError(f"The window {window.title!r} does not take the focus.")
 
     def close(self, window: Window) -> None:
-        self._ask_manager(window, "_NET_CLOSE_WINDOW", [X.CurrentTime, _FROM_A_PAGER])
+        """Ask a window to close, as its close button does, without waiting for it."""
+        x = self._x
+        with x.locked():
+            target = x.window(window.id)
+            if x.has_manager():
+                x.ask_manager(target, "_NET_CLOSE_WINDOW", [X.CurrentTime, _FROM_A_PAGER])
+            else:
+                x.ask_application(target, [x.atom("WM_DELETE_WINDOW"), X.CurrentTime])
+            x.display.sync()
 
     def await_reader(self, window: Window, seconds: float) -> None:
         """Wait until the window's application is reading its events, if it is one that can say so."""
@@ -82,15 +90,48 @@ class Windows:
             if self._x.atom("_NET_WM_PING") in self._x.numbers(target, "WM_PROTOCOLS"):
                 self._x.ping(target, seconds)
 
-    def _ask_manager(self, window: Window, kind: str, data: list[int]) -> None:
-        with self._x.locked():
-            self._x.ask_manager(self._x.window(window.id), kind, data)
-            self._x.display.sync()
+    def _top_level(self) -> list[int]:
+        x = self._x
+        if x.has_manager() and (managed := x.numbers(x.root, "_NET_CLIENT_LIST")):
+            return managed
+        # The windows that no manager has taken yet, or that one left behind, are children of the root.
+        found = []
+        for window in x.root.query_tree().children:
+            with suppress(error.XError):
+                state = window.get_attributes()
+                showing = state.map_state == X.IsViewable and not state.override_redirect
+                if showing and self._text(window, "WM_CLASS", "latin-1"):
+                    found.append(window.id)
+        return found
+
+    def _active(self) -> int:
+        """The id of the top-level window that has the keyboard, or 0."""
+        x = self._x
+        if x.has_manager():
+            return next(iter(x.numbers(x.root, "_NET_ACTIVE_WINDOW")), 0)
+        window = x.display.get_input_focus().focus
+        with suppress(error.XError):
+            while not isinstance(window, int):  # A toolkit may pass the focus on to an inner window.
+                if (parent := window.query_tree().parent) == x.root:
+                    return int(window.id)
+                window = parent
+        return 0
+
+    def _request_focus(self, window: Window) -> None:
+        x = self._x
+        with x.locked():
+            target = x.window(window.id)
+            if x.has_manager():
+                x.ask_manager(target, "_NET_ACTIVE_WINDOW", [_FROM_A_PAGER, X.CurrentTime])
+            else:
+                target.configure(stack_mode=X.Above)
+                target.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+            x.display.sync()
 
     def _has_focus(self, window: Window) -> bool:
         x = self._x
         with x.locked(), suppress(error.XError):
-            for active in x.numbers(x.root, "_NET_ACTIVE_WINDOW")[:1]:
+            if active := self._active():
                 if active == window.id:
                     return True
                 modal = x.atom("_NET_WM_STATE_MODAL") in x.numbers(x.window(active), "_NET_WM_STATE")

@@ -6,13 +6,14 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from Xlib import X, error
 from Xlib.display import Display
 from Xlib.protocol.event import ClientMessage
 
-from osw.errors import UnavailableError
+from osw.errors import PreconditionError, UnavailableError
 from osw.scope import current_scope, holding, wait_for
 
 _SERVER_START_SECONDS = 120
@@ -54,6 +55,11 @@ class Connection:
             except error.ConnectionClosedError:
                 self.display = None
                 raise UnavailableError("The desktop's X server has gone; revert the desktop.") from None
+            except error.XError as refusal:
+                raise PreconditionError(
+                    f"The desktop's X server refused a request ({type(refusal).__name__}), "
+                    "as it does when a window has just closed; try again."
+                ) from None
 
     def atom(self, name: str) -> int:
         return int(self.display.get_atom(name))
@@ -90,7 +96,7 @@ class Connection:
         # The answer goes to the root window: GTK's with the first mask, Qt's with the second.
         self.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
         try:
-            window.send_event(self._message(window, "WM_PROTOCOLS", question))
+            self.ask_application(window, question)
             while self._is_showing(window):
                 for event in self.events():
                     if event.type == X.ClientMessage and list(event.data[1][:2]) == question[:2]:
@@ -104,20 +110,33 @@ class Connection:
             self.root.change_attributes(event_mask=0)
             self.display.flush()
 
+    def has_manager(self) -> bool:
+        """Whether a window manager is running. The properties that it set outlive one that is killed."""
+        return bool(self.root.get_attributes().all_event_masks & X.SubstructureRedirectMask)
+
     def await_manager(self, seconds: float) -> bool:
-        """Wait until the window manager has read the events sent to it so far."""
+        """Wait until the window manager has read the events sent to it so far, or has ended.
+
+        Returns whether it has read them.
+        """
         if self.atom("_NET_REQUEST_FRAME_EXTENTS") not in self.numbers(self.root, "_NET_SUPPORTED"):
             return False
         window = self.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
         try:
             self.ask_manager(window, "_NET_REQUEST_FRAME_EXTENTS", [])
-            return bool(wait_for(lambda: self.numbers(window, "_NET_FRAME_EXTENTS"), seconds, 0.001))
+            answer = partial(self.numbers, window, "_NET_FRAME_EXTENTS")
+            wait_for(lambda: answer() or not self.has_manager(), seconds, 0.001)
+            return bool(answer())
         finally:
             window.destroy()
 
     def ask_manager(self, window: Any, kind: str, data: Sequence[int]) -> None:
         mask = X.SubstructureRedirectMask | X.SubstructureNotifyMask
         self.root.send_event(self._message(window, kind, data), event_mask=mask)
+
+    def ask_application(self, window: Any, data: Sequence[int]) -> None:
+        """Send a window one of the messages that its WM_PROTOCOLS lists."""
+        window.send_event(self._message(window, "WM_PROTOCOLS", data))
 
     def _message(self, window: Any, kind: str, data: Sequence[int]) -> Any:
         return ClientMessage(window=window, client_type=self.atom(kind), data=(32, [*data, *[0] * 5][:5]))

@@ -1,13 +1,18 @@
 """Windows, and the waits for a launched program and an opened file."""
 
+from contextlib import suppress
+
 import pytest
 
+import osw
 from osw import actions
 from osw.errors import NotFoundError, PreconditionError
+from osw.images import image_options
 from osw.scope import time_limit, wait_for
+from osw.v1.step_pb2 import SettleOptions
 from tests.support.input_apps import act, workbook
-from tests.support.sandbox import titles
-from tests.support.waiting import PATIENCE
+from tests.support.sandbox import shell, titles
+from tests.support.waiting import PATIENCE, eventually
 
 # A wait of this length that does not end by itself fails at the time limit.
 FOR_EVER = 3600
@@ -46,6 +51,67 @@ def test_windows_are_listed_found_activated_and_closed(desktop):
 
     desktop.close_window("Second")
     assert wait_for(lambda: titles(desktop) == ["Première 窗口"], PATIENCE)
+
+
+@pytest.mark.parametrize("ending", ["openbox --exit", "openbox --restart", "pkill -9 openbox"])
+def test_a_step_that_ends_the_window_manager_gives_an_observation(desktop, ending):
+    launch(desktop, "python3", "-c", WINDOW, "Kept", "0")
+    source = f"import os; pyautogui.moveTo(1500, 900); os.system({ending!r})"
+    seen = desktop.step(actions.pyautogui(source), observe=osw.observing()).observation
+    assert seen.screenshot.data
+    assert (seen.cursor.x, seen.cursor.y) == (1500, 900)
+    eventually(lambda: titles(desktop) == ["Kept"])
+    assert desktop.activate_window("Kept", wait=PATIENCE).active
+
+
+def end_the_window_manager_for_good(desktop):
+    """The session starts it again, but it will not run while another program owns its selection."""
+    rival = """
+import os, time, Xlib.display
+display = Xlib.display.Display()
+display.screen().root.create_window(0, 0, 1, 1, 0, 0).set_selection_owner(display.get_atom("WM_S0"), 0)
+display.sync()
+time.sleep(3600)
+"""
+    manager = shell(desktop, "pgrep --exact openbox")
+    desktop.launch(["python3", "-c", rival])
+    eventually(lambda: desktop.run(["kill", "-0", manager]).code)
+
+
+def test_windows_are_launched_listed_activated_and_closed_with_no_window_manager(desktop):
+    launch(desktop, "python3", "-c", WINDOW, "Before", "0")
+    end_the_window_manager_for_good(desktop)
+    launch(desktop, "python3", "-c", WINDOW, "After", "0")
+    assert sorted(titles(desktop)) == ["After", "Before"]
+    for title in ("Before", "After"):
+        desktop.activate_window(title)
+        assert [window.title for window in desktop.windows() if window.active] == [title]
+    desktop.close_window("Before")
+    eventually(lambda: titles(desktop) == ["After"])
+    assert desktop.screenshot().data != desktop.screenshot(image_options(cursor=False)).data
+
+
+def test_windows_that_come_and_go_cause_no_x_error(desktop):
+    flicker = """
+import time, Xlib.display
+display = Xlib.display.Display()
+while True:
+    window = display.screen().root.create_window(0, 0, 300, 300, 0, 0)
+    window.set_wm_name("Brief")
+    window.map()
+    display.sync()
+    time.sleep(0.02)
+    window.destroy()
+"""
+    desktop.launch(["python3", "-c", flicker])
+    desktop.wait_for_window("Brief", wait=PATIENCE)
+    for _ in range(30):
+        assert set(titles(desktop)) <= {"Brief"}
+        with suppress(NotFoundError):
+            desktop.close_window("Brief")
+    with suppress(NotFoundError):
+        desktop.activate_window("Brief", wait=PATIENCE)
+    assert desktop.observe(osw.observing(), SettleOptions(max_seconds=0.5)).screenshot.data
 
 
 def test_activating_a_window_with_a_modal_dialog_focuses_the_dialog(desktop):

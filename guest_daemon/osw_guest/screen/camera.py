@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import mss
 import numpy as np
 from mss.exception import ScreenShotError
+from Xlib import error
 
 from osw.errors import InvalidArgumentError, UnavailableError
 from osw_guest.screen.pixels import Pixels, Rect, overlay
@@ -29,6 +29,15 @@ class Capture:
     cursor: Cursor
 
 
+def _plain_arrow() -> Pixels:
+    """A black arrowhead with a white edge, whose tip is its top left corner."""
+    y, x = np.mgrid[:18, :13]
+    sprite = np.zeros((18, 13, 4), np.uint8)
+    sprite[(x <= y) & (x + 2 * y <= 35)] = 255
+    sprite[(x > 0) & (x < y) & (x + 2 * y <= 33), :3] = 0
+    return sprite
+
+
 class Camera:
     """Grabs the screen for any thread."""
 
@@ -42,23 +51,30 @@ class Camera:
         """The pixels of the screen, or of the part of `region` that is on it."""
         with self._x.locked():
             pixels, shown = self._grab(region)
-            found = self._cursor_image()
+            cursor, sprite, (left, top) = self._read_cursor()
         if with_cursor:
-            sprite = np.array(found.cursor_image, "<u4").view(np.uint8).reshape(found.height, found.width, 4)
-            overlay(pixels, sprite, found.x - found.xhot - shown.x, found.y - found.yhot - shown.y)
-        return Capture(pixels, shown, Cursor(found.x, found.y, found.cursor_serial))
+            overlay(pixels, sprite, left - shown.x, top - shown.y)
+        return Capture(pixels, shown, cursor)
 
     def cursor(self) -> Cursor:
         with self._x.locked():
-            found = self._cursor_image()
-        return Cursor(found.x, found.y, found.cursor_serial)
+            return self._read_cursor()[0]
 
-    def _cursor_image(self) -> Any:
+    def _read_cursor(self) -> tuple[Cursor, Pixels, tuple[int, int]]:
+        """The cursor, its picture, and where that picture's top left corner is on the screen."""
         display = self._x.display
         if self._introduced is not display:  # XFixes serves only a connection that has named its version.
             display.xfixes_query_version()
             self._introduced = display
-        return display.xfixes_get_cursor_image(self._x.root)
+        try:
+            found = display.xfixes_get_cursor_image(self._x.root)
+        except error.XError:
+            # The X server withholds the picture of a cursor that was made by a program that has ended.
+            pointer = self._x.root.query_pointer()
+            return Cursor(pointer.root_x, pointer.root_y, 0), _plain_arrow(), (pointer.root_x, pointer.root_y)
+        sprite = np.array(found.cursor_image, "<u4").view(np.uint8).reshape(found.height, found.width, 4)
+        corner = found.x - found.xhot, found.y - found.yhot
+        return Cursor(found.x, found.y, found.cursor_serial), sprite, corner
 
     def _grab(self, region: Rect | None) -> tuple[Pixels, Rect]:
         # The first try fails if the screen shrinks just then, or if the X server is a new one.
@@ -67,8 +83,8 @@ class Camera:
         self._drop_grabber()
         try:
             return self._try_to_grab(region)
-        except ScreenShotError as error:
-            raise UnavailableError(f"The screen cannot be read ({error}); revert the desktop.") from None
+        except ScreenShotError as cause:
+            raise UnavailableError(f"The screen cannot be read ({cause}); revert the desktop.") from None
 
     def _try_to_grab(self, region: Rect | None) -> tuple[Pixels, Rect]:
         geometry = self._x.root.get_geometry()
