@@ -145,6 +145,32 @@ def test_input_does_not_wait_for_ever_on_a_stopped_application(probe, text):
     assert probe.take_text() == text
 
 
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [("downarrow", "down"), ("Up Arrow", "up"), ("backtick", "`"), ("hyphen", "-"), ("RCtrl", "Control_R")],
+)
+def test_a_key_goes_by_its_everyday_name(name, key):
+    assert keys.of_name(name) == keys.of_name(key)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("entr", "did you mean 'enter'?"),
+        ("downarow", "did you mean 'downarrow'?"),
+        ("pagedwon", "did you mean 'pagedown'?"),
+        ("enter key", "did you mean 'enter'?"),
+        ("ctrl+s", "one by one: 'ctrl', 's'."),
+        ("ctrl-s", "one by one: 'ctrl', 's'."),
+        *((name, "use one character") for name in ["f36", "numpad12", "scrolldown", "zoomin", "downward"]),
+    ],
+)
+def test_advice_names_a_key_only_if_the_name_is_a_slip_for_it(name, advice):
+    with pytest.raises(InvalidArgumentError) as raised:
+        keys.of_name(name)
+    assert advice in str(raised.value)
+
+
 @given(st.text())
 def test_any_name_gives_a_keysym_or_a_clear_error(name):
     try:

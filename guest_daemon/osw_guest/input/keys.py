@@ -1,6 +1,5 @@
 """The keysyms of characters, and of keys by their pyautogui, X11 and DOM names."""
 
-import difflib
 import re
 import unicodedata
 from functools import cache
@@ -10,6 +9,8 @@ from Xlib.keysymdef import korean, latin1, miscellany, xkb
 from osw.errors import InvalidArgumentError
 
 _UNICODE = 0x0100_0000
+_MAX_SUGGESTIONS = 3
+_MIN_COMMON_LETTERS = 3
 _CONTROL_CHARACTERS = {
     "\n": miscellany.XK_Return,
     "\r": miscellany.XK_Return,
@@ -21,27 +22,29 @@ _CONTROL_CHARACTERS = {
 
 # An X11 name, and its other names.
 _ALIASES = {
-    "Return": "enter",
+    "Return": "enter ret",
+    "BackSpace": "bksp",
+    "Caps_Lock": "caps",
     "Escape": "esc",
     "Delete": "del",
     "Insert": "ins",
     "space": "spacebar",
-    "Control_L": "ctrl control ctrlleft controlleft",
-    "Control_R": "ctrlright controlright",
-    "Shift_L": "shift shiftleft",
-    "Shift_R": "shiftright",
-    "Alt_L": "alt altleft option optionleft",
-    "Alt_R": "altright optionright",
+    "Control_L": "ctrl control ctl ctrlleft controlleft leftctrl leftcontrol lctrl ctrll",
+    "Control_R": "ctrlright controlright rightctrl rightcontrol rctrl ctrlr",
+    "Shift_L": "shift shiftleft leftshift lshift",
+    "Shift_R": "shiftright rightshift rshift",
+    "Alt_L": "alt altleft leftalt lalt option optionleft opt",
+    "Alt_R": "altright rightalt ralt optionright",
     "ISO_Level3_Shift": "altgr altgraph",
-    "Super_L": "super win windows winleft meta metaleft cmd command os",
-    "Super_R": "winright metaright",
+    "Super_L": "super win windows winleft leftwin lwin superleft meta metaleft cmd command os",
+    "Super_R": "winright rightwin rwin superright metaright",
     "Menu": "apps contextmenu",
-    "Up": "arrowup",
-    "Down": "arrowdown",
-    "Left": "arrowleft",
-    "Right": "arrowright",
+    "Up": "arrowup uparrow",
+    "Down": "arrowdown downarrow",
+    "Left": "arrowleft leftarrow",
+    "Right": "arrowright rightarrow",
     "Page_Up": "pgup",
-    "Page_Down": "pgdn",
+    "Page_Down": "pgdn pgdown pagedn",
     "Print": "printscreen prntscrn prtsc prtscr",
     "KP_Add": "add numpadadd",
     "KP_Subtract": "subtract numpadsubtract",
@@ -50,8 +53,28 @@ _ALIASES = {
     "KP_Decimal": "decimal numpaddecimal",
     "KP_Separator": "separator",
     "KP_Enter": "numpadenter",
-    "grave": "backquote",
-    "apostrophe": "quote",
+    "grave": "backquote backtick",
+    "asciitilde": "tilde",
+    "apostrophe": "quote singlequote",
+    "quotedbl": "doublequote",
+    "minus": "dash hyphen",  # X11's own `hyphen` is the invisible soft hyphen.
+    "equal": "equals",
+    "period": "dot fullstop",
+    "slash": "forwardslash",
+    "bar": "pipe",
+    "numbersign": "hash",
+    "asterisk": "star",
+    "asciicircum": "caret",
+    "exclam": "exclamation exclamationmark",
+    "question": "questionmark",
+    "less": "lessthan",
+    "greater": "greaterthan",
+    "parenleft": "leftparen",
+    "parenright": "rightparen",
+    "bracketleft": "leftbracket",
+    "bracketright": "rightbracket",
+    "braceleft": "leftbrace",
+    "braceright": "rightbrace",
     "Henkan": "convert",
     "Muhenkan": "nonconvert",
     "Mode_switch": "modechange",
@@ -110,9 +133,33 @@ def of_name(name: str) -> int:
     plain = _plain(name)
     if plain in _names():
         return _names()[plain]
-    close = difflib.get_close_matches(plain[:40], _names(), 1)
-    remedy = f"did you mean {close[0]!r}?" if close else "use a name such as 'enter', 'ctrl' or 'f5'."
-    raise InvalidArgumentError(f"There is no key called {name[:40]!r}; {remedy}")
+    raise InvalidArgumentError(f"There is no key called {name[:40]!r}; {_advice(name[:40])}")
+
+
+def _advice(name: str) -> str:
+    """What to write in place of an unknown name. A key is suggested only if the name is a slip for it."""
+    parts = re.split(r"\s*[-+ ]\s*", name.strip())
+    if len(parts) > 1 and all(len(part) == 1 or _plain(part) in _names() for part in parts):
+        return f"for a chord, name its keys one by one: {', '.join(map(repr, parts))}."
+    plain = _plain(name).removeprefix("key").removesuffix("key")
+    close = {
+        keysym: known
+        for known, keysym in sorted(_names().items(), key=lambda item: -len(item[0]))
+        if known == plain or (plain not in _names() and _is_slip(plain, known))
+    }
+    if 0 < len(close) <= _MAX_SUGGESTIONS:
+        return f"did you mean {' or '.join(map(repr, sorted(close.values())))}?"
+    return "use one character, or a name such as 'enter', 'ctrl', 'down' or 'f5'."
+
+
+def _is_slip(written: str, known: str) -> bool:
+    """Whether one letter was added, left out, changed or moved. Another number makes another key."""
+
+    def shortened(name: str) -> set[str]:
+        return {name, *(name[:at] + name[at + 1 :] for at in range(len(name)) if name[at].isalpha())}
+
+    common = shortened(written) & shortened(known)
+    return written[:1] == known[:1] and any(len(each) >= _MIN_COMMON_LETTERS for each in common)
 
 
 def _plain(name: str) -> str:
