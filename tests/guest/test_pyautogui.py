@@ -2,10 +2,11 @@
 
 import pytest
 
-from osw import actions
+from osw import PoolConfig, actions
 from osw.scope import wait_for
 from tests.support.input_apps import act
-from tests.support.waiting import PATIENCE
+from tests.support.sandbox import shell
+from tests.support.waiting import PATIENCE, eventually
 
 
 def printed(desktop, source):
@@ -21,6 +22,7 @@ def printed(desktop, source):
         ("import sys; sys.exit()", "sys.exit()"),
         ("import os; os._exit(3)", "exited or was killed"),
         ("import ctypes; ctypes.string_at(0)", "exited or was killed"),
+        ("import os, signal; os.kill(os.getpid(), signal.SIGSTOP)", "stopped by a signal"),
         ("input()", "EOFError"),
     ],
 )
@@ -67,7 +69,69 @@ def test_a_program_that_source_starts_lives_on_and_may_print(shared_desktop):
     assert wait_for(lambda: shared_desktop.run(["test", "-e", "/tmp/alive"]).code == 0, PATIENCE)
 
 
-def test_source_runs_after_the_warm_interpreter_was_killed(shared_desktop):
+@pytest.mark.parametrize("signal", ["-KILL", "-STOP"])
+@pytest.mark.parametrize("which", [[], ["--oldest"], ["--newest"]], ids=["both", "parent", "child"])
+def test_source_runs_after_the_warm_interpreter_was_killed_or_stopped(shared_desktop, signal, which):
     printed(shared_desktop, "pass")
-    assert shared_desktop.run(["pkill", "-9", "-f", "osw_worker"]).code == 0
-    assert printed(shared_desktop, "print(2)") == "2\n"
+    assert shared_desktop.run(["pkill", signal, *which, "-f", "osw_worker"]).code == 0
+    assert [printed(shared_desktop, "print(2)") for _ in range(2)] == ["2\n"] * 2
+
+
+def end_the_warm_interpreter(desktop):
+    desktop.run(["pkill", "-KILL", "-f", "osw_worker"], cwd="/")
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "for name in platform json pyautogui colorsys; do echo 'raise OSError' > ~/$name.py; done",
+        "chmod 000 ~",
+    ],
+)
+def test_what_is_done_to_the_home_does_not_break_later_actions(desktop, harm):
+    source = "import colorsys, platform; pyautogui.moveTo(7, 9); print(*pyautogui.position())"
+    printed(desktop, f"import os; os.system({harm!r})")
+    assert printed(desktop, source) == "7 9\n"
+    end_the_warm_interpreter(desktop)
+    assert printed(desktop, source) == "7 9\n"
+
+
+def test_source_can_import_a_module_from_the_home(shared_desktop):
+    shared_desktop.write("notes.py", "ANSWER = 42")
+    assert printed(shared_desktop, "import notes; print(notes.ANSWER)") == "42\n"
+
+
+def test_a_python_that_cannot_import_pyautogui_is_named_in_the_steps_error(desktop):
+    broken = shell(desktop, "python -m site --user-site") + "/pyautogui.py"
+    desktop.write(broken, "import a_missing_library")
+    end_the_warm_interpreter(desktop)
+    error = desktop.step(actions.pyautogui("pass")).result.error
+    assert "`python` cannot run pyautogui" in error
+    assert "No module named 'a_missing_library'" in error
+    desktop.run(["rm", broken])
+    assert printed(desktop, "print(1)") == "1\n"
+
+
+FILL_THE_CAP_UNTIL_TOLD = """
+import os, signal, time
+os.system("pkill -KILL -f 'osw_[w]orker'")
+while not os.path.exists("/tmp/enough"):
+    try:
+        os.fork() or signal.pause()
+    except BlockingIOError:
+        open("/tmp/full", "w").close()
+        time.sleep(0.01)
+os.killpg(0, signal.SIGKILL)
+"""
+
+
+def test_at_the_cap_on_processes_source_fails_as_an_action_and_works_again_later(client):
+    with client.lease(pool=client.pool(PoolConfig(memory_mb=512, disk_mb=64, max_processes=200))) as desktop:
+        desktop.step(actions.pyautogui("pass"))
+        desktop.launch(["python", "-c", FILL_THE_CAP_UNTIL_TOLD])
+        eventually(lambda: any(entry.name == "full" for entry in desktop.stat("/tmp").entries))
+        error = desktop.step(actions.pyautogui("pass")).result.error
+        assert "cannot run pyautogui" in error
+        assert "Resource temporarily unavailable" in error
+        desktop.write("/tmp/enough", "")
+        eventually(lambda: not desktop.act(actions.pyautogui("pyautogui.moveTo(7, 9)")).error)

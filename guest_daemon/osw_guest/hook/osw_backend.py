@@ -42,7 +42,7 @@ class _Daemon:
             while not line.endswith(b"\n"):
                 if not (received := connection.recv(4096)):
                     self._socket = None
-                    raise ConnectionError("The desktop's daemon stopped during this call.")
+                    raise ConnectionError("The desktop's daemon stopped, or has no room for another thread.")
                 line += received
         reply = json.loads(line)
         if "error" in reply:

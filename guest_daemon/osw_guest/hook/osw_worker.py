@@ -67,7 +67,6 @@ def _execute(source: str) -> str:
 
 
 def _serve_one(control: socket.socket, taken: int) -> None:
-    os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     # A rehearsal: it connects, and copies the memory pages that an action will write to.
     _execute("pyautogui.onScreen(0, 0); time.sleep(0)")
@@ -75,16 +74,23 @@ def _serve_one(control: socket.socket, taken: int) -> None:
     if not descriptors:
         return
     control.close()
+    # Until now it was in the worker's process group, which the daemon watches and ends as a whole.
+    os.setsid()
     job, output = socket.socket(fileno=descriptors[0]), descriptors[1]
     os.dup2(output, 1)
     os.dup2(output, 2)
     os.close(output)
     job.sendall(b"%d\n" % os.getpid())
     source = json.loads(job.makefile("rb").readline())
-    os.write(taken, b".")
+    with suppress(BrokenPipeError):  # The worker may have been killed, which does not harm this job.
+        os.write(taken, b".")
     # From here on, SIGIO ends this process if the daemon goes away.
     fcntl.fcntl(job, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(job, fcntl.F_SETFL, os.O_ASYNC)
+    with suppress(OSError):  # An earlier action may have removed the home, or closed it.
+        os.chdir(os.environ.get("HOME", "/"))
+    # The working folder comes last, so that no file saved there takes the place of a library's module.
+    sys.path.append("")
     error = _execute(source)
     for stream in (sys.__stdout__, sys.__stderr__):
         with suppress(AttributeError, OSError, ValueError):
@@ -99,7 +105,7 @@ def _serve_one(control: socket.socket, taken: int) -> None:
 def main() -> None:
     control = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    sys.argv, sys.path[0] = ["-c"], ""
+    sys.argv = ["-c"]
     pyautogui._handlePause = _pause_before_the_next_call
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.freeze()

@@ -63,9 +63,11 @@ class Bridge:
             peer, _ = listener.accept()
             credentials = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
             if _CREDENTIALS.unpack(credentials)[1] in (0, os.getuid()):
-                threading.Thread(target=self._serve, args=(peer,), name="bridge", daemon=True).start()
-            else:
-                peer.close()
+                # At the cap on processes there is no thread for this program, but may be for the next.
+                with suppress(RuntimeError):
+                    threading.Thread(target=self._serve, args=(peer,), name="bridge", daemon=True).start()
+                    continue
+            peer.close()
 
     def _serve(self, peer: socket.socket) -> None:
         """A program that ends well may leave keys down for the next one. One that fails may not."""

@@ -4,68 +4,111 @@ import json
 import os
 import select
 import socket
-import subprocess
 import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from osw.errors import InvalidArgumentError, UnavailableError
-from osw.scope import current_scope, wait_for
+from osw.errors import InvalidArgumentError, OswError, PreconditionError
+from osw.scope import current_scope
 from osw_guest import processes
+from osw_guest.settling.processes import is_stopped, members
 
 _WORKER = Path(__file__).parents[1] / "hook" / "osw_worker.py"
-_START_SECONDS = 60
+_START_SECONDS = 120
 _POLL_SECONDS = 0.05
+# Source that is found stopped twice, this far apart, is taken to be stopped for good.
+_STOPPED_SECONDS = 1
+_LOG_TAIL_BYTES = 500
+
+
+class _Worker:
+    """One warm interpreter, and the child that it keeps waiting. They are one process group."""
+
+    def __init__(self) -> None:
+        with ExitStack() as opened:
+            self._log = opened.enter_context(os.fdopen(os.memfd_create("log"), "w+b"))
+            self._control, theirs = socket.socketpair()
+            opened.enter_context(self._control)
+            with theirs:
+                # -u: what the source printed is not lost if it is killed.
+                command = ["python", "-u", str(_WORKER)]
+                self._process = processes.spawn(command, "/", stdin=theirs, stderr=self._log)
+            self._opened = opened.pop_all()
+        with suppress(
+            RuntimeError
+        ):  # At the cap on processes there is no thread for this, and `end` does it.
+            processes.reap_later(self._process)
+
+    def offer(self, job: socket.socket, output: int) -> None:
+        """Ask for a child that talks over `job` and prints to `output`."""
+        with suppress(ConnectionError):
+            socket.send_fds(self._control, [b"."], [job.fileno(), output])
+
+    def taker(self, job: socket.socket) -> int:
+        """The process id of the child that took the job, or 0 if none will."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not select.select([job], [], [], _POLL_SECONDS)[0]:
+            current_scope().check()
+            if time.monotonic() > deadline or any(map(is_stopped, members(self._process.pid))):
+                return 0
+        return int(job.recv(32) or 0)
+
+    def end(self) -> str:
+        """Kill it, and return the last line of its errors."""
+        with self._opened:
+            processes.kill_group(self._process.pid)
+            self._process.poll()
+            self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+            return self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
 
 
 class Interpreter:
     def __init__(self) -> None:
-        self._control: socket.socket | None = None
-        self._worker: subprocess.Popen[bytes] | None = None
+        self._worker: _Worker | None = None
         self._lock = threading.Lock()
 
-    def warm_up(self) -> socket.socket:
-        """Start the worker if it is not running, without waiting for it."""
+    def warm_up(self) -> _Worker:
+        """Start the worker if it is not running, without waiting for it.
+
+        Raises PreconditionError if `python` cannot be started.
+        """
         with self._lock:
-            if self._control is None:
-                self._control, theirs = socket.socketpair()
-                with theirs:
-                    # -u: what the source printed is not lost if it is killed.
-                    self._worker = processes.spawn(["python", "-u", str(_WORKER)], stdin=theirs, stderr=None)
-                processes.reap_later(self._worker)
-            return self._control
+            try:
+                self._worker = self._worker or _Worker()
+            except OswError as error:
+                raise _unusable(str(error)) from None
+            return self._worker
 
     def run(self, source: str, seconds: float, printed: Callable[[bytes], object]) -> None:
-        """Run source to its end, or raise InvalidArgumentError with what went wrong in it."""
-        # A worker that was killed is noticed only now. It has not begun the source, so trying again is safe.
+        """Run source to its end.
+
+        Raises InvalidArgumentError with what went wrong in the source, or PreconditionError with
+        the reason why it could not be begun.
+        """
+        # A worker that was killed or stopped is noticed only now. It has not begun the source, so
+        # trying again is safe.
         for _ in range(2):
+            worker = self.warm_up()
             job, theirs = socket.socketpair()
             output, writer = os.pipe()
             try:
-                with theirs, os.fdopen(writer, "wb"), suppress(ConnectionError):
-                    socket.send_fds(self.warm_up(), [b"."], [theirs.fileno(), writer])
-                if pid := _started(job):
+                with theirs, os.fdopen(writer, "wb"):
+                    worker.offer(theirs, writer)
+                if pid := worker.taker(job):
                     return _supervise(pid, job, output, source, seconds, printed)
+                with self._lock:
+                    self._worker = None
+                cause = worker.end()
             finally:
                 job.close()
                 processes.abandon(output)
-            self._discard_worker()
-        raise UnavailableError("The desktop's `python` cannot run pyautogui; the daemon's log says why.")
-
-    def _discard_worker(self) -> None:
-        with self._lock:
-            if self._control and self._worker:
-                self._control.close()
-                self._worker.kill()
-            self._control = None
+        raise _unusable(cause or "It was killed or stopped, or did not start in time.")
 
 
-def _started(job: socket.socket) -> int:
-    """The process id of the child that took the job, or 0 if none did."""
-    if not wait_for(lambda: select.select([job], [], [], _POLL_SECONDS)[0], _START_SECONDS, 0):
-        return 0
-    return int(job.recv(32) or 0)
+def _unusable(cause: str) -> PreconditionError:
+    return PreconditionError(f"The desktop's `python` cannot run pyautogui. {cause}")
 
 
 def _supervise(
@@ -75,9 +118,9 @@ def _supervise(
     current_scope().check()
     try:
         with suppress(ConnectionError):
+            job.settimeout(_START_SECONDS)
             job.sendall(json.dumps(source).encode() + b"\n")
-            for _, data in processes.read_until(job.fileno(), [output], seconds):
-                printed(data)
+            _follow(pid, job, output, seconds, printed)
             verdict = job.recv(2**16)
     except TimeoutError:
         raise InvalidArgumentError(
@@ -88,3 +131,19 @@ def _supervise(
             processes.kill_group(pid)
     if error := json.loads(verdict) if verdict else "The source's interpreter exited or was killed.":
         raise InvalidArgumentError(error.encode(errors="replace").decode())
+
+
+def _follow(
+    pid: int, job: socket.socket, output: int, seconds: float, printed: Callable[[bytes], object]
+) -> None:
+    """Pass the output on until the source has ended. Raises TimeoutError after `seconds`."""
+    deadline, stopped = time.monotonic() + seconds, False
+    while (left := deadline - time.monotonic()) > 0:
+        with suppress(TimeoutError):
+            for _, data in processes.read_until(job.fileno(), [output], min(left, _STOPPED_SECONDS)):
+                printed(data)
+            return
+        was_stopped, stopped = stopped, is_stopped(pid)
+        if was_stopped and stopped:
+            raise InvalidArgumentError("The source's interpreter was stopped by a signal, and was ended.")
+    raise TimeoutError

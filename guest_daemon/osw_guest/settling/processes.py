@@ -55,6 +55,11 @@ def groups(pids: Iterable[int]) -> set[int]:
     return {process.group for pid in pids if (process := Process.find(pid))}
 
 
+def members(group: int) -> list[int]:
+    """The processes in a process group."""
+    return [pid for pid in procfs.numbers() if groups([pid]) == {group}]
+
+
 class Meter:
     """Measures the applications' use of the processor, from one reading to the next."""
 
