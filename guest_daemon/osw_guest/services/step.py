@@ -1,10 +1,13 @@
 """StepService: act, wait for the desktop to settle, and observe."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import grpc
 
+from osw.errors import OswError
+from osw.scope import current_scope
 from osw.v1 import step_pb2
 from osw.v1.geometry_pb2 import Point
 from osw.v1.step_pb2 import Observation, ObservationOptions, SettleOptions
@@ -22,6 +25,9 @@ _SLOWNESS = 8 if b"QEMU Virtual CPU" in procfs.read("cpuinfo") else 1
 
 AFTER_ACTIONS = Patience(seconds=15 * _SLOWNESS, motion_seconds=5, for_background=False)
 ON_REQUEST = Patience(seconds=30 * _SLOWNESS, motion_seconds=5, for_background=True)
+
+# An agent can stop the accessibility bus, or leave no room for the process that reads it.
+_READ_ERRORS = (OswError, OSError)
 
 
 class StepServicer(StepServiceServicer):
@@ -56,7 +62,8 @@ class StepServicer(StepServiceServicer):
         if observe.screenshot.HasField("region"):  # Only the screen can say whether that is on it.
             pictures.take(self._camera, observe.screenshot)
         if observe.HasField("tree") or observe.terminal:
-            self._reader.prepare()
+            with suppress(*_READ_ERRORS):  # The read itself will say what is wrong.
+                self._reader.prepare()
 
     def _settle(self, options: SettleOptions, patience: Patience, observation: Observation) -> None:
         if options.max_seconds:
@@ -74,6 +81,25 @@ class StepServicer(StepServiceServicer):
             cursor = self._camera.cursor()
         observation.cursor.CopyFrom(Point(x=cursor.x, y=cursor.y))
         if options.HasField("tree"):
-            observation.tree.CopyFrom(self._reader.tree(options.tree))
-        if options.terminal and (text := self._reader.terminal_text()) is not None:
-            observation.terminal = text
+            try:
+                observation.tree.CopyFrom(self._reader.tree(options.tree))
+            except _READ_ERRORS as error:
+                observation.tree_error = _cause(error)
+        if options.terminal:
+            self._read_terminal(observation)
+
+    def _read_terminal(self, observation: Observation) -> None:
+        if observation.tree_error:  # The text comes over the same bus, so it would only be waited for again.
+            observation.terminal_error = observation.tree_error
+            return
+        try:
+            if (text := self._reader.terminal_text()) is not None:
+                observation.terminal = text
+        except _READ_ERRORS as error:
+            observation.terminal_error = _cause(error)
+
+
+def _cause(error: Exception) -> str:
+    """What to tell the caller about a read that failed. Raises if the call itself has ended."""
+    current_scope().check()
+    return str(error) if isinstance(error, OswError) else f"The tree's reader cannot run: {error}."

@@ -95,7 +95,7 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
     def _seen(self, episode: Episode) -> tuple[Pixels, dict[str, Any]]:
         observation = episode.observation
         info = {"task_id": episode.task_id, "instruction": episode.instruction}
-        if observation.HasField("tree"):
+        if observation.HasField("tree") or observation.tree_error:
             info["tree"] = to_table(observation.tree)
         return np.array(decode(observation.screenshot)), info
 

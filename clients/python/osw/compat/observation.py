@@ -11,9 +11,11 @@ INFO: dict[Signal | None, dict[str, bool]] = {"DONE": {"done": True}, "FAIL": {"
 
 
 def as_osworld(observation: Observation, instruction: str | None) -> dict[str, Any]:
+    """OSWorld's dict. A tree that could not be read is given as empty, since agents parse it unchecked."""
+    tree_was_wanted = observation.HasField("tree") or observation.tree_error
     return {
         "screenshot": observation.screenshot.data if observation.HasField("screenshot") else None,
-        "accessibility_tree": to_xml(observation.tree) if observation.HasField("tree") else None,
+        "accessibility_tree": to_xml(observation.tree) if tree_was_wanted else None,
         "terminal": observation.terminal if observation.HasField("terminal") else None,
         "instruction": instruction,
     }
