@@ -7,9 +7,8 @@ carries only its name, so no client can make a host open a path.
 import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
 
 from osw.atomic import write_atomically
 from osw.errors import InvalidArgumentError, NotFoundError
@@ -21,6 +20,13 @@ NETWORKS = ("none", "outbound")
 FORMAT = 1
 INIT_STATE = "init_state"
 """OSWorld's name for the snapshot that a desktop starts from, and ours for an image as it was built."""
+
+# A pool's name leads to its stored snapshots, so it must never change. These settings always count for the
+# name, in this order. Do not add to them: any other setting counts only when it is not at its default.
+_ALWAYS_IN_NAME = (
+    *("provider", "path", "screen", "apps", "network", "allow"),
+    *("memory_mb", "disk_mb", "max_processes", "headless"),
+)
 
 
 @dataclass(frozen=True)
@@ -57,15 +63,22 @@ class PoolConfig:
         if self.path:
             object.__setattr__(self, "path", str(Path(self.path).expanduser().resolve()))
         object.__setattr__(self, "apps", tuple(sorted(set(self.apps))))
+        object.__setattr__(self, "screen", tuple(self.screen))
+        object.__setattr__(self, "allow", tuple(self.allow))
 
     @property
     def name(self) -> str:
         """The provider's name for a pool with all the defaults; any other gets a suffix of its own."""
-        if self.provider != "vmware" and self == PoolConfig(self.provider):
+        if self.provider != "vmware" and self == type(self)(self.provider):
             return self.provider
         # A VMware machine is one machine, however it is started.
-        identity = self.path if self.provider == "vmware" else repr(self)
+        identity = self.path if self.provider == "vmware" else self._identity()
         return f"{self.provider}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}"
+
+    def _identity(self) -> str:
+        changed = {field.name for field in fields(self) if getattr(self, field.name) != field.default}
+        names = (*_ALWAYS_IN_NAME, *sorted(changed.difference(_ALWAYS_IN_NAME)))
+        return f"PoolConfig({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
 def _folder() -> Path:
@@ -97,11 +110,6 @@ def load(name: str) -> PoolConfig:
     if name == PoolConfig().name:
         return PoolConfig()
     path, remedy = _folder() / f"{name}.json", "run `osw-ctl up` with its options again"
-    if re.fullmatch(r"[\w-]{1,64}", name) and (config := read_stored(path, FORMAT, _from_json, remedy)):
+    if re.fullmatch(r"[\w-]{1,64}", name) and (config := read_stored(path, FORMAT, PoolConfig, remedy)):
         return config
     raise NotFoundError(f"There is no pool {name!r}; the host has {', '.join(known_names())}.")
-
-
-def _from_json(**fields: Any) -> PoolConfig:
-    fields.update({key: tuple(value) for key, value in fields.items() if isinstance(value, list)})
-    return PoolConfig(**fields)
