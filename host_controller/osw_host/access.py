@@ -72,7 +72,10 @@ class Access:
                 stack.enter_context(lease.in_use())
             else:
                 desktop = self._fleet.desktop(metadata.get(DESKTOP_KEY, ""))
-                lease = self._fleet.lease_on(desktop)
+                if effect is Effect.OBSERVES:
+                    lease = self._fleet.lease_on(desktop)
+                else:
+                    lease = stack.enter_context(self._fleet.command_on(desktop))
                 if effect is not Effect.OBSERVES and not (lease and lease.shared and effect is Effect.ACTS):
                     self._fleet.require_free(desktop)
             if effect is Effect.ACTS and lease:

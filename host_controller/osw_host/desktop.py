@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 import structlog
 
@@ -18,7 +19,10 @@ log = structlog.get_logger()
 
 
 class Desktop:
-    def __init__(self, name: str, pool: Pool) -> None:
+    def __init__(
+        self, name: str, pool: Pool, taking_room: Callable[["Desktop"], AbstractContextManager[None]]
+    ) -> None:
+        """`taking_room` raises if the host has no room for it, and admits no other desktop in its block."""
         self.name = name
         self.pool = pool
         self.epoch = 0
@@ -27,9 +31,9 @@ class Desktop:
         """A user started it, so it outlives leases."""
         self.touched = False
         """A user has changed it since its last revert, so it is not handed out as a clean one."""
-        self.users_own = name == pool.name and pool.config.provider == "vmware"
-        """The user also works in it without us, so it is reverted only on request, never later on."""
+        self._taking_room = taking_room
         self._machine = pool.provider.machine(name, main=name == pool.name)
+        self.users_own = self._machine.users_own
         self._link: GuestLink | None = None
         self._owed: str | None = None
         self._changing = threading.Lock()
@@ -67,7 +71,7 @@ class Desktop:
                     self._owed = self.snapshot if self.pool.has_snapshot(self.snapshot) else ""
             if self._owed is not None:
                 return self._restore(self._owed)
-            return self._link or self._bring_up(lambda: self._machine.start(self.pool.base_name()))
+            return self._link or self._bring_up(self._start_machine)
 
     def next_channel(self) -> Channel:
         """The connection to the daemon once any revert under way has ended. Starts nothing."""
@@ -83,6 +87,7 @@ class Desktop:
                     raise
 
     def revert(self, snapshot: str = "") -> GuestLink:
+        """Go back to a snapshot. If it turns out that it cannot be restored, the desktop stays as it is."""
         with holding(self._changing):
             owed = self._owed
             try:
@@ -146,35 +151,54 @@ class Desktop:
             raise
 
         def restore() -> str:
-            self._machine.restore(name)
+            self._machine.restore(name, self._begin_epoch)
             return name
 
-        # Until it has succeeded: a revert that fails half-way is made again before the next use.
-        self._owed = name
-        link = self._bring_up(restore)
+        # Calls now wait for the revert, and if it fails half-way it is made again before the next use.
+        owed, epoch, self._owed = self._owed, self.epoch, name
+        try:
+            link = self._bring_up(restore)
+        except BaseException:
+            if self.epoch == epoch:  # It failed before anything was discarded.
+                self._owed = owed
+            raise
         self._owed, self.touched = None, False
         return link
 
+    def _start_machine(self) -> str:
+        self._begin_epoch()
+        return self._machine.start(self.pool.base_name())
+
+    def _begin_epoch(self) -> None:
+        """Give up what the machine holds now, and end the calls to it."""
+        self._drop_link()
+        self.epoch += 1
+
     def _bring_up(self, start: Callable[[], str]) -> GuestLink:
+        """Have `start` get the machine running and name its snapshot, then connect to the daemon."""
         if self._retired:
             raise errors.UnavailableError(f"Desktop {self.name} has been shut down.")
         self.pool.prepare()
         current_scope().check()
-        self._starting = self._used = True
-        self._drop_link()
-        self.epoch += 1
-        link = GuestLink(self.name, self._machine, self.epoch)
+        used, epoch = self._used, self.epoch
+        with self._taking_room(self):
+            self._starting = self._used = True
         try:
             self.snapshot = start()
+            self._link = link = self._connect()
+        finally:
+            self._starting, self._used = False, used or self.epoch != epoch
+        log.info("ready", desktop=self.name, snapshot=self.snapshot, epoch=self.epoch)
+        return link
+
+    def _connect(self) -> GuestLink:
+        link = GuestLink(self.name, self._machine, self.epoch)
+        try:
             link.open()
             self._machine.after_restore(link.guest())
-            self._link = link
         except BaseException:
             link.close()
             raise
-        finally:
-            self._starting = False
-        log.info("ready", desktop=self.name, snapshot=self.snapshot, epoch=self.epoch)
         return link
 
     def _drop_link(self) -> None:

@@ -2,18 +2,24 @@
 
 import itertools
 import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import structlog
 
 from osw import errors, pools
-from osw.scope import Scope
+from osw.scope import Scope, current_scope
 from osw.v1 import desktop_pb2
-from osw_host.desktop import Desktop
+from osw_host.desktop import Desktop, State
 from osw_host.lease import Lease
 from osw_host.names import check_name
 from osw_host.pool import Pool
+from osw_host.providers import make_provider
+from osw_host.providers.base import Provider
+from osw_host.providers.capacity import Footprint, host_memory_mb, require_room
 
 DEFAULT_TTL = 300.0
 MAX_TTL = 86_400.0
@@ -22,12 +28,24 @@ log = structlog.get_logger()
 
 
 class Fleet:
-    def __init__(self, home: Path) -> None:
+    """Its lock is never held while a machine is asked or told anything, since that can take minutes."""
+
+    def __init__(
+        self,
+        home: Path,
+        provider_for: Callable[[pools.PoolConfig, Path], Provider] = make_provider,
+        memory_mb: Callable[[], int] = host_memory_mb,
+    ) -> None:
+        """`memory_mb` gives the memory that the desktops of all pools share."""
         self._home = home
+        self._provider_for = provider_for
+        self._memory_mb = memory_mb
         self._lock = threading.RLock()
         self._pools: dict[str, Pool] = {}
         self._desktops: dict[str, Desktop] = {}
         self._leases: dict[str, Lease] = {}  # By desktop name, until the desktop is fit for another use.
+        self._commands: Counter[Desktop] = Counter()  # The calls without a lease that are changing each.
+        self._footprints: dict[Pool, Footprint] = {}  # As read when the pool's latest desktop was admitted.
         self._closed = False
 
     def pool(self, name: str = "") -> Pool:
@@ -36,7 +54,7 @@ class Fleet:
         with self._lock:
             pool = self._pools.get(name)
             if pool is None or (pool.config != config and not self._in_use(pool)):
-                pool = self._pools[name] = Pool(config, self._home)
+                pool = self._pools[name] = Pool(config, self._provider_for(config, self._home))
                 self._desktops = {k: d for k, d in self._desktops.items() if d.pool.name != name}
             return pool
 
@@ -65,9 +83,31 @@ class Fleet:
             if found or (name != pool.name and name in pools.known_names()):
                 raise errors.AlreadyExistsError(f"The name {name!r} belongs to another pool; choose another.")
             if name != pool.name:
-                pool.provider.check_capacity(len(self._in_use(pool)) + 1)
-            desktop = self._desktops[name] = Desktop(name, pool)
+                self._require_room_for_another(pool)
+            desktop = self._desktops[name] = Desktop(name, pool, self._taking_room)
             return desktop
+
+    def require_room(self, pool: Pool, desktops: int) -> None:
+        """Raise LimitError unless the pool can have this many desktops, beside those that others have."""
+        with self._lock:
+            self._footprints[pool] = pool.provider.footprint()
+            wanted = Counter({self._footprints[pool]: desktops})
+            for other in self._pools.values():
+                if other is not pool:
+                    wanted.update(self._footprints[other] for _ in self._in_use(other))
+            require_room(wanted, self._memory_mb())
+
+    @contextmanager
+    def command_on(self, desktop: Desktop) -> Iterator[Lease | None]:
+        """Keep the desktop from being handed out as a clean one during the block. Yields any lease on it."""
+        with self._lock:
+            self._commands[desktop] += 1
+            lease = self.lease_on(desktop)
+        try:
+            yield lease
+        finally:
+            with self._lock:
+                self._commands -= Counter([desktop])
 
     def lease_on(self, desktop: Desktop) -> Lease | None:
         return self._leases.get(desktop.name)
@@ -79,6 +119,7 @@ class Fleet:
         raise errors.NotFoundError("That lease has ended or expired; take a new one.")
 
     def acquire(self, request: desktop_pb2.AcquireLeaseRequest) -> Lease:
+        """Lease the named desktop as it is, or else a clean one. Raises LimitError if the host is full."""
         if not 0 <= request.ttl_seconds <= MAX_TTL:
             raise errors.InvalidArgumentError(f"ttl_seconds must be from 0 to {MAX_TTL:.0f}.")
         with self._lock:
@@ -86,10 +127,19 @@ class Fleet:
                 desktop = self.desktop(request.desktop)
                 self.require_free(desktop)
             else:
-                desktop = self._clean_desktop(self.pool(request.pool))
+                desktop = self._spare_desktop(self.pool(request.pool))
             holder, ttl = request.holder[:200] or "a client", request.ttl_seconds or DEFAULT_TTL
             lease = Lease(desktop, holder, ttl, request.shared, soiled=not request.desktop)
-            self._leases[desktop.name] = lease
+            with self._taking_room(desktop):
+                self._leases[desktop.name] = lease
+        try:
+            with lease.in_use():
+                if not request.desktop and not _is_as_new(desktop):
+                    desktop.revert_before_next_use()
+                current_scope().check()
+        except BaseException:
+            self.release(lease)  # The caller will never learn its id.
+            raise
         log.info("leased", desktop=desktop.name, holder=holder)
         return lease
 
@@ -115,12 +165,13 @@ class Fleet:
             raise errors.PreconditionError(f"Desktop {desktop.name} is leased by {lease.holder}; {remedy}.")
 
     def stop(self, desktop: Desktop, *, force: bool) -> None:
-        if not force:
-            self.require_free(desktop, "wait for it, or use --force")
-        desktop.kept = False
-        if lease := self.lease_on(desktop):
-            self.release(lease)
-        self._stop(desktop)
+        with self.command_on(desktop):
+            if not force:
+                self.require_free(desktop, "wait for it, or use --force")
+            desktop.kept = False
+            if lease := self.lease_on(desktop):
+                self.release(lease)
+            self._stop(desktop)
 
     def expire_leases(self) -> None:
         for lease in list(self._leases.values()):
@@ -165,18 +216,30 @@ class Fleet:
     def _in_use(self, pool: Pool) -> list[Desktop]:
         return [d for d in self._desktops.values() if d.pool is pool and (d.running or self.lease_on(d))]
 
-    def _clean_desktop(self, pool: Pool) -> Desktop:
-        """A free desktop that holds nobody's work; the main one if possible."""
-        for name in itertools.chain([pool.name], (f"{pool.name}-{n}" for n in itertools.count(2))):
-            found = self._desktops.get(name)
-            # To name a VMware machine is to ask for that machine to be reset.
-            if name not in self._leases and not (found and found.touched and not found.users_own):
-                break
-        desktop = self.add(name, pool)
-        as_new = desktop.alive() and not desktop.touched and desktop.snapshot == pool.base_name()
-        if desktop.users_own or not as_new:
-            desktop.revert_before_next_use()
-        return desktop
+    def _require_room_for_another(self, pool: Pool) -> None:
+        self.require_room(pool, len(self._in_use(pool)) + 1)
+
+    @contextmanager
+    def _taking_room(self, desktop: Desktop) -> Iterator[None]:
+        """Around what makes a desktop count in the budget: a lease on it, or its start."""
+        with self._lock:
+            if desktop not in self._in_use(desktop.pool):
+                self._require_room_for_another(desktop.pool)
+            yield
+
+    def _spare_desktop(self, pool: Pool) -> Desktop:
+        """A desktop that nobody is using and that holds nobody's work; the main one if possible."""
+        names = itertools.chain([pool.name], (f"{pool.name}-{n}" for n in itertools.count(2)))
+        return self.add(next(filter(self._is_spare, names)), pool)
+
+    def _is_spare(self, name: str) -> bool:
+        desktop = self._desktops.get(name)
+        if name in self._leases or desktop is None:
+            return name not in self._leases
+        if self._commands[desktop] or desktop.state == State.STATE_STARTING:
+            return False
+        # To name a VMware machine is to ask for that machine to be reset.
+        return desktop.users_own or not desktop.touched
 
     def _stop(self, desktop: Desktop) -> None:
         forget = self._closed or desktop.name != desktop.pool.name
@@ -185,3 +248,8 @@ class Fleet:
         with self._lock:
             if forget and self._desktops.get(desktop.name) is desktop:
                 del self._desktops[desktop.name]
+
+
+def _is_as_new(desktop: Desktop) -> bool:
+    """Whether a desktop that holds nobody's work can be used without a revert. It may ask the machine."""
+    return not desktop.users_own and desktop.snapshot == desktop.pool.base_name() and desktop.alive()

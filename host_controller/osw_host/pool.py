@@ -3,28 +3,30 @@
 import shlex
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from osw import errors
 from osw.pools import PoolConfig
 from osw.scope import holding
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.names import check_name
-from osw_host.providers import make_provider
-from osw_host.providers.base import Progress
+from osw_host.providers.base import Progress, Provider
 
 MAX_LAUNCHES = 32
 MAX_LAUNCH_LENGTH = 4096
 
-# Pools can share a store of snapshots, so one lock guards the names of all.
-_naming = threading.Lock()
+# A lock for each snapshot that is being saved or deleted, by its location and name. Pools can share both.
+_name_locks: "WeakValueDictionary[tuple[Path, str], threading.Lock]" = WeakValueDictionary()
+_name_locks_guard = threading.Lock()
 
 
 class Pool:
-    def __init__(self, config: PoolConfig, home: Path) -> None:
+    def __init__(self, config: PoolConfig, provider: Provider) -> None:
         self.config = config
         self.name = config.name
-        self.provider = make_provider(config, home)
+        self.provider = provider
         self._preparing = threading.Lock()
         self.prepared = False
 
@@ -59,20 +61,28 @@ class Pool:
         """Check a new snapshot's name and commands, then have `save` store it."""
         check_name("snapshot", name)
         _check_launches(launch)
-        with holding(_naming):
+        with self._holding_name(name):
             for snapshot in self.provider.snapshots():
                 if snapshot.name.casefold() == name.casefold():
                     raise errors.AlreadyExistsError(
                         f"There is already a snapshot {snapshot.name!r}; delete it, or use another name."
                     )
             save()
-        return self.snapshot(name)
+            return self.snapshot(name)
 
     def delete_snapshot(self, name: str) -> None:
         if not name:
             raise errors.InvalidArgumentError("Name the snapshot to delete.")
-        with holding(_naming):
+        with self._holding_name(name):
             self.provider.delete_snapshot(self.snapshot(name).name)
+
+    def _holding_name(self, name: str) -> AbstractContextManager[None]:
+        """Wait until nobody else is saving or deleting a snapshot of this name. Other names do not wait."""
+        with _name_locks_guard:
+            lock = _name_locks.setdefault(
+                (self.provider.snapshot_location, name.casefold()), threading.Lock()
+            )
+        return holding(lock)
 
 
 def _check_launches(commands: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """A sandbox's snapshot holds its files, and the programs that it was told to launch."""
 
 import json
+import os
 import secrets
 
 import pytest
@@ -120,3 +121,45 @@ def test_an_unreadable_snapshot_is_refused_and_the_others_still_work(desktop, na
         desktop.revert(name)
     desktop.revert()
     assert succeeds(desktop, "test -d Desktop")
+
+
+@pytest.mark.parametrize(
+    "fill", ["cat /dev/zero > big", 'python -c \'for n in range(10**6): open(f"/tmp/{n}", "w")\'']
+)
+def test_a_snapshot_of_a_full_disk_restores(client, name, fill):
+    with client.lease(pool=client.pool(osw.PoolConfig(disk_mb=64))) as small:
+        shell(small, "echo kept > note")
+        assert b"No space left" in small.run(["sh", "-c", fill]).stderr
+        small.create_snapshot(name)
+        small.revert(name)
+        assert small.read("note") == b"kept\n"
+        assert small.screenshot().data
+        small.launch(["mousepad"], wait=60)
+        eventually(lambda: any("Mousepad" in title for title in titles(small)))
+
+
+def cut_short(folder):
+    os.truncate(folder / "files.tar", 1000)
+
+
+def remove_files(folder):
+    (folder / "files.tar").unlink()
+
+
+def launch_what_is_not_there(folder):
+    record = folder / "snapshot.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"launch": ["no-such-program"]}))
+
+
+@pytest.mark.parametrize("damage", [cut_short, launch_what_is_not_there])
+def test_a_revert_that_cannot_succeed_leaves_the_desktop_running(desktop, name, shared_home, damage):
+    desktop.create_snapshot(name)
+    desktop.revert()
+    desktop.write("note", "unsaved")
+    sleeper = desktop.launch(["sleep", "4321"])
+    damage(shared_home / "snapshots/sandbox" / name)
+    with pytest.raises(errors.OswError) as failure:
+        desktop.revert(name)
+    assert not isinstance(failure.value, errors.InternalError)
+    assert desktop.read("note") == b"unsaved"
+    eventually(lambda: shell(desktop, f"ps -o state= {sleeper}") == "S")

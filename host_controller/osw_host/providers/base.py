@@ -5,9 +5,11 @@ Every method that waits does so within `osw.scope.current_scope()`, and raises O
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from osw.guest import Guest
 from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.providers.capacity import Footprint
 
 Progress = Callable[[str], None]
 
@@ -21,6 +23,8 @@ class Machine(ABC):
 
     boot_seconds: float = 60
     """How long the daemon may take to answer after `start` or `restore` has returned."""
+    users_own: bool = False
+    """Whether the user also works in it without us. It is then reverted only on request, never later on."""
 
     @property
     @abstractmethod
@@ -33,8 +37,12 @@ class Machine(ABC):
         return base
 
     @abstractmethod
-    def restore(self, snapshot: str) -> None:
-        """Put the machine, running or not, back to an existing snapshot, and leave it running."""
+    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
+        """Put the machine, running or not, back to an existing snapshot, and leave it running.
+
+        It first does all that it can without harm to what is running, and calls `let_go` just before it
+        discards that. If it raises without having called `let_go`, the machine is as it was.
+        """
 
     def after_restore(self, guest: Guest) -> None:  # noqa: B027
         """Finish a start or restore, once the daemon answers."""
@@ -64,14 +72,16 @@ class Provider(ABC):
 
     password: str = "password"
     """The password of the desktop's user."""
+    snapshot_location: Path
+    """Where the snapshots are kept. Pools that have the same location share their snapshots."""
 
     @abstractmethod
     def prepare(self, progress: Progress) -> None:
         """Check this host, build the image if need be, and clean up after a controller that died."""
 
     @abstractmethod
-    def check_capacity(self, desktops: int) -> None:
-        """Raise LimitError if this host cannot hold that many of the pool's desktops."""
+    def footprint(self) -> Footprint:
+        """What one of the pool's desktops counts for in the host's budget of memory."""
 
     @abstractmethod
     def machine(self, name: str, *, main: bool) -> Machine:

@@ -1,17 +1,68 @@
-"""Whether virtual machines fit on this host."""
+"""Whether desktops fit in this host's memory, or in its container's."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
 import psutil
 
 from osw.errors import LimitError
 
-HOST_RESERVE_MB = 1024
+_VM_RESERVE_MB = 1024
 
 
-def check_memory(desktops: int, memory_mb: int) -> None:
-    """A guest comes to use all the memory that it was given, so all of it counts."""
-    room_mb = psutil.virtual_memory().total // 2**20 - HOST_RESERVE_MB
-    if desktops * memory_mb > room_mb:
+@dataclass(frozen=True)
+class Footprint:
+    """What one desktop takes from the host's memory."""
+
+    memory_mb: int
+    reserve_mb: int = 0
+    """What must be left for the host itself while any such desktop runs. Desktops share this reserve."""
+
+    @classmethod
+    def of_virtual_machine(cls, memory_mb: int) -> "Footprint":
+        """A guest comes to use all the memory that it was given, so all of it counts."""
+        return cls(memory_mb, _VM_RESERVE_MB)
+
+
+def host_memory_mb(root: Path = Path("/")) -> int:
+    """Return the machine's memory, or the limit of a control group that we are in, if that is less.
+
+    `root` is the folder that holds `proc` and `sys`.
+    """
+    return min([psutil.virtual_memory().total, *_control_group_limits(root)]) // 2**20
+
+
+def _control_group_limits(root: Path) -> Iterator[int]:
+    memberships = root / "proc/self/cgroup"
+    for line in memberships.read_text().splitlines() if memberships.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        if not controllers:
+            mount, file = root / "sys/fs/cgroup", "memory.max"  # Version 2
+        elif "memory" in controllers.split(","):
+            mount, file = root / "sys/fs/cgroup/memory", "memory.limit_in_bytes"  # Version 1
+        else:
+            continue
+        # The limit of every group above ours holds too. A container often has its own group at the top.
+        group = PurePosixPath(path.lstrip("/"))
+        for folder in (group, *group.parents):
+            with suppress(OSError, ValueError):  # A group with no limit has no such file, or "max" in it.
+                yield int((mount / folder / file).read_text())
+
+
+def require_room(desktops: Mapping[Footprint, int], total_mb: int) -> None:
+    """Raise LimitError unless so many desktops of each footprint fit together in `total_mb`."""
+    needed_mb = sum(footprint.memory_mb * count for footprint, count in desktops.items())
+    room_mb = max(0, total_mb - max(footprint.reserve_mb for footprint in desktops))
+    if needed_mb > room_mb:
+        sizes = " and ".join(f"{count} x {footprint.memory_mb} MB" for footprint, count in desktops.items())
         raise LimitError(
-            f"{desktops} x {memory_mb} MB of virtual machines do not fit in this host's {room_mb} MB; "
-            "use fewer workers, or give each machine less memory."
+            f"This host has {room_mb:,} MB of memory for the desktops of all its pools, and {sizes} do not "
+            "fit; ask for fewer, stop another desktop, or give virtual machines less memory."
         )
+
+
+def require_room_for_virtual_machine(memory_mb: int) -> None:
+    """Raise LimitError if even one such machine, alone, does not fit on this host."""
+    require_room({Footprint.of_virtual_machine(memory_mb): 1}, host_memory_mb())

@@ -45,15 +45,16 @@ class DesktopService(DesktopServiceServicer):
     ) -> Iterator[pb.StartDesktopResponse]:
         pool = self._fleet.pool(request.pool)
         if request.prepare_for > 1:
-            pool.provider.check_capacity(request.prepare_for)
+            self._fleet.require_room(pool, request.prepare_for)
         if not pool.prepared:
             for line in _reporting(pool.prepare):
                 yield pb.StartDesktopResponse(progress=line)
         reply = pb.StartDesktopResponse(image=pool.provider.image(), pool=pool.name)
         if not request.prepare_for:
             desktop = self._fleet.add(request.desktop or pool.name, pool)
-            desktop.kept = True
-            Target(desktop, self._fleet.lease_on(desktop)).link()
+            with self._fleet.command_on(desktop) as lease:
+                desktop.kept = True
+                Target(desktop, lease).link()
             reply.desktop.CopyFrom(self._fleet.describe(desktop))
         yield reply
 

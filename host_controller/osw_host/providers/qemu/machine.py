@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +37,7 @@ class QemuMachine(Machine):
         self._qemu: Qemu | None = None
         self._current = ""
         self._outdated = False
+        self._last_loaded: list[tuple[Path, int, int]] = []
 
     @property
     def key(self) -> str:
@@ -45,9 +46,10 @@ class QemuMachine(Machine):
     def boot(self, hardware: Hardware) -> None:
         """Start the image itself, from cold."""
         self.boot_seconds = 300 if hardware.kvm else 1200
-        self._run(hardware, None)
+        self._qemu = self._new_qemu(hardware, None)
+        self._qemu.qmp("cont")
 
-    def restore(self, snapshot: str) -> None:
+    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
         record = self._site.store.record(snapshot)
         hardware = record.hardware
         if (
@@ -58,32 +60,38 @@ class QemuMachine(Machine):
                 f"Snapshot {snapshot!r} was taken on {hardware.image}, which has changed or gone since; "
                 "put that file back as it was, or delete the snapshot."
             )
-        self._run(hardware, self._site.store.folder / snapshot)
-        self._current, self._outdated = snapshot, record.code != code_digest()
-
-    def _run(self, hardware: Hardware, saved: Path | None) -> None:
+        saved = self._site.store.folder / snapshot
+        files = _state_of_files(saved)
+        # Only QEMU can tell whether a snapshot's memory is whole, so it loads while the old one still runs.
+        # Files that have loaded before need no such trial, and the host then never holds both guests.
+        new = None if files == self._last_loaded else self._new_qemu(hardware, saved)
+        let_go()
         old, self._qemu = self._qemu, None
-        with ExitStack() as afterwards:
-            if old:  # Freeing its memory takes a while, which the new one need not wait for.
-                afterwards.callback(old.close)
-                old.kill()
-            self._start_qemu(hardware, saved)
-
-    def _start_qemu(self, hardware: Hardware, saved: Path | None) -> None:
-        folder = Path(tempfile.mkdtemp(dir=self._site.work))
         try:
+            if old:  # Freeing its memory takes a while, which the new one need not wait for.
+                old.kill()
+            self._qemu = new or self._new_qemu(hardware, saved)
+            self._qemu.qmp("cont")
+        finally:
+            if old:
+                old.close()
+        self._current, self._outdated, self._last_loaded = snapshot, record.code != code_digest(), files
+
+    def _new_qemu(self, hardware: Hardware, saved: Path | None) -> Qemu:
+        """Start a QEMU, paused, from the snapshot in the folder `saved` or else from the image itself."""
+        folder = Path(tempfile.mkdtemp(dir=self._site.work))
+        with ExitStack() as on_failure:
+            on_failure.callback(process.remove_folder, folder)
             if saved:
                 # A link of its own, so that the snapshot can be deleted while the desktop runs.
                 (folder / _PARENT_DISK).hardlink_to(saved / store.DISK)
             disks.create_overlay(folder / process.DISK, _PARENT_DISK if saved else Path(hardware.image))
-            self._qemu = Qemu(hardware, self._site.config, folder, self._site.seed, resume=bool(saved))
+            qemu = Qemu(hardware, self._site.config, folder, self._site.seed, resume=bool(saved))
+            on_failure.callback(qemu.close)
             if saved:
-                self._qemu.load_memory(saved / store.MEMORY)
-            self._qemu.qmp("cont")
-        except BaseException:
-            self.stop()
-            process.remove_folder(folder)
-            raise
+                qemu.load_memory(saved / store.MEMORY)
+            on_failure.pop_all()
+        return qemu
 
     def after_restore(self, guest: Guest) -> None:
         if self._outdated:
@@ -120,3 +128,9 @@ class QemuMachine(Machine):
         qemu, self._qemu = self._qemu, None
         if qemu:
             qemu.close()
+
+
+def _state_of_files(saved: Path) -> list[tuple[Path, int, int]]:
+    """The path, size and time of change of a snapshot's disk and memory."""
+    files = (saved / store.DISK, saved / store.MEMORY)
+    return [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

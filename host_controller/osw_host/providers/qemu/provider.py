@@ -13,7 +13,7 @@ from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.link import GuestLink
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.capacity import check_memory
+from osw_host.providers.capacity import Footprint, require_room_for_virtual_machine
 from osw_host.providers.daemon_code import code_digest
 from osw_host.providers.lineage import as_tree, require_deletable
 from osw_host.providers.locks import exclusively
@@ -46,6 +46,7 @@ class QemuProvider(Provider):
         )
         shared, work = home / "snapshots" / alike.name, home / "qemu" / config.name
         shared.mkdir(parents=True, exist_ok=True)
+        self.snapshot_location = shared
         self._store = Store(shared, work)
         self._site = Site(config, self._store, work, work / "seed", tokens.stored_token(shared / ".key"))
 
@@ -68,7 +69,7 @@ class QemuProvider(Provider):
                 self._take_base_snapshot(hardware, progress)
 
     def _take_base_snapshot(self, hardware: Hardware, progress: Progress) -> None:
-        self.check_capacity(1)
+        require_room_for_virtual_machine(self._config.memory_mb)
         speed = "" if hardware.kvm else ", slowly, because this host has no working KVM"
         progress(f"Booting the image to take its base snapshot{speed}")
         machine = QemuMachine(self._site)
@@ -91,8 +92,8 @@ class QemuProvider(Provider):
             link.close()
             machine.stop()
 
-    def check_capacity(self, desktops: int) -> None:
-        check_memory(desktops, self._config.memory_mb)
+    def footprint(self) -> Footprint:
+        return Footprint.of_virtual_machine(self._config.memory_mb)
 
     def machine(self, name: str, *, main: bool) -> Machine:
         return QemuMachine(self._site)

@@ -7,7 +7,7 @@ from pathlib import Path
 from osw.checks import Check
 from osw.errors import PreconditionError
 from osw.pools import PoolConfig
-from osw_host.providers.capacity import check_memory
+from osw_host.providers.capacity import require_room_for_virtual_machine
 from osw_host.providers.checking import attempt
 from osw_host.providers.qemu.hardware import Hardware, kvm_works
 from osw_host.providers.qemu.image import BuiltImage
@@ -17,7 +17,7 @@ from osw_host.providers.tools import find_tool, run_tool
 
 def checks(config: PoolConfig) -> Iterator[Check]:
     def memory() -> str:
-        check_memory(1, config.memory_mb)
+        require_room_for_virtual_machine(config.memory_mb)
         return f"room for a guest of {config.memory_mb} MB"
 
     def image() -> str:

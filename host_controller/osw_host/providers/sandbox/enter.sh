@@ -14,7 +14,7 @@ echo "$pid"
 echo 500 >/proc/self/oom_score_adj
 
 # All that the guest can write is in memory, and capped. /run has a cap of its own, so that the
-# daemon still works when the guest's disk is full.
+# daemon and the X server still work when the guest's disk is full.
 mount -n -t tmpfs -o size=64m,nr_inodes=16k,mode=755 run /sys
 cd /sys
 mkdir root code disk run
@@ -23,7 +23,7 @@ mount -n --bind "$image" root
 mount -n --bind "$code" code
 mount -n -t proc proc /proc
 install -m 755 "$init" init
-mkdir -m 1777 disk/tmp disk/var-tmp disk/shm
-mkdir -m 755 disk/home daemon
-[[ -z ${GUEST_UID-} ]] || chown "$GUEST_UID:$GUEST_UID" disk/* run daemon
+mkdir -m 1777 disk/tmp disk/var-tmp disk/shm x11-sockets
+mkdir -m 755 disk/home daemon x11-keymaps
+[[ -z ${GUEST_UID-} ]] || chown "$GUEST_UID:$GUEST_UID" disk/* run daemon x11-*
 exec "$@"

@@ -14,7 +14,6 @@ set +a
 
 /usr/bin/tar -x --preserve-permissions --no-overwrite-dir -C / || exit
 /usr/bin/mkdir -p -m 700 "$XDG_RUNTIME_DIR"
-/usr/bin/mkdir -p -m 1777 /tmp/.X11-unix
 # The X server asks for no cookie, but python-xlib prints a warning into a command's output if there is none.
 /usr/bin/xauth -q add "$DISPLAY" . 00 2>/dev/null
 cd "$HOME" || exit
@@ -35,7 +34,9 @@ session() {
 }
 
 trap : HUP INT TERM
-run /usr/bin/Xvfb "$DISPLAY" -screen 0 "${screen}x24" -dpi 96 -nolisten tcp -noreset -s 0 -extension GLX &
+# With -displayfd the X server writes no lock file, for which a full disk would have no room.
+run /usr/bin/Xvfb "$DISPLAY" -displayfd 3 -screen 0 "${screen}x24" -dpi 96 -nolisten tcp -noreset -s 0 \
+    -extension GLX 3>/dev/null &
 x=$!
 # It polls, because `wait -n` overlooks a program that ended just before. Reading a pipe that
 # nobody writes to is a sleep that starts no process.

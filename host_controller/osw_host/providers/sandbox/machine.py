@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import psutil
 
@@ -44,17 +44,18 @@ class SandboxMachine(Machine):
     def key(self) -> str:
         return self._key
 
-    def restore(self, snapshot: str) -> None:
+    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
         saved = self._store.get(snapshot)
-        # The old one goes first, so that whatever runs wild in it cannot hold up the new one.
-        old = self._swap(None)
         spare, self._spare = self._spare, None
-        try:
-            self._swap((spare.take(saved) if spare else None) or self._boot(saved))
-        except BaseException:
-            if old:
-                old.close()
-            raise
+        with ExitStack() as on_failure:
+            # The old one is kept until the new one is up, but what runs wild in it must not hold that up.
+            if self._sandbox and not (spare and spare.is_ready(saved)):
+                on_failure.callback(self._sandbox.resume)
+                self._sandbox.pause()
+            new = (spare.take(saved) if spare else None) or self._boot(saved)
+            on_failure.pop_all()
+        let_go()
+        old = self._swap(new)
         self._current = snapshot
         self._spare = _Spare(saved, self._boot, old)
 
@@ -127,6 +128,10 @@ class _Spare:
         self._wanted = threading.Event()
         self._booted: Future[Sandbox | None] = Future()
         threading.Thread(target=self._run, args=(boot, dying), name="sandbox-spare", daemon=True).start()
+
+    def is_ready(self, saved: Saved) -> bool:
+        """Whether it is of that snapshot, and can be taken without a wait."""
+        return saved == self._saved and self._booted.done() and self._booted.result() is not None
 
     def take(self, saved: Saved) -> Sandbox | None:
         """The sandbox, if it is of that snapshot and well. Otherwise it is done away with."""

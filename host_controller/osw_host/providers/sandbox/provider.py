@@ -3,13 +3,12 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import psutil
-
-from osw.errors import LimitError, PreconditionError
+from osw.errors import PreconditionError
 from osw.pools import INIT_STATE, PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.capacity import Footprint
 from osw_host.providers.lineage import as_tree, require_deletable
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
@@ -24,7 +23,8 @@ class SandboxProvider(Provider):
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._config = config
         self._image = Image(config.apps)
-        self._store = SnapshotStore(home / "snapshots" / "sandbox")
+        self.snapshot_location = home / "snapshots" / "sandbox"
+        self._store = SnapshotStore(self.snapshot_location)
 
     def prepare(self, progress: Progress) -> None:
         outbound.parse_ranges(self._config.allow)
@@ -36,13 +36,8 @@ class SandboxProvider(Provider):
         self._store.remove_leftovers()
         self._image.build(progress)
 
-    def check_capacity(self, desktops: int) -> None:
-        total_mb = psutil.virtual_memory().total // 2**20
-        if desktops * _WORKING_MB > total_mb:
-            raise LimitError(
-                f"This host's {total_mb:,} MB of memory hold {total_mb // _WORKING_MB} desktops, "
-                f"not {desktops}; ask for fewer."
-            )
+    def footprint(self) -> Footprint:
+        return Footprint(_WORKING_MB)
 
     def machine(self, name: str, *, main: bool) -> Machine:
         return SandboxMachine(self._config, self._image, self._store)

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from osw.errors import UnavailableError
 from osw.pools import PoolConfig
 from osw.scope import current_scope
@@ -29,6 +31,7 @@ _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _FOR_SYSTEMD = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 # enter.sh lays out a sandbox's mounts here, where it hides nothing that it needs.
 _STAGE = "/sys"
+_PAUSE_PASSES = 5
 
 
 def namespaces() -> list[str]:
@@ -61,6 +64,8 @@ class Blueprint:
             *("--dev", "/dev", "--bind", "disk/shm", "/dev/shm", "--remount-ro", "/dev"),
             *("--bind", "disk/home", "/home/user", "--bind", "disk/tmp", "/tmp"),
             *("--bind", "disk/var-tmp", "/var/tmp", "--bind", "run", "/run", "--bind", "daemon", "/run/osw"),
+            # What the X server writes is kept off the guest's disk, so that it starts when that is full.
+            *("--bind", "x11-sockets", "/tmp/.X11-unix", "--bind", "x11-keymaps", "/var/lib/xkb"),
             *("--ro-bind", "init", "/run/init", "--chdir", "/", "/run/init"),
             *("{}x{}".format(*config.screen), self.key_digest, str(config.max_processes)),
         ]
@@ -84,6 +89,7 @@ class Sandbox:
         self._first: int | None = None
         self._network: Outbound | None = None
         self._killed = threading.Event()
+        self._paused: list[psutil.Process] = []
         try:
             self._await_files()
             memory.watch(self._seen_inside("/proc"), blueprint.config.memory_mb, self._killed.wait)
@@ -141,6 +147,32 @@ class Sandbox:
                 return repr(" ".join(log.read(400).decode(errors="replace").split()))
         finally:
             os.close(descriptor)
+
+    def pause(self) -> None:
+        """Stop its processes, parents first, until `resume`. Further passes find those started meanwhile."""
+        seen: set[psutil.Process] = set()
+        for _ in range(_PAUSE_PASSES):
+            found = [process for process in self._processes() if process not in seen]
+            if not found:
+                return
+            seen.update(found)
+            for process in found:
+                with suppress(psutil.Error):
+                    if process.status() != psutil.STATUS_STOPPED:
+                        process.suspend()
+                        self._paused.append(process)
+
+    def resume(self) -> None:
+        """Undo `pause`. Children go first, so that no shell finds its job stopped."""
+        while self._paused:
+            with suppress(psutil.Error):
+                self._paused.pop().resume()
+
+    def _processes(self) -> list[psutil.Process]:
+        try:
+            return psutil.Process(self._process.pid).children(recursive=True) if self.alive() else []
+        except psutil.NoSuchProcess:
+            return []
 
     def kill(self) -> None:
         """End everything in it, without waiting."""

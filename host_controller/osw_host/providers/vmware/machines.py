@@ -3,7 +3,7 @@
 import math
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,6 +66,8 @@ class _VmwareMachine(Machine):
 class OwnMachine(_VmwareMachine):
     """The user's machine. Only a revert that the user asked for ever discards its state."""
 
+    users_own = True
+
     def __init__(self, vm: VirtualMachine, *, headless: bool) -> None:
         super().__init__(vm, vm, headless=headless)
         self._started_by_us = False
@@ -80,9 +82,10 @@ class OwnMachine(_VmwareMachine):
         self._vm.start(headless=self._headless)
         return ""
 
-    def restore(self, snapshot: str) -> None:
+    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
         self._usable(snapshot)
         self._started_by_us |= not self._vm.running()
+        let_go()
         self._vm.revert(snapshot, headless=self._headless)
 
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
@@ -109,8 +112,9 @@ class Clone(_VmwareMachine):
     def key(self) -> str:
         return self._key
 
-    def restore(self, snapshot: str) -> None:
+    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
         origin = clone_source(self._usable(snapshot), self._source.snapshots())
+        let_go()
         if self._booted_from == origin.uid:
             self._vm.revert(_BOOTED, headless=self._headless)
             return

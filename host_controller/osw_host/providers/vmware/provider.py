@@ -6,7 +6,7 @@ from osw.errors import InvalidArgumentError, PreconditionError
 from osw.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.capacity import check_memory
+from osw_host.providers.capacity import Footprint
 from osw_host.providers.vmware.access import Access, load_access
 from osw_host.providers.vmware.bases import base_name
 from osw_host.providers.vmware.files import read_settings
@@ -27,6 +27,7 @@ def memory_mb(vmx: Path) -> int:
 class VmwareProvider(Provider):
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._vm = VirtualMachine(Path(config.path))
+        self.snapshot_location = self._vm.vmx
         self._headless = config.headless
         self._clones = home / "vmware" / config.name
         self._read_password()
@@ -42,8 +43,8 @@ class VmwareProvider(Provider):
             progress(f"Removing the clone {folder.name}, which an earlier run left")
             remove_clone(folder)
 
-    def check_capacity(self, desktops: int) -> None:
-        check_memory(desktops, memory_mb(self._vm.vmx))
+    def footprint(self) -> Footprint:
+        return Footprint.of_virtual_machine(memory_mb(self._vm.vmx))
 
     def machine(self, name: str, *, main: bool) -> Machine:
         if main:

@@ -6,7 +6,7 @@ from pathlib import Path
 from osw.checks import Check
 from osw.errors import PreconditionError
 from osw.pools import PoolConfig
-from osw_host.providers.capacity import check_memory
+from osw_host.providers.capacity import require_room_for_virtual_machine
 from osw_host.providers.checking import attempt
 from osw_host.providers.vmware.access import require_access
 from osw_host.providers.vmware.bases import base_name, clone_source
@@ -20,7 +20,7 @@ def checks(config: PoolConfig) -> Iterator[Check]:
     vm = VirtualMachine(Path(config.path))
 
     def machine() -> str:
-        check_memory(1, memory_mb(vm.vmx))
+        require_room_for_virtual_machine(memory_mb(vm.vmx))
         return f"{vm.vmx.name}, {memory_mb(vm.vmx)} MB, {'running' if vm.running() else 'not running'}"
 
     def network() -> str:
