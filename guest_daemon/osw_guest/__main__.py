@@ -5,6 +5,7 @@ The sandbox's first process, or systemd in a virtual machine, starts it again wh
 
 import argparse
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def main() -> None:
     options = _parser().parse_args()
     # Out of the way of an agent's or a task's `pkill python`.
     Path("/proc/self/comm").write_text("osw-guest")
+    os.chdir("/")  # The home may be locked or removed.
     gc.disable()  # Importing makes little garbage, and collecting it slows the start.
     from osw.errors import OswError, UnauthenticatedError
     from osw.logs import configure_logging

@@ -5,9 +5,9 @@ import fcntl
 import math
 import os
 import select
+import shutil
 import signal
 import subprocess
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,6 +17,7 @@ from typing import Any
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, OswError, PermissionDeniedError
 from osw.scope import current_scope
 from osw_guest.files import resolve
+from osw_guest.threads import background
 
 _POLL_MILLISECONDS = 50
 _DEATH_SECONDS = 5
@@ -46,35 +47,50 @@ def spawn(
     stdout: Any = subprocess.DEVNULL,
     stderr: Any = subprocess.DEVNULL,
 ) -> subprocess.Popen[bytes]:
-    """Start a program in a session of its own, where it outlives the daemon."""
+    """Start a program in a session of its own, where it outlives the daemon.
+
+    With no `cwd` it starts in the home, or in / if the home cannot be entered, as a login does.
+    Raises NotFoundError if it is not installed, and LimitError if the desktop has no room for it.
+    """
     if not argv or not argv[0]:
         raise InvalidArgumentError("The command is empty; name a program.")
     folder = resolve(cwd or "~")
-    if not os.path.isdir(folder):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
-        raise InvalidArgumentError(f"The working folder {folder} is not in the desktop.")
+    if not os.access(f"{folder}/.", os.X_OK):
+        if cwd:
+            raise InvalidArgumentError(f"The working folder {folder} is not in the desktop, or is locked.")
+        folder = resolve("/")
     inherited = {name: value for name, value in os.environ.items() if name not in _PRIVATE_VARIABLES}
+    variables = {**inherited, **(env or {})}
     try:
         return subprocess.Popen(
             list(argv),
             cwd=folder,
-            env={**inherited, **(env or {})},
+            env=variables,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,
         )
-    except (FileNotFoundError, NotADirectoryError):
-        raise NotFoundError(f"The program {argv[0]} is not installed in the desktop.") from None
     except ValueError as error:
         raise InvalidArgumentError(f"The command cannot be run: {error}.") from None
     except OSError as error:
-        kind = PermissionDeniedError if error.errno in (errno.EACCES, errno.ENOEXEC) else LimitError
-        raise kind(f"The desktop cannot run {argv[0][:200]}: {error.strerror}.") from None
+        # A locked folder on the PATH makes the search for a missing program end in "Permission denied".
+        missing = "/" not in argv[0] and not shutil.which(argv[0], os.F_OK, variables.get("PATH"))
+        if error.errno in (errno.ENOENT, errno.ENOTDIR) or (error.errno == errno.EACCES and missing):
+            raise NotFoundError(f"The program {argv[0]} is not installed in the desktop.") from None
+        raise refusal(argv[0], error) from None
+
+
+def refusal(program: str, error: OSError) -> OswError:
+    """The error to raise when the system would not start a program that is installed."""
+    kind = PermissionDeniedError if error.errno in (errno.EACCES, errno.ENOEXEC) else LimitError
+    cause = "it has reached its limit on processes" if error.errno == errno.EAGAIN else error.strerror
+    return kind(f"The desktop cannot run {program[:200]}: {cause}.")
 
 
 def reap_later(process: subprocess.Popen[bytes]) -> None:
     """Collect the process when it ends: `pgrep` would go on finding a zombie."""
-    threading.Thread(target=process.wait, name="reaper", daemon=True).start()
+    background.submit(process.wait)
 
 
 def exit_code(returncode: int) -> int:

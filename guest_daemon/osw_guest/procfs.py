@@ -28,6 +28,16 @@ def status(path: str) -> list[bytes]:
     return read(f"{path}/stat").rpartition(b") ")[2].split()
 
 
+def name(pid: int) -> str:
+    return read(f"{pid}/comm").decode(errors="replace").strip()
+
+
+def start_time(pid: int) -> int | None:
+    """When a process started, in clock ticks since the system did, or None if it has gone."""
+    fields = status(str(pid))
+    return int(fields[19]) if fields else None
+
+
 def cpu_seconds(pid: int) -> float | None:
     """The processor time that a process has used, or None if it has gone."""
     try:

@@ -14,7 +14,9 @@ from osw_guest.input.bridge import Bridge
 from osw_guest.input.devices import Devices
 from osw_guest.input.interpreter import Interpreter
 from osw_guest.launcher import Launcher
+from osw_guest.screen import encoding
 from osw_guest.screen.camera import Camera
+from osw_guest.screen.pixels import Rect
 from osw_guest.screen.recorder import Recorder
 from osw_guest.screen.streams import Streams
 from osw_guest.services.accessibility import AccessibilityServicer
@@ -28,6 +30,7 @@ from osw_guest.services.tunnel import TunnelServicer
 from osw_guest.services.window import WindowServicer
 from osw_guest.session import Session
 from osw_guest.settling.settler import Settler
+from osw_guest.threads import Threads, background
 from osw_guest.tree.reader import TreeReader
 from osw_guest.windows import Windows
 
@@ -53,6 +56,9 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
         with suppress(OswError):
             interpreter.warm_up()
 
+    calls = Threads("rpc")
+    for pool, spare in ((calls, 8), (background, 4), (encoding.helpers, 1)):
+        pool.keep_spare(spare)
     server = Server(authorize)
     server.listen(address)
     servicers: dict[str, Any] = {
@@ -74,6 +80,8 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
 
     Bridge(devices).start()
     session.on_initialize(prepare_input)
+    # The first capture runs a program to find its libraries, for which there may be no room later.
+    background.submit(camera.capture, Rect(0, 0, 1, 1))
     if session.token_digest:  # The last daemon was killed, perhaps in the middle of a chord.
         prepare_input()
     server.start(f"osw.v1.{name}Service" for name in servicers)

@@ -2,8 +2,9 @@
 
 import ctypes
 import platform
-import subprocess
+import re
 import time
+from pathlib import Path
 
 from osw.errors import PreconditionError
 
@@ -20,6 +21,7 @@ _APPLICATIONS = (
     "thunderbird",
     "vlc",
 )
+_PACKAGES = Path("/var/lib/dpkg/status")
 _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
 
 
@@ -28,14 +30,14 @@ def name() -> str:
 
 
 def applications() -> dict[str, str]:
-    listing = subprocess.run(
-        ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Version}\n", *_APPLICATIONS],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    rows = (line.split() for line in listing.stdout.splitlines())
-    return {row[1]: row[2] for row in rows if row[0] == "installed"}
+    """The installed applications' versions, read with no `dpkg-query`, for which there may be no room."""
+    versions = {}
+    for record in _PACKAGES.read_text(errors="replace").split("\n\n"):
+        if record.partition("\n")[0].removeprefix("Package: ") in _APPLICATIONS:
+            fields = dict(re.findall(r"^(\w+): (.*)", record, re.MULTILINE))
+            if fields["Status"].endswith(" installed"):
+                versions[fields["Package"]] = fields["Version"]
+    return versions
 
 
 def set_clock(unix_time: float) -> None:

@@ -1,12 +1,12 @@
 """A connection to a TCP port on the desktop's loopback."""
 
 import socket
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from osw.errors import PreconditionError
 from osw.scope import current_scope
+from osw_guest.threads import background
 
 _PIECE_BYTES = 2**18
 
@@ -26,7 +26,7 @@ def relay(port: int, incoming: Iterable[bytes]) -> Iterator[bytes]:
                     connection.sendall(data)
             hang_up(socket.SHUT_WR)
 
-        threading.Thread(target=send, name="tunnel", daemon=True).start()
+        background.submit(send)
         try:
             with current_scope().on_cancel(hang_up), suppress(ConnectionError):
                 yield b""

@@ -29,6 +29,14 @@ class Capture:
     cursor: Cursor
 
 
+def _part_of(screen: Rect, region: Rect | None) -> Rect:
+    if shown := region.overlap(screen) if region else screen:
+        return shown
+    raise InvalidArgumentError(
+        f"The region is outside the screen, which is {screen.width}x{screen.height}; move it."
+    )
+
+
 def _plain_arrow() -> Pixels:
     """A black arrowhead with a white edge, whose tip is its top left corner."""
     y, x = np.mgrid[:18, :13]
@@ -55,6 +63,11 @@ class Camera:
         if with_cursor:
             overlay(pixels, sprite, left - shown.x, top - shown.y)
         return Capture(pixels, shown, cursor)
+
+    def shown(self, region: Rect | None) -> Rect:
+        """What `capture` would show now. Raises InvalidArgumentError if `region` is off the screen."""
+        with self._x.locked():
+            return _part_of(self._measure(), region)
 
     def cursor(self) -> Cursor:
         with self._x.locked():
@@ -87,20 +100,19 @@ class Camera:
             raise UnavailableError(f"The screen cannot be read ({cause}); revert the desktop.") from None
 
     def _try_to_grab(self, region: Rect | None) -> tuple[Pixels, Rect]:
-        geometry = self._x.root.get_geometry()
-        screen = Rect(0, 0, geometry.width, geometry.height)
+        screen = self._measure()
         if screen != self._screen:  # A grabber's shared memory is as large as the screen was.
             self._drop_grabber()
         self._grabber, self._screen = self._grabber or mss.MSS(), screen
-        shown = region.overlap(screen) if region else screen
-        if not shown:
-            raise InvalidArgumentError(
-                f"The region is outside the screen, which is {screen.width}x{screen.height}; move it."
-            )
+        shown = _part_of(screen, region)
         shot = self._grabber.grab(
             {"left": shown.x, "top": shown.y, "width": shown.width, "height": shown.height}
         )
         return np.frombuffer(shot.raw, np.uint8).reshape(shown.height, shown.width, 4), shown
+
+    def _measure(self) -> Rect:
+        geometry = self._x.root.get_geometry()
+        return Rect(0, 0, geometry.width, geometry.height)
 
     def _drop_grabber(self) -> None:
         grabber, self._grabber = self._grabber, None

@@ -1,19 +1,14 @@
 """Learning from the X server that something was drawn."""
 
 import select
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 
 from Xlib import X
 from Xlib.display import Display
 from Xlib.ext import damage
 
-from osw.errors import LimitError
 from osw_guest.x11 import Connection
-
-MAX_STREAMS = 64  # Each holds a thread and an X connection, of which applications need their share.
-_streams = threading.Semaphore(MAX_STREAMS)
 
 
 class Damage:
@@ -43,13 +38,8 @@ class Damage:
 
 
 @contextmanager
-def watching(*, counted: bool = True) -> Iterator[Damage]:
-    """Damage on a connection of its own, which is one of the desktop's streams if `counted`."""
-    with ExitStack() as held:
-        if counted:
-            if not _streams.acquire(blocking=False):
-                raise LimitError(f"This desktop already has {MAX_STREAMS} frame and tree streams; close one.")
-            held.callback(_streams.release)
-        connection = Connection()
-        with connection.locked(), closing(connection.display):
-            yield Damage(connection.display)
+def watching() -> Iterator[Damage]:
+    """Damage on a connection of its own."""
+    connection = Connection()
+    with connection.locked(), closing(connection.display):
+        yield Damage(connection.display)

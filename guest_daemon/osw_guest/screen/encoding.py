@@ -2,7 +2,6 @@
 
 import math
 import struct
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import simplejpeg
 from isal import isal_zlib
 
 from osw_guest.screen.pixels import Pixels, write_rgb
+from osw_guest.threads import Threads
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _ZLIB_HEADER = b"\x78\x01"
@@ -26,7 +26,7 @@ _MAX_RESTART_INTERVAL = 0xFFFF
 _BAND_BYTES = 2**20  # A band is filtered, packed and compressed while it is in the processor's cache.
 _SHARED_BYTES = 2**21  # A smaller picture is done before a second thread has woken.
 
-_helpers = ThreadPoolExecutor(thread_name_prefix="encode")
+helpers = Threads("encode")
 
 
 class _Part(NamedTuple):
@@ -43,7 +43,7 @@ def png(pixels: Pixels) -> bytes:
     if pixels.size < _SHARED_BYTES:
         parts = [_compress(pixels, 0, height)]
     else:
-        lower = _helpers.submit(_compress, pixels, height // 2, height)
+        lower = helpers.submit(_compress, pixels, height // 2, height)
         parts = [_compress(pixels, 0, height // 2), lower.result()]
     return b"".join(
         [
@@ -99,7 +99,7 @@ def jpeg(pixels: Pixels, quality: int) -> bytes:
     split, blocks = upper_rows * _JPEG_BLOCK, upper_rows * math.ceil(width / _JPEG_BLOCK)
     if pixels.size < _SHARED_BYTES or blocks > _MAX_RESTART_INTERVAL:
         return _whole_jpeg(pixels, quality)
-    pending = _helpers.submit(_whole_jpeg, pixels[split:], quality)
+    pending = helpers.submit(_whole_jpeg, pixels[split:], quality)
     upper, lower = _whole_jpeg(pixels[:split], quality), pending.result()
     # The two headers differ only in the height.
     height_at, scan = _segment(upper, _START_OF_FRAME) + 5, _segment(upper, _START_OF_SCAN)

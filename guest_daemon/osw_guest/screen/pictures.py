@@ -32,10 +32,14 @@ def validate(options: ImageOptions) -> None:
 
 def take(camera: Camera, options: ImageOptions) -> Capture:
     """Capture the region that valid options name, at their size."""
-    box = options.region
-    region = Rect(box.x, box.y, box.width, box.height) if options.HasField("region") else None
-    capture = camera.capture(region, with_cursor=not options.hide_cursor)
+    capture = camera.capture(_region(options), with_cursor=not options.hide_cursor)
     return replace(capture, pixels=scale(capture.pixels, *_scaled_size(capture.region, options.size)))
+
+
+def pixel_count(camera: Camera, options: ImageOptions) -> int:
+    """How many pixels `take` would give now."""
+    width, height = _scaled_size(camera.shown(_region(options)), options.size)
+    return width * height
 
 
 def encode(pixels: Pixels, region: Rect, options: ImageOptions, into: Image) -> None:
@@ -49,6 +53,11 @@ def encode(pixels: Pixels, region: Rect, options: ImageOptions, into: Image) -> 
         into.data = encoding.png(pixels)
     into.size.height, into.size.width, _ = pixels.shape
     into.region.x, into.region.y, into.region.width, into.region.height = region
+
+
+def _region(options: ImageOptions) -> Rect | None:
+    box = options.region
+    return Rect(box.x, box.y, box.width, box.height) if options.HasField("region") else None
 
 
 def _scaled_size(region: Rect, size: Size) -> tuple[int, int]:

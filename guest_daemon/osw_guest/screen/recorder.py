@@ -10,10 +10,12 @@ from osw.errors import CancelledError, DeadlineError, OswError, PreconditionErro
 from osw.rpc import CHUNK_BYTES
 from osw.scope import Scope, wait_for
 from osw.v1.screen_pb2 import ImageOptions
+from osw_guest import processes
 from osw_guest.screen.camera import Camera
 from osw_guest.screen.damage import watching
 from osw_guest.screen.frames import frames
 from osw_guest.screen.pixels import Pixels, scale
+from osw_guest.threads import background
 
 DEFAULT_FPS = 15
 MAX_BYTES = 2**30
@@ -66,9 +68,10 @@ class _Recording:
             )
         except FileNotFoundError:
             raise PreconditionError("Recording needs ffmpeg; install it in the desktop.") from None
+        except OSError as error:
+            raise processes.refusal("ffmpeg", error) from None
         self._scope = Scope()
-        self._feeder = threading.Thread(target=self._feed, args=[fps], name="recorder", daemon=True)
-        self._feeder.start()
+        self._feeder = background.submit(self._feed, fps)
 
     def finish(self) -> Iterator[bytes]:
         self._scope.cancel()
@@ -86,7 +89,7 @@ class _Recording:
         self._scope.cancel()
         self._ffmpeg.kill()
         self._ffmpeg.wait()
-        self._feeder.join()
+        self._feeder.result()
         self._video.close()
         self._log.close()
 
@@ -100,7 +103,7 @@ class _Recording:
 
         # If ffmpeg has stopped, `finish` says why. If the display has gone, the video ends there.
         with suppress(BrokenPipeError, OswError), pipe:
-            with suppress(CancelledError), self._scope.entered(), watching(counted=False) as damage:
+            with suppress(CancelledError), self._scope.entered(), watching() as damage:
                 for frame in frames(self._camera, damage, ImageOptions(), fps):
                     send(frame.capture.pixels)
             send(self._camera.capture(with_cursor=True).pixels)  # The video lasts until now.

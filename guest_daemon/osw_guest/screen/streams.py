@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from osw.scope import current_scope
-from osw.v1.screen_pb2 import Image, ImageOptions, WatchFramesRequest, WatchFramesResponse
+from osw.v1.screen_pb2 import IMAGE_FORMAT_RAW, Image, ImageOptions, WatchFramesRequest, WatchFramesResponse
 from osw_guest.screen import pictures
+from osw_guest.screen.allowance import Allowance
 from osw_guest.screen.camera import Camera
 from osw_guest.screen.damage import watching
 from osw_guest.screen.frames import Frame, frames
@@ -16,6 +17,9 @@ from osw_guest.screen.pixels import Rect, bounds, crop
 
 DEFAULT_FPS = 30
 _MAX_PATCHES = 64
+# A stream keeps its last frame, at four bytes a pixel, and up to four copies of the message that is unread.
+_RAW_BYTES_A_PIXEL = 16
+_COMPRESSED_BYTES_A_PIXEL = 5
 
 
 class Streams:
@@ -26,8 +30,12 @@ class Streams:
         self._epoch = epoch
         self._wanted: dict[int, threading.Event] = {}
 
-    def watch(self, request: WatchFramesRequest) -> Iterator[WatchFramesResponse]:
-        with watching() as damage, self._opened() as (stream, wanted):
+    def watch(self, request: WatchFramesRequest, allowance: Allowance) -> Iterator[WatchFramesResponse]:
+        """Yield the screen and then its changes. Raises LimitError if the allowance has no room."""
+        raw = request.options.format == IMAGE_FORMAT_RAW
+        size = pictures.pixel_count(self._camera, request.options)
+        size *= _RAW_BYTES_A_PIXEL if raw else _COMPRESSED_BYTES_A_PIXEL
+        with allowance.stream(size), watching() as damage, self._opened() as (stream, wanted):
             source = frames(self._camera, damage, request.options, request.max_fps or DEFAULT_FPS)
             for sequence, frame in enumerate(source, 1):
                 whole = frame.key or not request.deltas or len(frame.changed) > _MAX_PATCHES

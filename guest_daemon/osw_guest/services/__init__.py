@@ -1,8 +1,20 @@
 """The servicers, which check requests and hand them to the modules one level up."""
 
+import grpc
+
 from osw.errors import InvalidArgumentError
+from osw.rpc import WATCHER_KEY
+from osw.rpc.server import metadata_of
+from osw_guest.screen.allowance import Allowance
 
 MAX_WAIT_SECONDS = 3600
+
+_HOLDER, _WATCHERS = Allowance(), Allowance()
+
+
+def allowance_of(context: grpc.ServicerContext) -> Allowance:
+    """What a call's stream counts against. Watchers have their own, so they cannot use up the holder's."""
+    return _WATCHERS if WATCHER_KEY in metadata_of(context) else _HOLDER
 
 
 def checked_seconds(seconds: float, field: str, limit: float = MAX_WAIT_SECONDS) -> float:

@@ -13,6 +13,7 @@ from osw_guest.screen import pictures
 from osw_guest.screen.camera import Camera
 from osw_guest.screen.recorder import Recorder
 from osw_guest.screen.streams import Streams
+from osw_guest.services import allowance_of
 
 MAX_FPS = 60
 
@@ -41,7 +42,7 @@ class ScreenServicer(ScreenServiceServicer):
     ) -> Iterator[screen_pb2.WatchFramesResponse]:
         pictures.validate(request.options)
         _validate_fps(request.max_fps)
-        return self._streams.watch(request)
+        return self._streams.watch(request, allowance_of(context))
 
     def RequestFrame(
         self, request: screen_pb2.RequestFrameRequest, context: grpc.ServicerContext

@@ -30,7 +30,7 @@ class Application:
         self.news = News(everything=True)
         self._bus, self._bus_name = bus, bus_name
         asking = wire.method("org.freedesktop.DBus", "GetConnectionUnixProcessID", "s", bus_name)
-        self._pid = int.from_bytes(bus.ask([(BUS, asking)], within(_SILENCE_SECONDS))[0], "little")
+        self.pid = int.from_bytes(bus.ask([(BUS, asking)], within(_SILENCE_SECONDS))[0], "little")
         self.name = self._status("Name") or bus_name
         self._peer: Peer | None = None
         self._known = Knowledge()
@@ -141,11 +141,11 @@ class Application:
         return len(self._known.entries) + sum(len(sheet.cells) for sheet in self._known.sheets.values())
 
     def _cpu_time(self) -> float:
-        used = procfs.cpu_seconds(self._pid)
+        used = procfs.cpu_seconds(self.pid)
         return float("inf") if used is None else used
 
     def _status(self, key: str) -> str:
-        for line in procfs.read(f"{self._pid}/status").decode(errors="replace").splitlines():
+        for line in procfs.read(f"{self.pid}/status").decode(errors="replace").splitlines():
             if line.startswith(f"{key}:"):
                 return line.partition("\t")[2]
         return ""

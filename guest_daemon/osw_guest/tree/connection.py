@@ -3,12 +3,14 @@
 import os
 import select
 import socket
+import struct
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
+from osw_guest import procfs
 from osw_guest.tree import wire
 
 T = TypeVar("T")
@@ -21,6 +23,7 @@ Patience = Callable[[float], bool]
 BUS = wire.target("/org/freedesktop/DBus", "org.freedesktop.DBus")
 _HELLO = wire.method("org.freedesktop.DBus", "Hello")
 _IN_FLIGHT = 256
+_PID = struct.Struct("i")  # The first of a peer's credentials.
 _GLANCE_SECONDS = 0.05
 # Waking this process for each reply would cost the application a fifth of its time.
 _GATHER_SECONDS = 0.0004
@@ -64,6 +67,10 @@ class Connection:
 
     def fileno(self) -> int:
         return self._socket.fileno()
+
+    def peer_pid(self) -> int:
+        """The process at the other end."""
+        return int(_PID.unpack(self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _PID.size))[0])
 
     def close(self) -> None:
         self._socket.close()
@@ -164,8 +171,11 @@ class Connection:
             self._send()
             if readable:
                 return
-            if not patient(time.monotonic() - began):
+            if not patient(time.monotonic() - began) or self._peer_is_stopped():
                 raise SilenceError("no answer")
+
+    def _peer_is_stopped(self) -> bool:
+        return procfs.status(str(self.peer_pid()))[:1] == [b"T"]
 
 
 class _Turn:

@@ -8,6 +8,10 @@ MAX_BYTES = 16 * 2**20
 MAX_TEXT = 1_000_000
 MAX_SECONDS = 20
 
+# The worker's exit codes when asking again is of no use.
+SILENT_BUS = 3
+DESERTED_BUS = 4
+
 
 class Budget:
     """What is left of one read's limits, and whether anything was left out for them."""

@@ -11,23 +11,30 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from osw.errors import UnavailableError
+from osw.errors import PreconditionError
 from osw.scope import current_scope, holding
 from osw.v1.accessibility_pb2 import GetTerminalTextResponse, Tree, TreeOptions
+from osw_guest import processes
 from osw_guest.tree.area import Sight
-from osw_guest.tree.limits import MAX_SECONDS
+from osw_guest.tree.limits import DESERTED_BUS, MAX_SECONDS, SILENT_BUS
 from osw_guest.tree.lookout import Lookout
+from osw_guest.windows import Windows
 
 _HUNG_SECONDS = MAX_SECONDS + 10
 _GLANCE_SECONDS = 0.05
+_EXIT_SECONDS = 2
 
 
 class TreeReader:
-    """For any thread; reads take turns."""
+    """For any thread; reads take turns.
+
+    A read raises PreconditionError if the accessibility bus does not answer, and LimitError if the
+    desktop has no room for the worker. The next read tries afresh.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._lookout = Lookout()
+        self._lookout, self._windows = Lookout(), Windows()
         self._worker: subprocess.Popen[bytes] | None = None
 
     def prepare(self) -> None:
@@ -74,25 +81,43 @@ class TreeReader:
         if not self._worker:
             # No module of the user's, or in the current folder, may stand in for one of ours.
             command = [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", "osw_guest.tree.worker"]
-            self._worker = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            command += [str(window.pid) for window in self._windows.all()]
+            try:
+                self._worker = subprocess.Popen(
+                    command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                )
+            except OSError as error:
+                raise processes.refusal("the reader of the accessibility tree", error) from None
         return self._worker
 
     def _ask(self, request: Callable[[], dict[str, Any]]) -> bytes:
         """A worker that fails is replaced, and the new one, which relies on nothing, is asked once more."""
         for _ in range(2):
+            worker = self._started()
             try:
-                worker = self._started()
                 assert worker.stdin and worker.stdout
                 worker.stdin.write(json.dumps(request()).encode() + b"\n")
                 deadline = time.monotonic() + _HUNG_SECONDS
                 length = int.from_bytes(_read(worker.stdout.fileno(), 4, deadline), "little")
                 return _read(worker.stdout.fileno(), length, deadline)
             except (BrokenPipeError, EOFError):
+                with suppress(subprocess.TimeoutExpired):
+                    worker.wait(_EXIT_SECONDS)
                 self.close()
+                if worker.returncode == SILENT_BUS:
+                    break
+                if worker.returncode == DESERTED_BUS:
+                    raise PreconditionError(
+                        "There is no accessibility tree, because the open applications lost the "
+                        "accessibility bus when it ended; start them again, or revert the desktop."
+                    ) from None
             except BaseException:
                 self.close()  # Which also stops the work of a cancelled call.
                 raise
-        raise UnavailableError("The accessibility bus does not answer; revert the desktop.")
+        raise PreconditionError(
+            "There is no accessibility tree, because the desktop's accessibility bus does not answer; "
+            "start it again, or revert the desktop."
+        )
 
 
 def _read(descriptor: int, length: int, deadline: float) -> bytes:
