@@ -9,7 +9,7 @@ import json
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import chdir, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,6 @@ from benchmarks.harness import Row, Setting
 from benchmarks.metrics import compare
 from benchmarks.osworld_metrics import osworld
 from tests.support.media import prose, scene, triangle, write_pdf, write_tune, write_video
-
-MODULES = ("general", "chrome", "gimp", "others", "pdf", "thunderbird", "vlc", "vscode")
-LIBRARIES = (
-    "beautifulsoup4", "cssselect", "fastdtw", "formulas", "imagehash", "librosa", "lxml", "mutagen",
-    "opencv-python-headless", "openpyxl", "pdfplumber", "pillow", "pymupdf", "pypdf", "PyPDF2",
-    "python-docx", "pyyaml", "rapidfuzz", "scikit-image", "tldextract", "xmltodict", "borb<3", "pyacoustid",
-)  # fmt: skip
 
 Checks = Iterator[tuple[str, list[Any], dict[str, Any]]]
 """Each a metric, its sides and its options. No result has the same bytes as its gold."""
@@ -142,10 +135,7 @@ FAMILIES: list[tuple[Callable[[Path, int], Checks], str, tuple[int, ...]]] = [
 def measure(setting: Setting) -> Iterator[Row]:
     with (
         harness.services(setting),
-        # OSWorld's compare_zip_files writes into its working directory.
-        tempfile.TemporaryDirectory() as scratch,
-        chdir(scratch),
-        osworld("osworld-other", MODULES, LIBRARIES) if setting.peers else nullcontext() as peer,
+        osworld() if setting.peers else nullcontext() as peer,
     ):
         for checks, unit, (*sizes, largest) in FAMILIES:
             grown = largest * setting.scale

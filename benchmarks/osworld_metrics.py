@@ -1,52 +1,32 @@
-"""OSWorld's own metrics (desktop-env 1.0.2), in a process and an environment of their own."""
+"""OSWorld's own metrics (desktop-env 1.0.2), as `rescore --reference` runs them, on files of our own."""
 
-import json
-import subprocess
+import glob
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import peer_environment
-
-_LIBRARIES = (
-    "pandas==2.2.3", "openpyxl", "formulas", "xmltodict", "lxml", "cssselect", "rapidfuzz", "tldextract",
-    "python-docx", "python-pptx", "odfpy", "scikit-image", "pillow",
-)  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Outcome:
-    score: float | None
-    """None if the metric raised `error`."""
-    error: str
-    ms: float
+from osw_evaluator.osworld.process import MetricProcess, Outcome
 
 
 @dataclass(frozen=True)
 class OSWorld:
-    process: "subprocess.Popen[str]"
+    process: MetricProcess
     called: set[str] = field(default_factory=set)
 
     def score(self, func: str, sides: Sequence[Any], options: Mapping[str, Any]) -> Outcome:
-        """Only the call itself is timed, not imports or the way to the other process."""
-        assert self.process.stdin and self.process.stdout
+        """Each file goes with those that begin with its name, such as a workbook's printed sheets."""
         self.called.add(func)
-        print(json.dumps([func, sides, options], default=str), file=self.process.stdin, flush=True)
-        return Outcome(**json.loads(self.process.stdout.readline()))
+        values = [value for side in sides for value in (side if isinstance(side, list) else [side])]
+        paths = [value for value in values if isinstance(value, Path)]
+        files = [file for path in paths for file in path.parent.glob(f"{glob.escape(path.stem)}*")]
+        named = {file.as_posix().lstrip("/"): file for file in files if file.is_file()}
+        return self.process.score(func, sides, options, named)
 
 
 @contextmanager
-def osworld(
-    name: str = "osworld-office",
-    modules: Sequence[str] = ("table", "docs", "slides", "libreoffice"),
-    libraries: Sequence[str] = _LIBRARIES,
-) -> Iterator[OSWorld]:
-    """The metrics of some of its modules, given the libraries that those import."""
-    python = peer_environment(name, ["--no-deps", "desktop-env==1.0.2"], libraries) / "bin" / "python"
-    command = [python, "-I", Path(__file__).with_name("osworld_metrics_server.py"), *modules]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout
-        process.stdout.readline()  # Until then its imports would take a core from our first row.
+def osworld() -> Iterator[OSWorld]:
+    """One process for all calls, with room for the largest files that the benchmarks make."""
+    with MetricProcess(seconds=3600, memory_bytes=16 * 2**30) as process:
         yield OSWorld(process)

@@ -31,6 +31,8 @@ from osw_evaluator import preview, reference, requirements
 from osw_evaluator.evaluator import Bundle, Evaluator
 from osw_evaluator.findings import Finding
 from osw_evaluator.judgement import TaskError, UnsupportedError
+from osw_evaluator.osworld.episode import score_evidence
+from osw_evaluator.osworld.process import Outcome
 from osw_evaluator.plan import check_options, read_plan
 from osw_evaluator.rescoring import rescore
 from osw_evaluator.scoring import Operand
@@ -93,6 +95,18 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
         revised = _bundle(request.task) if request.HasField("task") else None
         verdict = rescore(self._evaluator, self._evaluator.blobs.get(request.evidence_sha256), revised)
         return scoring_pb2.RescoreResponse(verdict=_message(verdict))
+
+    def ScoreReference(
+        self, request: scoring_pb2.ScoreReferenceRequest, context: Any
+    ) -> scoring_pb2.ScoreReferenceResponse:
+        revised = _bundle(request.task) if request.HasField("task") else None
+        reference = score_evidence(
+            self._evaluator, self._evaluator.blobs.get(request.evidence_sha256), revised
+        )
+        return scoring_pb2.ScoreReferenceResponse(
+            episode=_reference_message("", reference.outcome),
+            checks=[_reference_message(func, outcome) for func, outcome in reference.checks],
+        )
 
     def Preview(self, request: scoring_pb2.PreviewRequest, context: Any) -> scoring_pb2.PreviewResponse:
         with _as_status(), self._evaluator.scratch() as root:
@@ -254,6 +268,13 @@ def _message(verdict: Verdict) -> task_pb2.Verdict:
         reason=_sendable(verdict.reason),
         notes=map(_sendable, verdict.notes),
         evidence_sha256=verdict.evidence,
+    )
+
+
+def _reference_message(func: str, outcome: Outcome) -> scoring_pb2.ReferenceScore:
+    state = "SCORED" if outcome.score is not None else "RAISED" if outcome.raised else "UNSCORABLE"
+    return scoring_pb2.ReferenceScore(
+        state=f"STATE_{state}", score=outcome.score, reason=_sendable(outcome.reason), func=func
     )
 
 

@@ -1,7 +1,7 @@
 """`osw-ctl rescore`: today's metrics on a finished run's evidence."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,47 +25,92 @@ def rescore(
             metavar="PATH", help="Revised tasks, whose rules and gold files to use; may be repeated."
         ),
     ] = None,
+    reference: Annotated[
+        bool, typer.Option("--reference", help="Also score with OSWorld's own metrics, and compare.")
+    ] = False,
     assets: Assets = None,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
     """Score a finished run again, with no desktop, and show what changed. The run is left as it is."""
+    from osw.cli.rescore_reference import add_reference, comparison
     from osw.client import connect
     from osw.evidence import FILE_NAME
-    from osw.runner.results import PRIVATE
     from osw.tasks import load_tasks
 
-    found = [path for path in folder.rglob(FILE_NAME) if PRIVATE not in path.relative_to(folder).parts]
-    archives = [folder] if folder.is_file() else sorted(found)
+    archives = [folder] if folder.is_file() else _finished(folder, FILE_NAME)
     if not archives:
         raise NotFoundError(f"There is no {FILE_NAME} under {folder}; name the --out folder of a run.")
     revised = {task.id: task for task in load_tasks(tasks or (), assets)}
     with connect() as client, time_limit(timeout):
         episodes = [_episode(client, archive, revised) for archive in archives]
+        data = {"episodes": episodes, "changed": sum(episode["changed"] for episode in episodes)}
+        lines = _changes(episodes)
+        if reference:
+            episodes += _without_evidence(folder, archives)
+            data["reference"] = summary = add_reference(client, episodes, revised)
+            lines += comparison(episodes, summary)
+    emit(as_json, data, "\n".join(lines))
+    if any(episode["error"] for episode in episodes):
+        raise typer.Exit(1)
 
+
+def _finished(folder: Path, name: str) -> list[Path]:
+    """The files of this name in a run's finished episodes."""
+    from osw.runner.results import PRIVATE
+
+    return sorted(path for path in folder.rglob(name) if PRIVATE not in path.relative_to(folder).parts)
+
+
+def _changes(episodes: Sequence[Mapping[str, Any]]) -> list[str]:
     changed = [episode for episode in episodes if episode["changed"]]
     rows = [
-        (Path(each["evidence"]).parent.name, _outcome(each["before"]), _outcome(each), each["reason"])
-        for each in changed
+        (each["name"], outcome_text(each["before"]), outcome_text(each), each["reason"]) for each in changed
     ]
-    errors = [episode["error"] for episode in episodes if episode["error"]]
+    errors = [printable(episode["error"]) for episode in episodes if episode["error"]]
     lines = [table(("TASK", "BEFORE", "NOW", "REASON"), rows)] if rows else []
-    lines += [*map(printable, errors), f"{len(episodes) - len(errors)} scored again, {len(changed)} changed"]
-    emit(as_json, {"episodes": episodes, "changed": len(changed)}, "\n".join(lines))
-    if errors:
-        raise typer.Exit(1)
+    return [*lines, *errors, f"{len(episodes) - len(errors)} scored again, {len(changed)} changed"]
+
+
+def _unscored(folder: Path) -> dict[str, Any]:
+    """The entry of the episode in `folder`, before anything is known of it."""
+    names = {"name": folder.name, "task_id": folder.name, "evidence": ""}
+    return {
+        **names,
+        "status": None,
+        "score": None,
+        "reason": "",
+        "before": None,
+        "changed": False,
+        "error": "",
+    }
+
+
+def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[str, Any]]:
+    """The run's other episodes, with their recorded outcomes. Totals that left them out would flatter."""
+    from osw.runner.results import RECORD, read_record
+
+    for place in sorted(
+        {path.parent for path in _finished(folder, RECORD)} - {each.parent for each in archives}
+    ):
+        try:
+            if record := read_record(place):
+                outcome = {"status": record.status, "score": record.score, "reason": record.reason}
+                yield {**_unscored(place), "task_id": record.task_id, **outcome, "before": outcome}
+        except (InvalidArgumentError, PreconditionError) as error:
+            yield {**_unscored(place), "error": str(error)}
 
 
 def _episode(client: "Client", archive: Path, revised: Mapping[str, "Task"]) -> dict[str, Any]:
     from osw.evidence import read_evidence
     from osw.scoring import rescore as score_again
 
-    episode = {"task_id": archive.parent.name, "evidence": str(archive), "changed": False, "error": ""}
+    episode = {**_unscored(archive.parent), "evidence": str(archive)}
     try:
         kept = read_evidence(archive)
         now = score_again(client, archive, revised.get(kept.task["id"]))
     except (InvalidArgumentError, LimitError, PreconditionError) as error:
-        return {**episode, "status": None, "score": None, "reason": "", "before": None, "error": str(error)}
+        return {**episode, "error": str(error)}
     before = kept.verdict
     same = now.status == before.status and math.isclose(now.score or 0, before.score or 0, abs_tol=1e-9)
     return {
@@ -80,5 +125,6 @@ def _episode(client: "Client", archive: Path, revised: Mapping[str, "Task"]) -> 
     }
 
 
-def _outcome(verdict: Mapping[str, Any]) -> str:
-    return str(verdict["status"]) if verdict["score"] is None else f"{verdict['score']:.4g}"
+def outcome_text(verdict: Mapping[str, Any]) -> str:
+    """Return the score, with enough digits to tell it from one close by, or else the status."""
+    return str(verdict["status"] or "damaged") if verdict["score"] is None else f"{verdict['score']:.7g}"

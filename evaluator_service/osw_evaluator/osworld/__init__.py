@@ -1,0 +1,1 @@
+"""Scoring evidence with OSWorld's own metrics, for a number that compares with published ones."""

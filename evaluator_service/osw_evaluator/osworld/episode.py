@@ -1,0 +1,113 @@
+"""The score that OSWorld would give an episode, from its evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from osw import evidence, operands
+from osw.errors import InvalidArgumentError
+from osw_evaluator import verdicts
+from osw_evaluator.evaluator import SIDE_NAMES, Bundle, Evaluator
+from osw_evaluator.judgement import TaskError
+from osw_evaluator.osworld.process import MetricProcess, Outcome, prepare
+from osw_evaluator.plan import read_plan
+from osw_evaluator.rescoring import _side
+from osw_evaluator.task_format import INFEASIBLE
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The episode's outcome, and that of each check that OSWorld would have reached, with its metric."""
+
+    outcome: Outcome
+    checks: list[tuple[str, Outcome]] = field(default_factory=list)
+
+
+def score_evidence(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Reference:
+    """Return what OSWorld's metrics make of an evidence file. A `revised` task brings new rules and gold.
+
+    Raises PreconditionError if those metrics cannot run here, and InvalidArgumentError for damaged evidence.
+    """
+    prepare()
+    kept = evidence.read_evidence(archive)
+    with evaluator.scratch() as root:
+        evidence.unpack(archive, root)
+        try:
+            return _score_episode(_revise(evaluator, kept, revised, root) if revised else kept, root)
+        except TaskError as error:
+            return Reference(Outcome(reason=str(error)))
+
+
+def _revise(evaluator: Evaluator, kept: evidence.Evidence, revised: Bundle, root: Path) -> evidence.Evidence:
+    plan = read_plan(revised.json)
+    plan.valid()
+    if not _shows_work(kept):
+        return replace(kept, task=plan.config)
+    checks = []
+    with evaluator.context(revised, None, root, scoring=True) as context:
+        for index, check in enumerate(plan.checks):
+            sides = [
+                _side(call, kept, index, True, context, root, f"revised/{index}/{name}")
+                for name, call in zip(SIDE_NAMES, check.getters, strict=False)
+            ]
+            checks.append(evidence.Check(check.func, check.options, sides, kept.verdict))
+    return replace(kept, task=plan.config, checks=checks)
+
+
+def _shows_work(kept: evidence.Evidence) -> bool:
+    """It does not if the getters never ran, or if the episode has no score because they ran too soon."""
+    too_soon = kept.verdict.score is None and all(check.verdict.score is not None for check in kept.checks)
+    return bool(kept.checks) and not too_soon
+
+
+def _score_episode(kept: evidence.Evidence, root: Path) -> Reference:
+    """As in OSWorld, the checks run in order until one decides the score, and one that raises leaves none."""
+    evaluator = kept.task["evaluator"]
+    if verdict := verdicts.without_checks(evaluator["func"] == INFEASIBLE, kept.gave_up):
+        return Reference(Outcome(score=verdict.score, reason=verdict.reason))
+    if not _shows_work(kept):
+        return Reference(
+            Outcome(reason=f"the evidence does not show the agent's work: {kept.verdict.reason}")
+        )
+    needs_all = evaluator.get("conj", "and") == "and"
+    checks = []
+    for check in kept.checks:
+        outcome = _score_check(check, root)
+        checks.append((check.func, outcome))
+        if outcome.score == (0 if needs_all else 1):
+            return Reference(Outcome(score=outcome.score), checks)
+        if outcome.raised:
+            break
+    for func, outcome in reversed(checks):
+        if outcome.score is None:
+            return Reference(Outcome(raised=outcome.raised, reason=f"{func}: {outcome.reason}"), checks)
+    scores = [outcome.score or 0.0 for _, outcome in checks]
+    return Reference(Outcome(score=sum(scores) / len(scores) if needs_all else max(scores)), checks)
+
+
+def _score_check(check: evidence.Check, root: Path) -> Outcome:
+    """What the agent did not leave is None, as it is from OSWorld's getters, and the metric decides."""
+    for side in check.sides:
+        if side.failure:
+            return Outcome(reason=f"its getter failed: {side.failure.reason}")
+        if "the limit of" in side.missing:  # It was there, and OSWorld would have read it.
+            return Outcome(reason=f"osw did not keep the result: {side.missing}")
+    values = [_as_osworld_gives(side, root) for side in check.sides]
+    with MetricProcess() as process:
+        return process.score(check.func, values, check.options, _files(check.sides, root))
+
+
+def _as_osworld_gives(side: evidence.Side, root: Path) -> object:
+    """Of several files, OSWorld gives only the first unless the task has `gives`, where osw may give all."""
+    value = operands.decode(side.value, root)
+    several = isinstance(side.getter.get("path"), list) and isinstance(value, list)
+    return value[0] if several and side.getter.get("gives") is None else value
+
+
+def _files(sides: Sequence[evidence.Side], root: Path) -> dict[str, Path]:
+    """Both sides' files go in one folder, where a test suite finds the agent's code, unless names clash."""
+    members = {member: operands.inside(root, member) for side in sides for member in side.files}
+    if absent := next((member for member, file in members.items() if not file.is_file()), None):
+        raise InvalidArgumentError(f"The evidence is damaged, as it lacks {absent}; run its task again.")
+    together = {member.split("/", 3)[-1]: file for member, file in members.items()}
+    return together if len(together) == len(members) else members
