@@ -24,21 +24,33 @@ def rescore(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Verd
             plan.valid()
             if verdict := verdicts.without_checks(not plan.checks, kept.gave_up):
                 return verdict
-            # The getters never ran, or ran too soon: no metric can mend that.
-            if kept.verdict.score is None and all(each.verdict.score is not None for each in kept.checks):
-                return kept.verdict
-            if not kept.checks and not revised:
+            if was_cut_short(kept) or (not kept.checks and not revised):
                 return kept.verdict
             checks = []
             for index, check in enumerate(plan.checks):
-                sides = [
-                    _side(call, kept, index, revised is not None, context, root, f"revised/{index}/{name}")
-                    for name, call in zip(SIDE_NAMES, check.getters, strict=False)
-                ]
+                sides = sides_again(check, kept, index, revised is not None, context, root)
                 checks.append(_earlier(check, sides, kept) or evaluator.judge(check, sides, root, context))
             return conclusion(plan, checks)
         except Exception as error:
             return verdicts.from_error(error)
+
+
+def was_cut_short(kept: evidence.Evidence) -> bool:
+    """Whether it has no score because its getters never ran or ran too soon. No metric can mend that."""
+    return kept.verdict.score is None and all(each.verdict.score is not None for each in kept.checks)
+
+
+def sides_again(
+    check: Check, kept: evidence.Evidence, index: int, revised: bool, context: Context, root: Path
+) -> list[evidence.Side]:
+    """Return the sides of the task's check `index`: the agent's from the evidence, and a revised task's anew.
+
+    Raises TaskError if the check asks for work that the evidence does not hold.
+    """
+    return [
+        _side(call, kept, index, revised, context, root, f"revised/{index}/{name}")
+        for name, call in zip(SIDE_NAMES, check.getters, strict=False)
+    ]
 
 
 def _side(

@@ -7,11 +7,11 @@ from pathlib import Path
 from osw import evidence, operands
 from osw.errors import InvalidArgumentError
 from osw_evaluator import verdicts
-from osw_evaluator.evaluator import SIDE_NAMES, Bundle, Evaluator
+from osw_evaluator.evaluator import Bundle, Evaluator
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.osworld.process import MetricProcess, Outcome, prepare
 from osw_evaluator.plan import read_plan
-from osw_evaluator.rescoring import _side
+from osw_evaluator.rescoring import sides_again, was_cut_short
 from osw_evaluator.task_format import INFEASIBLE
 
 
@@ -46,18 +46,13 @@ def _revise(evaluator: Evaluator, kept: evidence.Evidence, revised: Bundle, root
     checks = []
     with evaluator.context(revised, None, root, scoring=True) as context:
         for index, check in enumerate(plan.checks):
-            sides = [
-                _side(call, kept, index, True, context, root, f"revised/{index}/{name}")
-                for name, call in zip(SIDE_NAMES, check.getters, strict=False)
-            ]
+            sides = sides_again(check, kept, index, True, context, root)
             checks.append(evidence.Check(check.func, check.options, sides, kept.verdict))
     return replace(kept, task=plan.config, checks=checks)
 
 
 def _shows_work(kept: evidence.Evidence) -> bool:
-    """It does not if the getters never ran, or if the episode has no score because they ran too soon."""
-    too_soon = kept.verdict.score is None and all(check.verdict.score is not None for check in kept.checks)
-    return bool(kept.checks) and not too_soon
+    return bool(kept.checks) and not was_cut_short(kept)
 
 
 def _score_episode(kept: evidence.Evidence, root: Path) -> Reference:
