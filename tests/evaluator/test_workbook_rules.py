@@ -182,13 +182,13 @@ def conditional(kind, **keys):
     return Rule(kind, dxf=DifferentialStyle(fill=RED), **keys)
 
 
-# Friday to Monday.
 def test_a_date_far_out_of_range_scores_zero(book):
     result = book("a", [[-1e20]], lambda sheet: setattr(sheet["A1"], "number_format", "yyyy-mm-dd"))
     score = compare(result, book("b", [[1]]), "sheet_data")
-    assert (score.value, "a.xlsx is damaged" in score.reason) == (0, True)
+    assert (score.value, "A1 is -1e+20, expected 1" in score.reason) == (0, True)
 
 
+# Friday to Monday.
 DAYS = [[datetime.date(2024, 1, day), amount, name] for day, amount, name in
         [(5, 10, "Oar"), (6, 40, "keel"), (7, 20, "oar"), (8, 30, "Pier")]]  # fmt: skip
 

@@ -1,6 +1,7 @@
 """Office Open XML packages (xlsx, docx, pptx): parts, and the relationships that lead to them."""
 
 import posixpath
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,11 @@ from osw_evaluator.formats.zipped import Container
 from osw_evaluator.judgement import UnreadableError
 
 RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+
+# Strict Open XML has the same elements as the usual kind, in namespaces of its own.
+_STRICT = b"http://purl.oclc.org/ooxml/"
+_STRICT_NAMESPACE = re.compile(rb"""(xmlns(?::[\w.-]+)?\s*=\s*["'])%s(\w+)/""" % re.escape(_STRICT))
+_USUAL_NAMESPACE = rb"\1http://schemas.openxmlformats.org/\2/2006/"
 
 
 @dataclass(frozen=True)
@@ -38,14 +44,20 @@ class Part:
     def root(self) -> Element:
         # In Python 3.11 a cached_property has one lock for all instances, so two files would take turns.
         if self._root is None:
-            self._root = parse_xml(self.container.path, self.read())
+            self._root = self.parse(self.read())
         return self._root
+
+    def parse(self, xml: bytes) -> Element:
+        """The root of this part's XML, or of an abridged copy. Strict namespaces become the usual ones."""
+        if _STRICT in xml:
+            xml = _STRICT_NAMESPACE.sub(_USUAL_NAMESPACE, xml)
+        return parse_xml(self.container.path, xml)
 
     @cached_property
     def links(self) -> dict[str, Link]:
-        folder, file = posixpath.split(self.name)
+        folder, file = posixpath.split(self.name.replace("\\", "/"))
         name = posixpath.join(folder, "_rels", f"{file}.rels")
-        if name not in self.container:
+        if not self.container.spelling(name):
             return {}
         links = {}
         for entry in self._part(name).root:
@@ -78,7 +90,7 @@ class Part:
 
     def _part(self, name: str) -> "Part":
         if name not in self._known:
-            stored = name if name in self.container else unquote(name)
+            stored = self.container.spelling(name) or self.container.spelling(unquote(name)) or name
             self._known[name] = Part(self.container, stored, self._known)
         return self._known[name]
 

@@ -8,6 +8,8 @@ from lxml import etree
 from osw_evaluator.judgement import UnreadableError
 
 Element = etree._Element
+Units = dict[str, float]
+"""What one of each unit, such as "pt" or "%", is worth as a bare number."""
 
 # A tree takes about ten times the room of its text.
 MAX_XML_BYTES = 96 * 2**20
@@ -62,12 +64,17 @@ def attribute(element: Element | None, path: str, name: str = "val") -> str | No
     return None if found is None else found.get(name)
 
 
-def number(element: Element | None, name: str, default: float = 0) -> float:
+def number(element: Element | None, name: str, default: float = 0, units: Units | None = None) -> float:
+    """An attribute's number, which may end in one of `units`. Raises UnreadableError if it is no number."""
     text = None if element is None else element.get(name)
     if element is None or text is None:
         return default
+    digits, scale = text, 1.0
+    for unit, size in (units or {}).items():
+        if text.endswith(unit):
+            digits, scale = text.removesuffix(unit), size
     try:
-        value = float(text)
+        value = float(digits) * scale
     except ValueError:
         value = float("nan")
     if not abs(value) < 1e18:
@@ -75,8 +82,14 @@ def number(element: Element | None, name: str, default: float = 0) -> float:
     return value
 
 
-def integer(element: Element | None, name: str, default: int = 0) -> int:
-    return round(number(element, name, default))
+def integer(element: Element | None, name: str, default: int = 0, units: Units | None = None) -> int:
+    return round(number(element, name, default, units))
+
+
+def lengths(per_point: int) -> Units:
+    """The units that a length may be written in, for an attribute that otherwise counts parts of a point."""
+    points = {"pt": 1, "pc": 12, "pi": 12, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}
+    return {unit: size * per_point for unit, size in points.items()}
 
 
 def flag(element: Element | None, name: str, default: bool = False) -> bool:

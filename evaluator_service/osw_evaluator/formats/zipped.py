@@ -39,15 +39,24 @@ class Container:
         self.kind = kind
         self.content = path.read_bytes()
         self._archive = _checked_archive(path, BytesIO(self.content), kind)
+        self._spellings = {_folded(name): name for name in self._archive.namelist()}
 
     def __contains__(self, name: str) -> bool:
         return name in self._archive.NameToInfo
+
+    def spelling(self, name: str) -> str | None:
+        """The name of the member that is called this, though perhaps in another case or with backslashes."""
+        return name if name in self else self._spellings.get(_folded(name))
 
     def read(self, name: str) -> bytes:
         if name not in self:
             raise UnreadableError(self.path, f"is not {self.kind}: it has no {name}")
         with blaming(self.path):
             return self._archive.read(name)
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("\\", "/")
 
 
 @contextmanager

@@ -2,23 +2,15 @@
 
 import re
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from osw_evaluator.formats.opc import Part, open_package
-from osw_evaluator.formats.workbook.cells import Cell, ErrorValue, Value, column_number
-from osw_evaluator.formats.xml import Element, integer, parse_xml
+from osw_evaluator.formats.workbook.cells import Cell, Value
+from osw_evaluator.formats.workbook.dates import Calendar
+from osw_evaluator.formats.workbook.grid import read_grid
+from osw_evaluator.formats.xml import Element, flag, integer
 from osw_evaluator.judgement import UnreadableError
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineWorkbook
-
-# Values are held as a full grid from A1, so one far-away cell costs as much as a full sheet.
-MAX_GRID_CELLS = 10_000_000
-
-_FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]|\d{6})')  # Past column Z or row 99,999.
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>]{0,200}(?<!/)>(?!</)')
 _CELLS_START = re.compile(rb"<((?:\w+:)?sheetData)>")
 
 
@@ -54,10 +46,15 @@ class Workbook:
         return any(entry.get("name", "").lower() == name.lower() for entry in entries)
 
     @cached_property
-    def reader(self) -> "CalamineWorkbook":
-        from python_calamine import CalamineWorkbook
+    def calendar(self) -> Calendar:
+        from_1904 = flag(self.part.root.find("{*}workbookPr"), "date1904")
+        styles = self.optional_part("styles")
+        return Calendar(None if styles is None else styles.root, from_1904=from_1904)
 
-        return CalamineWorkbook.from_filelike(BytesIO(self.part.container.content))
+    def optional_part(self, kind: str) -> Part | None:
+        """Some programs refer to a part that they had no need to write."""
+        part = self.part.related(kind)
+        return part if part is not None and part.name in part.container else None
 
 
 class Sheet:
@@ -69,20 +66,7 @@ class Sheet:
     @cached_property
     def rows(self) -> list[list[Value]]:
         """The values from A1 on, in rows of one length. A formula gives the value that was saved with it."""
-        from python_calamine import CalamineError, CellError
-
-        has_errors = self._check_cells()
-        try:
-            sheet = self.book.reader.get_sheet_by_name(self.name, load_merged_cells=False)
-            if not has_errors:
-                return sheet.to_python(skip_empty_area=False)  # type: ignore[return-value]
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        except BaseException as error:
-            panicked = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported.
-            if not panicked and not isinstance(error, CalamineError | OSError | OverflowError):
-                raise
-            raise UnreadableError(self.book.path, f"is damaged ({error})") from error
-        return [[ErrorValue(v.value) if isinstance(v, CellError) else v for v in row] for row in rows]
+        return read_grid(self.name, self.part, self.book.optional_part("sharedStrings"), self.book.calendar)
 
     @property
     def last(self) -> Cell:
@@ -101,17 +85,4 @@ class Sheet:
         xml = self.part.read()
         if start := _CELLS_START.search(xml):
             xml = xml[: start.end()] + xml[xml.rfind(b"</" + start[1]) :]
-        return parse_xml(self.book.path, xml)
-
-    def _check_cells(self) -> bool:
-        """Refuse a grid that is too large before it is built; say whether any cell may hold an error."""
-        xml = self.part.read()
-        if _FAR_CELL.search(xml) and (filled := _FILLED_CELL.findall(xml)):
-            columns, rows = map(set, zip(*filled, strict=True))
-            last = Cell(max(map(int, rows)), max(column_number(name.decode()) for name in columns))
-            if last.row * last.column > MAX_GRID_CELLS:
-                problem = (
-                    f"has values as far as {self.name}!{last}, past the limit of {MAX_GRID_CELLS:,} cells"
-                )
-                raise UnreadableError(self.book.path, problem)
-        return b"#" in xml
+        return self.part.parse(xml)

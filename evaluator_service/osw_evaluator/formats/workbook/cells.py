@@ -10,9 +10,9 @@ from osw_evaluator.formats.xml import Element, malformed
 
 LAST_ROW = 1_048_576
 LAST_COLUMN = 16_384
+EPOCH = datetime.datetime(1899, 12, 30)
 
 _CORNER = re.compile(r"\$?([A-Z]{1,3})?\$?([1-9][0-9]{0,6})?")
-_EPOCH = datetime.datetime(1899, 12, 30)
 _DAY = datetime.timedelta(days=1)
 
 
@@ -34,16 +34,16 @@ Value = Plain | datetime.date | datetime.time | datetime.timedelta
 def plain(value: Value) -> Plain:
     """The value with no regard to its number format: a date or a time is a count of days."""
     if isinstance(value, datetime.time):
-        value = datetime.datetime.combine(_EPOCH, value)
+        value = datetime.datetime.combine(EPOCH, value)
     if isinstance(value, datetime.datetime):
-        return (value.replace(tzinfo=None) - _EPOCH) / _DAY
+        return (value.replace(tzinfo=None) - EPOCH) / _DAY
     if isinstance(value, datetime.date):
-        return (value - _EPOCH.date()) / _DAY
+        return (value - EPOCH.date()) / _DAY
     return value / _DAY if isinstance(value, datetime.timedelta) else value
 
 
 def date_of(days: float) -> datetime.datetime:
-    return _EPOCH + days * _DAY
+    return EPOCH + days * _DAY
 
 
 def column_name(column: int) -> str:

@@ -9,6 +9,7 @@ from osw_evaluator.formats.color import BLACK, WHITE, Color, hex_color, theme_co
 from osw_evaluator.formats.workbook.book import Sheet, Workbook
 from osw_evaluator.formats.workbook.cells import Cell, areas_of, column_number
 from osw_evaluator.formats.workbook.conditions import Condition
+from osw_evaluator.formats.workbook.dates import format_codes
 from osw_evaluator.formats.workbook.layout import merges
 from osw_evaluator.formats.xml import Element, attribute, flag, integer, local_name, malformed, number
 
@@ -116,6 +117,7 @@ class _StyleTable:
         self._book = book
         root = book.part.related_root("styles")
         self._lists = {} if root is None else {local_name(each): each for each in root}
+        self._format_codes = format_codes(root)
 
     def cell_style(self, index: str) -> Style:
         if "cellXfs" not in self._lists:
@@ -124,7 +126,7 @@ class _StyleTable:
         return {
             **self._font(self._entry("fonts", integer(style, "fontId"))),
             **self._fill(self._entry("fills", integer(style, "fillId")), conditional=False),
-            "number_format": self._number_format(integer(style, "numFmtId")),
+            "number_format": self._format_codes.get(integer(style, "numFmtId")),
         }
 
     def changes(self, index: int) -> Style:
@@ -143,12 +145,6 @@ class _StyleTable:
         if name not in self._lists or not 0 <= index < len(self._lists[name]):
             raise malformed(self._book.part.root, f"uses a style that is not in its {name}")
         return self._lists[name][index]
-
-    def _number_format(self, key: int) -> str | None:
-        from openpyxl.styles.numbers import BUILTIN_FORMATS
-
-        own = attribute(self._lists.get("numFmts"), f"*[@numFmtId='{key}']", "formatCode")
-        return own or BUILTIN_FORMATS.get(key)
 
     def _font(self, font: Element) -> Style:
         style: Style = {}

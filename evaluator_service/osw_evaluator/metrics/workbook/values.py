@@ -20,6 +20,7 @@ from osw_evaluator.rules import Rule
 
 # "417" may stand for 417, but "00417" says something that the number does not.
 _NUMERAL = re.compile(r" *[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)? *")
+_LINE_BREAK = re.compile(r"\r\n?")
 
 
 class SheetNames(TableRule):
@@ -79,6 +80,8 @@ class SheetData(PairRule):
             rounded_alike = abs(a - b) * scale <= 1 and round(a * scale, 0) == round(b * scale, 0)
             return rounded_alike or math.isclose(a, b, rel_tol=1e-14)  # Calc saves 15 digits.
         if isinstance(a, str) and isinstance(b, str):
+            if a != b:  # Calc saves every kind of line break as a line feed.
+                a, b = _LINE_BREAK.sub("\n", a), _LINE_BREAK.sub("\n", b)
             return a.lower() == b.lower() if self.ignore_case else a == b
         if isinstance(a, ErrorValue) or isinstance(b, ErrorValue):
             # Calc and Excel give different codes to one failure.
