@@ -1,6 +1,6 @@
 """A deck's slides and their shapes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +9,12 @@ from osw_evaluator.formats.color import Color
 from osw_evaluator.formats.deck.text import Format, Inheritance, Paragraph, paragraphs, plain_text
 from osw_evaluator.formats.deck.theme import A, P, Theme
 from osw_evaluator.formats.opc import RELATIONSHIP, Part, open_package
-from osw_evaluator.formats.xml import Element, child, integer, local_name, malformed, required
+from osw_evaluator.formats.xml import Element, child, integer, lengths, local_name, malformed, required
 from osw_evaluator.judgement import UnreadableError
 
 _SHAPES = tuple(P + name for name in ("sp", "pic", "grpSp", "graphicFrame", "cxnSp"))
+_ALTERNATIVES = "{http://schemas.openxmlformats.org/markup-compatibility/2006}AlternateContent"
+_EMU = lengths(12_700)
 _ON_MASTER = {"ctrTitle": "title", "title": "title", "dt": "dt", "ftr": "ftr", "sldNum": "sldNum"}
 _MASTER_STYLES = {"title": "titleStyle", "body": "bodyStyle"}
 
@@ -26,10 +28,30 @@ class Box(NamedTuple):
     height: int
 
 
+def _check_known(elements: Iterable[Element], namespace: str) -> None:
+    """Refuse what is in another namespace: it would read as empty, and equal all else that does."""
+    for element in elements:
+        if not str(element.tag).startswith(namespace):
+            raise malformed(element, "is of an unknown kind of XML")
+
+
+def _shapes_in(group: Element) -> Iterator[Element]:
+    for each in group:
+        if each.tag != _ALTERNATIVES:
+            _check_known([each], P)
+            if each.tag in _SHAPES:
+                yield each
+        # Ink and the like count as the plain shapes that stand in for them. An equation's stand-in is a
+        # picture that each application draws in its own way.
+        elif (plain := child(each, "{*}Fallback")) is not None and each.find(".//{*}oMath") is None:
+            yield from _shapes_in(plain)
+
+
 class Deck:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.part = open_package(path, "a pptx deck", "presentation")
+        _check_known([self.part.root], P)
         self._pages: dict[Part, Page] = {}
         self.slides = [
             self.page(self.part.follow(each)) for each in self.part.root.iterfind(f"{P}sldIdLst/*")
@@ -92,7 +114,7 @@ class Page:
     @cached_property
     def shapes(self) -> list["Shape"]:
         tree = required(self.part.root, f"{P}cSld/{P}spTree")
-        return [Shape(self, each) for each in tree.iterchildren(*_SHAPES)]
+        return [Shape(self, each) for each in _shapes_in(tree)]
 
     @property
     def background(self) -> Color | str | None:
@@ -128,6 +150,8 @@ class Shape:
         self._about = child(element, "*")
         self._settings = next(element.iterchildren(P + "spPr", P + "grpSpPr"), element)
         self.placeholder = child(child(self._about, P + "nvPr"), P + "ph")
+        _check_known(element.iterfind(P + "txBody/*"), A)
+        _check_known(element.iterchildren("{*}graphic"), A)
 
     @property
     def name(self) -> str:
@@ -151,7 +175,8 @@ class Shape:
     @cached_property
     def members(self) -> list["Shape"]:
         """The shapes of a group."""
-        return [Shape(self._page, each) for each in self._element.iterchildren(*_SHAPES)]
+        members = _shapes_in(self._element) if self._element.tag == P + "grpSp" else ()
+        return [Shape(self._page, each) for each in members]
 
     def walk(self) -> Iterator["Shape"]:
         yield self
@@ -164,7 +189,23 @@ class Shape:
         if frame is None and self._model:
             return self._model.box
         corner, size = child(frame, A + "off"), child(frame, A + "ext")
-        return Box(integer(corner, "x"), integer(corner, "y"), integer(size, "cx"), integer(size, "cy"))
+        left, top = (integer(corner, name, units=_EMU) for name in "xy")
+        return Box(left, top, *(integer(size, name, units=_EMU) for name in ("cx", "cy")))
+
+    @property
+    def grid_box(self) -> Box | None:
+        """For a table, its box as its columns and rows set it, before its text makes any row taller."""
+        if self._table is None:
+            return None
+        columns, rows = self._table.iterfind(f"{A}tblGrid/{A}gridCol"), self._table.iterchildren(A + "tr")
+        return self.box._replace(
+            width=sum(integer(column, "w", units=_EMU) for column in columns),
+            height=sum(integer(row, "h", units=_EMU) for row in rows),
+        )
+
+    @property
+    def saved_by_impress(self) -> bool:
+        return self._page.deck.saved_by_impress
 
     @property
     def fitted(self) -> tuple[str, ...]:
@@ -172,7 +213,7 @@ class Shape:
         if self.members:
             return min((member.fitted for member in self.members), key=len)
         body = child(child(self._element, P + "txBody"), A + "bodyPr")
-        if body is None or child(body, A + "spAutoFit") is None or not self._page.deck.saved_by_impress:
+        if body is None or child(body, A + "spAutoFit") is None or not self.saved_by_impress:
             return ()
         return ("width", "height") if body.get("wrap") == "none" else ("height",)
 
@@ -195,11 +236,14 @@ class Shape:
     def text(self) -> str:
         return "\n".join(paragraph.text for paragraph in self.paragraphs)
 
+    @property
+    def _table(self) -> Element | None:
+        return child(child(child(self._element, A + "graphic"), A + "graphicData"), A + "tbl")
+
     @cached_property
     def table(self) -> list[list[list[Paragraph]]] | None:
         """The rows of cells, if it is a table."""
-        table = child(child(child(self._element, A + "graphic"), A + "graphicData"), A + "tbl")
-        if table is None:
+        if (table := self._table) is None:
             return None
         styled = table.find(f"{A}tblPr/{A}tableStyleId") is not None
         inheritance = self._inheritance([{"color": None, "bold": None} if styled else None])

@@ -87,7 +87,8 @@ class Inheritance:
 
 
 _SWITCHES: dict[str, tuple[str, Callable[[Element, str], object]]] = {
-    "sz": ("size", lambda element, name: number(element, name) / 100),
+    # Impress keeps a size in hundredths of a millimetre, and saves 16.8 pt as 16.79.
+    "sz": ("size", lambda element, name: round(number(element, name) / 100, 1)),
     "b": ("bold", flag),
     "i": ("italic", flag),
     "u": ("underline", Element.get),
@@ -96,7 +97,7 @@ _SWITCHES: dict[str, tuple[str, Callable[[Element, str], object]]] = {
 
 
 def paragraphs(body: Element | None, inheritance: Inheritance) -> list[Paragraph]:
-    """A shape with no text body has one empty paragraph, as it does once it is edited."""
+    """Without empty ones at the end, which Impress drops. A shape with no text has one empty paragraph."""
     levels: dict[int, Format] = {}
     found = []
     for element in () if body is None else body.iterchildren(A + "p"):
@@ -112,6 +113,8 @@ def paragraphs(body: Element | None, inheritance: Inheritance) -> list[Paragraph
                 format["font"] = inheritance.theme.font(format["font"])
                 runs.append(Run(text, format, part.tag == A + "fld"))
         found.append(Paragraph(plain_text(element), runs, level, base["alignment"], base["bullet"]))
+    while found and not found[-1].text:
+        found.pop()
     return found or [Paragraph("", [], 0, "l", "none")]
 
 

@@ -1,5 +1,7 @@
 """A master's colours and fonts."""
 
+import colorsys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from osw_evaluator.formats.color import BLACK, WHITE, Color, hex_color, theme_colors
@@ -10,6 +12,7 @@ A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 
 _WHOLE = 100_000
+_FULL_TURN = 21_600_000
 _GAMMA = 2.3  # As LibreOffice has it, so that a shade matches what it saves.
 _USUAL_ROLES = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
 
@@ -38,7 +41,7 @@ class Theme:
         choice = holder[0]
         color = self._base(choice, roles)
         for change in choice if color else ():
-            color = color and _changed(color, local_name(change), number(change, "val") / _WHOLE)
+            color = color and _changed(color, local_name(change), _share(change, "val"))
         return color
 
     def is_plain_background(self, index: int) -> bool:
@@ -54,12 +57,22 @@ class Theme:
                 return self.named(choice.get("val", ""), roles)
             case "sysClr":
                 return hex_color(choice, choice.get("lastClr", "000000"))
+            case "scrgbClr":
+                return _from_light(_share(choice, channel) for channel in "rgb")
+            case "hslClr":
+                hue = number(choice, "hue") / _FULL_TURN
+                return _from_shares(colorsys.hls_to_rgb(hue, _share(choice, "lum"), _share(choice, "sat")))
             case "prstClr":
                 from PIL.ImageColor import getrgb
 
                 with suppress(ValueError):
                     return Color(getrgb(choice.get("val", ""))[:3])
         return None
+
+
+def _share(element: Element, name: str) -> float:
+    """A percentage, with 1 for the whole. Strict Open XML writes "75%" where others write "75000"."""
+    return number(element, name, units={"%": _WHOLE / 100}) / _WHOLE
 
 
 def _changed(color: Color, change: str, amount: float) -> Color:
@@ -71,5 +84,14 @@ def _changed(color: Color, change: str, amount: float) -> Color:
         return color
     amount = min(max(amount, 0), 1)
     light = ((channel / 255) ** _GAMMA * amount + (1 - amount) * (change == "tint") for channel in color.rgb)
-    red, green, blue = (round(255 * each ** (1 / _GAMMA)) for each in light)
+    return _from_light(light)
+
+
+def _from_light(light: Iterable[float]) -> Color:
+    """From how much red, green and blue light there is, each from 0 to 1."""
+    return _from_shares(max(each, 0) ** (1 / _GAMMA) for each in light)
+
+
+def _from_shares(channels: Iterable[float]) -> Color:
+    red, green, blue = (round(255 * min(max(each, 0), 1)) for each in channels)
     return Color((red, green, blue), computed=True)

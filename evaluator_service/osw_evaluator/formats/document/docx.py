@@ -1,174 +1,40 @@
-"""Word documents. Formatting is what a reader sees, whether it is set directly or through a style."""
+"""Word documents: their text, tables, pictures and sections."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
-from osw_evaluator.formats.color import BLACK, Color, hex_color
-from osw_evaluator.formats.document.word_styles import VAL, Styles, W, style_name
+from osw_evaluator.formats.document.word_styles import VAL, Styles, W
+from osw_evaluator.formats.document.word_text import MAY_LOWER, TWIPS, Paragraph, Run, children
 from osw_evaluator.formats.opc import RELATIONSHIP, Part, open_package
-from osw_evaluator.formats.xml import Element, child, flag, integer, number, required
+from osw_evaluator.formats.xml import Element, child, integer, required
 
 _MAX_COLUMNS = 1024
-_P, _R, _T, _BR, _TBL, _TR, _TC = (W + name for name in ("p", "r", "t", "br", "tbl", "tr", "tc"))
-# Elements that only wrap what is in them. Deleted text and text boxes are not among them.
-_WRAPPERS = {
-    W + name
-    for name in (
-        "hyperlink",
-        "ins",
-        "moveTo",
-        "smartTag",
-        "fldSimple",
-        "sdt",
-        "sdtContent",
-        "customXml",
-        "dir",
-        "bdo",
-    )
-}
-_RUN_SETTINGS, _RUN_STYLE = W + "rPr", W + "rStyle"
-_MAY_LOWER = (W + "vertAlign", _RUN_STYLE)
-_CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "cr": "\n", W + "noBreakHyphen": "-"}
+_P, _BR, _TBL, _TR, _TC = (W + name for name in ("p", "br", "tbl", "tr", "tc"))
 # The runs that do not themselves name the font $font.
 _NOT_SET_IN = "descendant::w:r[not(w:rPr/w:rFonts[@w:ascii = $font and not(@w:asciiTheme)])]"
-_SIDES = {"start": "left", "end": "right"}
 
 
-def _children(parent: Element, tag: str) -> Iterator[Element]:
-    for each in parent:
-        found = each.tag
-        if found == tag:
-            yield each
-        elif found in _WRAPPERS:
-            yield from _children(each, tag)
+class TableCell(NamedTuple):
+    text: str
+    span: int
+    """How many columns it covers."""
 
 
-def _text(run: Element) -> str:
-    text = ""
-    for part in run:
-        tag = part.tag
-        if tag == _T:
-            text += part.text or ""
-        elif tag == _BR:
-            text += "\n" if part.get(W + "type", "textWrapping") == "textWrapping" else ""
-        else:
-            text += _CHARACTERS.get(str(tag), "")
-    return text
+class Table(NamedTuple):
+    rows: list[list[TableCell]]
+    joined: bool
+    """Whether the file holds it as several tables that touch."""
+
+    def texts(self, *, spread: bool) -> list[list[str]]:
+        """A merged cell's text stands in each row that it covers, and if `spread`, in each column."""
+        return [_spread(row) if spread else [cell.text for cell in row] for row in self.rows]
 
 
-class Run:
-    """A stretch of text with one format."""
-
-    def __init__(self, element: Element, text: str, paragraph: "Paragraph") -> None:
-        self.text = text
-        self._paragraph = paragraph
-        first = element[0]
-        self._own = {each.tag: each for each in first} if first.tag == _RUN_SETTINGS else {}
-
-    def _inherited(self, name: str) -> list[Element]:
-        style = self._own.get(_RUN_STYLE)
-        return self._paragraph.styles.settings(
-            "rPr", name, None if style is None else style.get(VAL), self._paragraph.style
-        )
-
-    def _setting(self, name: str) -> Element | None:
-        own = self._own.get(W + name)
-        return next(iter(self._inherited(name)), None) if own is None else own
-
-    def _is_on(self, name: str) -> bool:
-        setting = self._setting(name)
-        return setting is not None and flag(setting, VAL, True)
-
-    @property
-    def italic(self) -> bool:
-        return self._is_on("i")
-
-    @property
-    def italic_by_style(self) -> bool:
-        """Italic through its paragraph's style, with nothing of its own to say so."""
-        return self.italic and not self._own.keys() & {W + "i", _RUN_STYLE}
-
-    @property
-    def struck(self) -> bool:
-        return self._is_on("strike")
-
-    @property
-    def subscript(self) -> bool:
-        """Lowered against the rest of its line, which a paragraph's style cannot do."""
-        setting = self._setting("vertAlign") if self._own.keys() & _MAY_LOWER else None
-        return setting is not None and setting.get(VAL) == "subscript"
-
-    @property
-    def points(self) -> float:
-        return number(self._setting("sz"), VAL, 20) / 2
-
-    @property
-    def color(self) -> Color:
-        setting = self._setting("color")
-        if setting is None or setting.get(VAL, "auto") == "auto":
-            return BLACK
-        return hex_color(setting, setting.get(VAL, ""))
-
-    @property
-    def font(self) -> str | None:
-        return self._font([self._own.get(W + "rFonts")]) or self._font(self._inherited("rFonts"))
-
-    def _font(self, settings: Iterable[Element | None]) -> str | None:
-        for fonts in settings:
-            if fonts is None:
-                continue
-            if role := fonts.get(W + "asciiTheme"):
-                return self._paragraph.styles.theme_font(role)
-            if name := fonts.get(W + "ascii"):
-                return name
-        return None
-
-
-class Paragraph:
-    def __init__(self, element: Element, styles: Styles) -> None:
-        self._element = element
-        self.styles = styles
-        self._runs = [(run, _text(run)) for run in _children(element, _R)]
-        self.text = "".join([text for _, text in self._runs])
-
-    @property
-    def runs(self) -> list[Run]:
-        """Those with something to see."""
-        return [Run(run, text, self) for run, text in self._runs if text.strip()]
-
-    @cached_property
-    def style(self) -> str | None:
-        return style_name(child(self._element, W + "pPr"), "pStyle")
-
-    def _settings(self, name: str) -> Iterator[Element]:
-        if (own := child(child(self._element, W + "pPr"), W + name)) is not None:
-            yield own
-        yield from self.styles.settings("pPr", name, None, self.style)
-
-    @property
-    def alignment(self) -> str:
-        side = next((each.get(VAL, "") for each in self._settings("jc")), "left")
-        return _SIDES.get(side, side)
-
-    @property
-    def line_spacing(self) -> str:
-        """In lines, such as "1.5", or fixed, such as "14 pt"."""
-        for spacing in self._settings("spacing"):
-            if spacing.get(W + "line") is not None:
-                height = number(spacing, W + "line")
-                in_lines = spacing.get(W + "lineRule", "auto") == "auto"
-                return f"{round(height / 240, 2):g}" if in_lines else f"{height / 20:g} pt"
-        return "1"
-
-    @property
-    def tab_stops(self) -> list[tuple[str, int]]:
-        """The paragraph's own stops that do something: their alignment, and their place in twips."""
-        tabs = self._element.iterfind(f"{W}pPr/{W}tabs/{W}tab")
-        stops = [(_SIDES.get(side := tab.get(VAL, ""), side), integer(tab, W + "pos")) for tab in tabs]
-        return [stop for stop in stops if stop[0] != "clear" and stop != ("left", 0)]
+def _spread(row: list[TableCell]) -> list[str]:
+    return [cell.text for cell in row for _ in range(cell.span)]
 
 
 class Docx:
@@ -181,23 +47,23 @@ class Docx:
     @cached_property
     def paragraphs(self) -> list[Paragraph]:
         """Those outside tables."""
-        return [Paragraph(each, self._styles) for each in _children(self._body, _P)]
+        return [Paragraph(each, self._styles) for each in children(self._body, _P)]
 
     @cached_property
     def table_paragraphs(self) -> list[Paragraph]:
         return [Paragraph(each, self._styles) for each in self._in_tables()]
 
     def _in_tables(self) -> Iterator[Element]:
-        cells = (cell for table in _children(self._body, _TBL) for cell in table.iter(_TC))
-        return (each for cell in cells for each in _children(cell, _P))
+        cells = (cell for table in children(self._body, _TBL) for cell in table.iter(_TC))
+        return (each for cell in cells for each in children(cell, _P))
 
     def _everywhere(self) -> Iterator[Element]:
-        return chain(_children(self._body, _P), self._in_tables())
+        return chain(children(self._body, _P), self._in_tables())
 
     @property
     def first_paragraph(self) -> Paragraph | None:
         """The first with any text, outside tables."""
-        paragraphs = (Paragraph(each, self._styles) for each in _children(self._body, _P))
+        paragraphs = (Paragraph(each, self._styles) for each in children(self._body, _P))
         return next((each for each in paragraphs if each.text.strip()), None)
 
     @property
@@ -213,7 +79,7 @@ class Docx:
 
     def subscripts(self) -> Iterator[tuple[str, str]]:
         """For each subscript, the text before it in its paragraph, and its own. Both are without spaces."""
-        marks = self._body.iter(*_MAY_LOWER)
+        marks = self._body.iter(*MAY_LOWER)
         for element in dict.fromkeys(paragraph for mark in marks for paragraph in mark.iterancestors(_P)):
             before = ""
             for lowered, runs in groupby(
@@ -231,42 +97,50 @@ class Docx:
 
     @property
     def table_texts(self) -> list[str]:
-        return [paragraph.text for paragraph in self.table_paragraphs]
+        """The text of each paragraph in tables, without spaces at its end, which Writer may drop."""
+        return [paragraph.text.rstrip(" ") for paragraph in self.table_paragraphs]
 
     @property
     def table_count(self) -> int:
-        return sum(1 for _ in _children(self._body, _TBL))
+        return len(self._touching_tables)
+
+    @cached_property
+    def _touching_tables(self) -> list[list[Element]]:
+        """The tables, in groups with no paragraph between them. Writer saves such a group as one table."""
+        blocks = groupby(children(self._body, _TBL, _P), key=lambda block: block.tag)
+        return [list(group) for tag, group in blocks if tag == _TBL]
 
     @property
-    def tables(self) -> list[list[list[str]]]:
-        """Each table's rows. A merged cell's text stands in every place that it covers."""
-        return [self._grid(table) for table in _children(self._body, _TBL)]
+    def tables(self) -> list[Table]:
+        """Tables that touch count as one."""
+        return [
+            Table([row for table in group for row in self._rows(table)], joined=len(group) > 1)
+            for group in self._touching_tables
+        ]
 
-    def _grid(self, table: Element) -> list[list[str]]:
-        rows: list[list[str]] = []
-        for row in _children(table, _TR):
-            above, texts = rows[-1] if rows else [], list[str]()
-            for cell in _children(row, _TC):
-                text = "\n".join(Paragraph(each, self._styles).text for each in _children(cell, _P))
-                span = 1
-                for setting in cell.iter(W + "gridSpan", W + "vMerge"):
-                    if next(setting.iterancestors(_TC)) is not cell:
-                        break  # It belongs to a table inside this cell.
-                    if setting.tag == W + "gridSpan":
-                        span = min(integer(setting, VAL, 1), _MAX_COLUMNS)
-                    elif setting.get(VAL) != "restart" and len(texts) < len(above):
-                        text = above[len(texts)]
-                texts += [text] * span
-            rows.append(texts)
-        return rows
+    def _rows(self, table: Element) -> Iterator[list[TableCell]]:
+        above: list[str] = []
+        for row in children(table, _TR):
+            cells, column = [], 0
+            for cell in children(row, _TC):
+                lines = (Paragraph(each, self._styles).text.rstrip(" ") for each in children(cell, _P))
+                text, settings = "\n".join(lines), child(cell, W + "tcPr")
+                merge = child(settings, W + "vMerge")
+                if merge is not None and merge.get(VAL) != "restart" and column < len(above):
+                    text = above[column]
+                span = min(integer(child(settings, W + "gridSpan"), VAL, 1), _MAX_COLUMNS)
+                cells.append(TableCell(text, span))
+                column += span
+            above = _spread(cells)
+            yield cells
 
     @property
     def pictures(self) -> list[bytes]:
-        """The files of the pictures that the body shows, each once."""
+        """The files of the pictures that the body shows, each once: Writer saves equal ones as one."""
         uses = [(each, "embed") for each in self._body.iter("{*}blip")]
         uses += [(each, "id") for each in self._body.iter("{*}imagedata")]
         parts = [self._part.follow(each, name) for each, name in uses if each.get(RELATIONSHIP + name)]
-        return [part.read() for part in dict.fromkeys(parts)]
+        return list(dict.fromkeys(part.read() for part in dict.fromkeys(parts)))
 
     @property
     def page_breaks(self) -> int:
@@ -278,8 +152,8 @@ class Docx:
         """Between the first section's margins, in twips."""
         section = next(self._body.iter(W + "sectPr"), self._body)
         margins = section.find(W + "pgMar")
-        page = integer(section.find(W + "pgSz"), W + "w", 12240)
-        return max(page - integer(margins, W + "left", 1440) - integer(margins, W + "right", 1440), 1)
+        page = integer(section.find(W + "pgSz"), W + "w", 12240, TWIPS)
+        return max(page - sum(integer(margins, W + side, 1440, TWIPS) for side in ("left", "right")), 1)
 
     @property
     def footer_fields(self) -> list[set[str]]:

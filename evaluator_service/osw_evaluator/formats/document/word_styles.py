@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from osw_evaluator.formats.opc import Part
-from osw_evaluator.formats.xml import Element, attribute, child, flag, parse_xml
+from osw_evaluator.formats.xml import Element, attribute, child, flag
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 VAL = W + "val"
@@ -53,7 +53,7 @@ class Styles:
             for piece in pieces
             if not piece.lstrip().startswith(_TABLE_STYLE) or piece.count(b"<w:style ") > 1
         )
-        return parse_xml(part.container.path, _STYLE_END.join(kept))
+        return part.parse(_STYLE_END.join(kept))
 
     @cached_property
     def _styles(self) -> dict[str | None, Element]:

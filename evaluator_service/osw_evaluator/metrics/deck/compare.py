@@ -1,5 +1,6 @@
 """Holding one deck against another, slide by slide and shape by shape."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,14 @@ from osw_evaluator.formats.color import BLACK, WHITE
 from osw_evaluator.formats.deck.slides import Deck, Page, Shape
 from osw_evaluator.formats.deck.text import Paragraph
 from osw_evaluator.formats.embedded import look_alike
-from osw_evaluator.judgement import Score
+from osw_evaluator.judgement import Score, UnreadableError
 from osw_evaluator.metrics.deck.placement import Placement
 from osw_evaluator.metrics.runs import side_by_side
 from osw_evaluator.registry import metric
 from osw_evaluator.rules import brief, first_problem
 
 _RUN_FORMATS = ("font", "size", "bold", "italic", "color", "underline", "strike")
+_TABS_APART = re.compile(r"\t|[^\t]+")
 
 
 @metric
@@ -82,7 +84,10 @@ def compare_pptx_files(
         picture_right=examine_right_position,
         picture_up=examine_top_position,
     )
-    gold, deck = Deck(expected), Deck(result)
+    gold = Deck(expected)
+    if not gold.slides:
+        raise UnreadableError(expected, "has no slides")
+    deck = Deck(result)
     comparison = _Comparison({name for name, examined in aspects.items() if examined}, placement)
     return first_problem(comparison.decks(deck, gold), "every slide matches")
 
@@ -160,10 +165,15 @@ class _Comparison:
                         yield from _differ(
                             f"`{name}` of {brief(run.text)}", run.format[name], model.format[name]
                         )
-            if "runs" in self.examined and len(ours.runs) != len(theirs.runs):
-                yield from _differ(
-                    f"the number of runs in {brief(ours.text)}", len(ours.runs), len(theirs.runs)
-                )
+            if "runs" in self.examined and (count := _run_count(ours)) != (
+                wanted_count := _run_count(theirs)
+            ):
+                yield from _differ(f"the number of runs in {brief(ours.text)}", count, wanted_count)
+
+
+def _run_count(paragraph: Paragraph) -> int:
+    """Each tab counts as a run of its own, since Impress saves it as one."""
+    return sum(len(_TABS_APART.findall(run.text)) for run in paragraph.runs)
 
 
 def _same(name: str, found: object, wanted: object) -> bool:

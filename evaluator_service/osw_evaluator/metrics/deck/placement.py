@@ -65,8 +65,16 @@ class Placement:
                 self._near(start + at * length, gold_start + at * gold_length) for at in anchors
             ):
                 yield f"its {edge} is {centimetres(start)}, expected {centimetres(gold_start)}"
-            if extent in held and not fitted and not self._near(length, gold_length):
+            same = self._near(length, gold_length) or self._same_grid(extent, shape, gold)
+            if extent in held and not fitted and not same:
                 yield f"its {extent} is {centimetres(length)}, expected {centimetres(gold_length)}"
+
+    def _same_grid(self, extent: str, shape: Shape, gold: Shape) -> bool:
+        """Impress fits a table's frame to its text, but keeps the sizes set for its rows and columns."""
+        ours, theirs = shape.grid_box, gold.grid_box
+        if ours is None or theirs is None or not shape.saved_by_impress:
+            return False
+        return self._near(getattr(ours, extent), getattr(theirs, extent))
 
     def _near(self, found: float, wanted: float) -> bool:
         return isclose(found, wanted, rel_tol=self.tolerance, abs_tol=_ROUNDING)

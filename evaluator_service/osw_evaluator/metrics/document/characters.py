@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from osw_evaluator.formats.both import on_both
-from osw_evaluator.formats.document.docx import Docx, Run
+from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.document.odt import Odt
+from osw_evaluator.formats.document.word_text import Run
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.color_difference import ciede2000
 from osw_evaluator.metrics.document.text import changed_text

@@ -26,7 +26,7 @@ def compare_line_spacing(result: Path, expected: Path) -> Score:
         if len(document.paragraphs) != len(gold.paragraphs):
             yield f"there are {len(document.paragraphs)} paragraphs, expected {len(gold.paragraphs)}"
         for number, (ours, theirs) in enumerate(zip(document.paragraphs, gold.paragraphs, strict=True), 1):
-            if ours.line_spacing != theirs.line_spacing:
+            if not ours.line_spacing.matches(theirs.line_spacing):
                 yield f"paragraph {number}'s spacing is {ours.line_spacing}, expected {theirs.line_spacing}"
 
     return first_problem(problems(), "the line spacing matches")

@@ -121,7 +121,10 @@ def compare_docx_tables(result: Path, expected: Path) -> Score:
 
     def problems() -> Iterator[str]:
         yield from _table_count_difference(document, gold)
-        for number, (ours, theirs) in enumerate(zip(document.tables, gold.tables, strict=True), 1):
+        for number, pair in enumerate(zip(document.tables, gold.tables, strict=True), 1):
+            # To join tables whose columns differ, Writer lays their cells over new, narrower columns.
+            spread = not any(table.joined for table in pair)
+            ours, theirs = (table.texts(spread=spread) for table in pair)
             if list(map(len, ours)) != list(map(len, theirs)):
                 yield f"table {number} has {_shape(ours)}, expected {_shape(theirs)}"
             for row, cells in enumerate(zip(ours, theirs, strict=True), 1):
