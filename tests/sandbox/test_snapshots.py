@@ -114,11 +114,12 @@ def test_a_program_that_is_not_installed_is_refused_before_anything_is_stored(de
     ("text", "cause"),
     [('{"format": 99}', "A newer osw"), ('{"form', "json is damaged"), ("[]", "json is damaged")],
 )
-def test_an_unreadable_snapshot_is_refused_and_the_others_still_work(desktop, name, shared_home, text, cause):
+def test_an_unreadable_snapshot_is_refused_and_the_others_still_work(desktop, name, ctl, text, cause):
     desktop.create_snapshot(name)
-    (shared_home / "snapshots/sandbox" / name / "snapshot.json").write_text(text)
+    (ctl.home / "snapshots/sandbox" / name / "snapshot.json").write_text(text)
     with pytest.raises(errors.PreconditionError, match=cause):
         desktop.revert(name)
+    assert cause in ctl("snapshot", "list").stdout
     desktop.revert()
     assert succeeds(desktop, "test -d Desktop")
 
@@ -151,7 +152,7 @@ def launch_what_is_not_there(folder):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"launch": ["no-such-program"]}))
 
 
-@pytest.mark.parametrize("damage", [cut_short, launch_what_is_not_there])
+@pytest.mark.parametrize("damage", [cut_short, remove_files, launch_what_is_not_there])
 def test_a_revert_that_cannot_succeed_leaves_the_desktop_running(desktop, name, shared_home, damage):
     desktop.create_snapshot(name)
     desktop.revert()

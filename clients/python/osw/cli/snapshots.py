@@ -33,6 +33,7 @@ def _row(each: Snapshot, depth: int) -> tuple[str, ...]:
     created = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.create_time)) if each.create_time else ""
     traits = [word for word, holds in (("base", each.base), ("with memory", each.live)) if holds]
     traits += [f"launches {command}" for command in each.launch]
+    traits += [f"cannot be restored: {each.problem}"] if each.problem else []
     return f"{'*' if each.current else ' '} {'  ' * depth}{each.name}", created, ", ".join(traits)
 
 

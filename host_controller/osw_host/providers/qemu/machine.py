@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from osw_host.providers.launching import launch_and_settle
 from osw_host.providers.qemu import disks, process, store
 from osw_host.providers.qemu.hardware import Hardware
 from osw_host.providers.qemu.process import Qemu
+from osw_host.providers.store import SnapshotStore
 
 _PARENT_DISK = Path("parent.qcow2")
 
@@ -25,7 +27,7 @@ class Site:
     """What the machines of one pool share."""
 
     config: PoolConfig
-    store: store.Store
+    store: SnapshotStore[store.Saved]
     work: Path
     seed: Path
     key: str
@@ -50,7 +52,7 @@ class QemuMachine(Machine):
         self._qemu.qmp("cont")
 
     def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
-        record = self._site.store.record(snapshot)
+        record = self._site.store.get(snapshot)
         hardware = record.hardware
         if (
             not Path(hardware.image).exists()
@@ -101,7 +103,8 @@ class QemuMachine(Machine):
         qemu = self._qemu
         assert qemu, "only a running machine has a guest"
         launch_and_settle(guest, launch)
-        with self._site.store.adding(name, qemu.hardware, code_digest(), self._current, launch) as folder:
+        record = store.Saved(self._current, list(launch), time.time(), qemu.hardware, code_digest())
+        with self._site.store.adding(name, record) as folder:
             try:
                 qemu.save_memory(folder / store.MEMORY)
                 shutil.copyfile(qemu.folder / process.DISK, folder / store.DISK)

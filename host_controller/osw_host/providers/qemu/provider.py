@@ -6,7 +6,7 @@ from pathlib import Path
 
 import structlog
 
-from osw.errors import UnavailableError
+from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
@@ -15,7 +15,7 @@ from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.capacity import Footprint, require_room_for_virtual_machine
 from osw_host.providers.daemon_code import code_digest
-from osw_host.providers.lineage import as_tree, require_deletable
+from osw_host.providers.lineage import require_deletable
 from osw_host.providers.locks import exclusively
 from osw_host.providers.qemu import disks
 from osw_host.providers.qemu.hardware import QEMU, Hardware
@@ -23,7 +23,7 @@ from osw_host.providers.qemu.image import BuiltImage
 from osw_host.providers.qemu.machine import QemuMachine, Site
 from osw_host.providers.qemu.process import remove_folder
 from osw_host.providers.qemu.seed import write_seed
-from osw_host.providers.qemu.store import Store
+from osw_host.providers.qemu.store import open_store
 from osw_host.providers.tools import find_tool
 
 PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
@@ -47,7 +47,7 @@ class QemuProvider(Provider):
         shared, work = home / "snapshots" / alike.name, home / "qemu" / config.name
         shared.mkdir(parents=True, exist_ok=True)
         self.snapshot_location = shared
-        self._store = Store(shared, work)
+        self._store = open_store(shared)
         self._site = Site(config, self._store, work, work / "seed", tokens.stored_token(shared / ".key"))
 
     def prepare(self, progress: Progress) -> None:
@@ -57,16 +57,27 @@ class QemuProvider(Provider):
             outbound.require(self._config.allow)
         for leftover in self._site.work.glob("*/"):
             remove_folder(leftover)
+        self._store.remove_leftovers()
         if self._built:
             self._built.build(progress)
         write_seed(self._site.seed, self._site.key, self._config.screen)
         hardware = Hardware.for_image(self._image, self._config)
         with exclusively(self._store.folder):
-            base = self._store.records().get(INIT_STATE)
-            if base is None or (base.hardware, base.code) != (hardware, code_digest()):
-                if base:
-                    self._store.delete(INIT_STATE)
+            if not self._keep_base_snapshot(hardware):
                 self._take_base_snapshot(hardware, progress)
+
+    def _keep_base_snapshot(self, hardware: Hardware) -> bool:
+        """Return whether the base snapshot can be used. One that is outdated or damaged is deleted."""
+        try:
+            base = self._store.get(INIT_STATE)
+            if (base.hardware, base.code) == (hardware, code_digest()):
+                return True
+        except NotFoundError:
+            return False
+        except PreconditionError as error:
+            log.warning("replacing the base snapshot", cause=str(error))
+        self._store.delete(INIT_STATE)
+        return False
 
     def _take_base_snapshot(self, hardware: Hardware, progress: Progress) -> None:
         require_room_for_virtual_machine(self._config.memory_mb)
@@ -104,16 +115,10 @@ class QemuProvider(Provider):
         return f"qemu-{self._image.stem}-{disks.fingerprint(self._image)}"
 
     def snapshots(self) -> list[Snapshot]:
-        records = self._store.records()
-        base = records.pop(INIT_STATE, None)
-        others = (
-            Snapshot(
-                name=name, parent=each.parent, create_time=each.create_time, live=True, launch=each.launch
-            )
-            for name, each in records.items()
-        )
-        taken = base.create_time if base else 0
-        return as_tree(Snapshot(name=INIT_STATE, live=True, base=True, create_time=taken), others)
+        snapshots = self._store.snapshots()
+        for snapshot in snapshots:
+            snapshot.live = True
+        return snapshots
 
     def delete_snapshot(self, name: str) -> None:
         require_deletable(name)

@@ -21,7 +21,7 @@ from osw_host.providers.base import Machine
 from osw_host.providers.launching import launch_all
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
-from osw_host.providers.sandbox.snapshots import Saved, SnapshotStore
+from osw_host.providers.sandbox.snapshots import FILES, SandboxStore, Saved
 
 _BOOT_SECONDS = 60
 _WINDOW_SECONDS = 30
@@ -29,7 +29,7 @@ _SPARE_PATIENCE_SECONDS = 2
 
 
 class SandboxMachine(Machine):
-    def __init__(self, config: PoolConfig, image: Image, store: SnapshotStore) -> None:
+    def __init__(self, config: PoolConfig, image: Image, store: SandboxStore) -> None:
         self._key = tokens.new_token()
         self._blueprint = Blueprint(config, image, tokens.digest(self._key))
         self._image = image
@@ -93,9 +93,8 @@ class SandboxMachine(Machine):
 
     def _boot(self, saved: Saved) -> Sandbox:
         """A sandbox whose daemon answers, and whose launched programs have their windows."""
-        with (self._image.base_files if saved.name == INIT_STATE else self._store.files(saved)).open(
-            "rb"
-        ) as files:
+        path = self._image.base_files if saved.name == INIT_STATE else self._store.folder / saved.name / FILES
+        with path.open("rb") as files:
             sandbox = Sandbox(self._blueprint, files)
         try:
             self._bring_up(sandbox, saved.launch)

@@ -1,19 +1,18 @@
 """Sandboxes as a provider of desktops."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.pools import INIT_STATE, PoolConfig
+from osw.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.capacity import Footprint
-from osw_host.providers.lineage import as_tree, require_deletable
+from osw_host.providers.lineage import require_deletable
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.machine import SandboxMachine
-from osw_host.providers.sandbox.snapshots import SnapshotStore
+from osw_host.providers.sandbox.snapshots import SandboxStore
 
 # A desktop with an application open, and its spare. The cap is what one may take, not what all do take.
 _WORKING_MB = 600
@@ -24,7 +23,7 @@ class SandboxProvider(Provider):
         self._config = config
         self._image = Image(config.apps)
         self.snapshot_location = home / "snapshots" / "sandbox"
-        self._store = SnapshotStore(self.snapshot_location)
+        self._store = SandboxStore(self.snapshot_location)
 
     def prepare(self, progress: Progress) -> None:
         outbound.parse_ranges(self._config.allow)
@@ -46,8 +45,7 @@ class SandboxProvider(Provider):
         return self._image.label
 
     def snapshots(self) -> list[Snapshot]:
-        others = (Snapshot(**asdict(saved)) for saved in self._store.all())
-        return as_tree(Snapshot(name=INIT_STATE, base=True), others)
+        return self._store.snapshots()
 
     def delete_snapshot(self, name: str) -> None:
         require_deletable(name)

@@ -1,24 +1,18 @@
 """The sandbox's snapshots. Each is a folder with a tar of the desktop's files, which the host never opens."""
 
-import json
-import os
-import secrets
 import shlex
-import shutil
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from osw.atomic import PARTIAL_SUFFIX, atomic_writer, write_atomically
-from osw.errors import AlreadyExistsError, LimitError, NotFoundError, PreconditionError
+from osw.errors import LimitError, NotFoundError, PreconditionError
 from osw.guest import Guest
 from osw.pools import INIT_STATE
-from osw.stored import read_stored
+from osw_host.providers.store import Record, SnapshotStore
 
-FORMAT = 1
+FILES = "files.tar"
 
 _LEFT_OUT = (
     # The X server's, and the locks by which applications would think that they are still running.
@@ -39,76 +33,34 @@ _FILE_CHANGED = 1  # tar's exit code when a running program wrote to a file mean
 
 
 @dataclass(frozen=True)
-class Saved:
+class Saved(Record):
     """What is known of a snapshot. Two of one name, made at different times, are not equal."""
 
     name: str
-    parent: str = ""
-    create_time: float = 0
-    launch: tuple[str, ...] = ()
 
 
-class SnapshotStore:
-    """The snapshots of all the sandbox pools in one home."""
+class SandboxStore(SnapshotStore[Saved]):
+    """The snapshots of all the sandbox pools in one home. The base one has no folder: it is the image."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def all(self) -> list[Saved]:
-        """Those that users have taken."""
-        found = []
-        for path in self._folder.glob("[!.]*/snapshot.json"):
-            with suppress(NotFoundError):  # It is being deleted.
-                try:
-                    found.append(self.get(path.parent.name))
-                except PreconditionError:  # Damaged or newer. It is listed, so that it can be deleted.
-                    found.append(Saved(path.parent.name))
-        return found
+        super().__init__(folder, _from_json, [FILES])
 
     def get(self, name: str) -> Saved:
-        """A snapshot that can be restored."""
         if name == INIT_STATE:
-            return Saved(INIT_STATE)
-
-        def build(parent: str, create_time: float, launch: list[str], **_: Any) -> Saved:
-            return Saved(name, str(parent), float(create_time), tuple(map(str, launch)))
-
-        if saved := read_stored(self._folder / name / "snapshot.json", FORMAT, build, "delete the snapshot"):
-            return saved
-        raise NotFoundError(f"There is no snapshot {name!r}; see `osw-ctl snapshot list`.")
-
-    def files(self, saved: Saved) -> Path:
-        return self._folder / saved.name / "files.tar"
+            return Saved("", [], 0, INIT_STATE)
+        # The folder's name holds, so that a snapshot can be copied or renamed by hand.
+        return replace(super().get(name), name=name)
 
     def create(self, name: str, parent: str, launch: Sequence[str], guest: Guest, max_bytes: int) -> None:
+        """Store the guest's files. Raises NotFoundError if it lacks a program that `launch` names."""
         for command in launch:
             _check_command(command, guest)
-        unfinished = self._scratch()
-        try:
-            _pack(guest, unfinished / "files.tar", max_bytes)
-            fields = {"format": FORMAT, **asdict(Saved(name, parent, time.time(), tuple(launch)))}
-            write_atomically(unfinished / "snapshot.json", json.dumps(fields))
-            unfinished.rename(self._folder / name)
-        except OSError as error:
-            if (self._folder / name).exists():
-                raise AlreadyExistsError(f"There is already a snapshot {name!r}; delete it first.") from None
-            raise LimitError(
-                f"The snapshot could not be written ({error.strerror}); make room in {self._folder}."
-            ) from None
-        finally:
-            shutil.rmtree(unfinished, ignore_errors=True)
+        with self.adding(name, Saved(parent, list(launch), time.time(), name)) as folder:
+            _pack(guest, folder / FILES, max_bytes)
 
-    def delete(self, name: str) -> None:
-        shutil.rmtree((self._folder / name).rename(self._scratch()))
 
-    def remove_leftovers(self) -> None:
-        """Remove what a host controller that died left half made or half deleted."""
-        for path in self._folder.glob(f".*{PARTIAL_SUFFIX}"):
-            if not path.name.startswith(f".{os.getpid()}-"):
-                shutil.rmtree(path, ignore_errors=True)
-
-    def _scratch(self) -> Path:
-        return self._folder / f".{os.getpid()}-{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+def _from_json(parent: str, launch: list[str], create_time: float, **_: Any) -> Saved:
+    return Saved(parent, launch, create_time, name="")
 
 
 def _check_command(command: str, guest: Guest) -> None:
@@ -120,7 +72,7 @@ def _check_command(command: str, guest: Guest) -> None:
 
 def _pack(guest: Guest, destination: Path, max_bytes: int) -> None:
     complaints, whole = b"", False
-    with atomic_writer(destination) as file:
+    with destination.open("wb") as file:
         for event in guest.stream(_PACK, cwd="/", timeout=0, max_output=max_bytes):
             file.write(event.stdout)
             complaints = (complaints + event.stderr)[:400]

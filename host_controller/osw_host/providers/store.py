@@ -1,0 +1,138 @@
+"""Snapshots on disk, for providers whose base snapshot is their image.
+
+Each is a folder that appears whole and is never changed. Beside the provider's own files it holds
+`snapshot.json`, the record of what it is.
+"""
+
+import errno
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from osw.atomic import PARTIAL_SUFFIX
+from osw.errors import AlreadyExistsError, LimitError, NotFoundError, PreconditionError
+from osw.pools import INIT_STATE
+from osw.stored import read_stored
+from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.providers.lineage import as_tree
+
+FORMAT = 1
+
+_RECORD = "snapshot.json"
+_LATEST_TIME = 2**35
+# Marks this process's unfinished folders. In a container, a process id is the same after each restart.
+_OURS = f".{secrets.token_hex(4)}-"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What every provider records of a snapshot. Wrong values raise ValueError or TypeError."""
+
+    parent: str
+    launch: Sequence[str]
+    create_time: float
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.launch, list) or not 0 <= self.create_time < _LATEST_TIME:
+            raise ValueError("its commands or its time are not valid")
+        self.describe("")  # The message checks the types of the rest.
+
+    def describe(self, name: str) -> Snapshot:
+        """Return the snapshot as the protocol lists it."""
+        return Snapshot(name=name, parent=self.parent, launch=self.launch, create_time=self.create_time)
+
+
+R = TypeVar("R", bound=Record)
+
+
+class SnapshotStore(Generic[R]):
+    """The snapshots in one folder, which several pools may share."""
+
+    def __init__(self, folder: Path, build: Callable[..., R], files: Sequence[str]) -> None:
+        """`build` makes a record of the fields in its file. `files` names what else each snapshot holds."""
+        self.folder = folder
+        self._build = build
+        self._files = files
+
+    def get(self, name: str) -> R:
+        """Return a snapshot's record.
+
+        Raises NotFoundError if there is no such snapshot, and PreconditionError if it is damaged or newer.
+        """
+        folder = self.folder / name
+        remedy = "run `osw-ctl down` to have it taken again" if name == INIT_STATE else "delete the snapshot"
+        try:
+            for file in self._files:
+                (folder / file).open("rb").close()
+            if record := read_stored(folder / _RECORD, FORMAT, self._build, remedy):
+                return record
+            cause = f"it has no {_RECORD}"
+        except (OSError, RecursionError) as error:
+            cause = str(error)
+        if folder.is_dir():
+            raise PreconditionError(f"Snapshot {name!r} is damaged ({cause}); {remedy}.")
+        raise NotFoundError(f"There is no snapshot {name!r}; `osw-ctl snapshot list` names them.")
+
+    def snapshots(self) -> list[Snapshot]:
+        """Return all, the base first. One that cannot be read has its `problem`, and can still be deleted."""
+        found = {}
+        for name in (folder.name for folder in self.folder.glob("[!.]*/") if folder.name.isprintable()):
+            with suppress(NotFoundError):  # It is being deleted.
+                try:
+                    found[name] = self.get(name).describe(name)
+                except PreconditionError as error:
+                    found[name] = Snapshot(name=name, problem=str(error).encode(errors="replace").decode())
+        base = found.pop(INIT_STATE, Snapshot(name=INIT_STATE))
+        base.base = True
+        return as_tree(base, found.values())
+
+    @contextmanager
+    def adding(self, name: str, record: R) -> Iterator[Path]:
+        """Yield a folder for the provider's files, which becomes the snapshot if the block ends well.
+
+        Raises AlreadyExistsError if the name is taken, and LimitError if the disk is full.
+        """
+        unfinished = self._scratch()
+        try:
+            unfinished.mkdir(parents=True)
+            yield unfinished
+            (unfinished / _RECORD).write_text(json.dumps({"format": FORMAT, **asdict(record)}))
+            for path in (*unfinished.iterdir(), unfinished):
+                _flush(path)
+            if (self.folder / name).exists():
+                raise AlreadyExistsError(f"There is already a snapshot {name!r}; delete it first.")
+            unfinished.rename(self.folder / name)
+            _flush(self.folder)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise LimitError(f"The disk is full; make room in {self.folder}.") from None
+            raise PreconditionError(f"The snapshot could not be written ({error}); try again.") from None
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
+
+    def delete(self, name: str) -> None:
+        """Delete a snapshot, all at once. It needs no free space."""
+        shutil.rmtree((self.folder / name).rename(self._scratch()))
+
+    def remove_leftovers(self) -> None:
+        """Remove what a host controller that died left half made or half deleted."""
+        for path in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
+            if not path.name.startswith(_OURS):
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _scratch(self) -> Path:
+        return self.folder / f"{_OURS}{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
