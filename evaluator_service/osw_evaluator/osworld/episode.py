@@ -64,7 +64,7 @@ def _score_episode(kept: evidence.Evidence, root: Path) -> Reference:
         return Reference(
             Outcome(reason=f"the evidence does not show the agent's work: {kept.verdict.reason}")
         )
-    needs_all = evaluator.get("conj", "and") == "and"
+    needs_all = evaluator.get("conj") != "or"
     checks = []
     for check in kept.checks:
         outcome = _score_check(check, root)

@@ -22,11 +22,17 @@ def installed() -> Path:
     recipe = (
         f"{PACKAGE} {sys.implementation.cache_tag} {sysconfig.get_platform()} {_REQUIREMENTS.read_text()}"
     )
-    folder = cache_dir() / "osworld-metrics" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
-    if not folder.exists():
-        with holding_file(folder.parent / "lock"):
-            if not folder.exists():
-                _install(folder)
+    try:
+        folder = cache_dir() / "osworld-metrics" / hashlib.sha256(recipe.encode()).hexdigest()[:16]
+        if not folder.exists():
+            with holding_file(folder.parent / "lock"):
+                if not folder.exists():
+                    _install(folder)
+    except OSError as error:
+        raise PreconditionError(
+            f"Cannot install OSWorld's metrics ({error}). "
+            "Start the evaluator with XDG_CACHE_HOME set to a folder that it can write."
+        ) from None
     return folder
 
 

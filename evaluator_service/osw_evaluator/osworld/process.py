@@ -18,8 +18,10 @@ from osw.scope import current_scope
 from osw_evaluator.osworld.confinement import confined_python, require_confinement
 from osw_evaluator.osworld.inside import FILES
 from osw_evaluator.osworld.installation import INSIDE, installed
-from osw_evaluator.workers import MAX_MEMORY_BYTES, MAX_SECONDS
+from osw_evaluator.workers import MAX_MEMORY_BYTES
 
+# OSWorld's metrics are slower than ours, and each process first imports their libraries.
+MAX_SECONDS = 300.0
 MAX_PROCESSES = 32
 _MAX_REPLY_BYTES = 2**13
 _WATCH_SECONDS = 0.2
