@@ -17,6 +17,8 @@ from osw.logs import configure_logging
 from osw.rpc import tokens
 from osw.rpc.server import Server
 from osw.rpc.transport import is_private
+from osw.v1.scorer_pb2_grpc import add_ScorerServiceServicer_to_server
+from osw_evaluator import scorer
 from osw_evaluator.evaluator import Evaluator
 from osw_evaluator.servicers import SERVICES, add_services
 
@@ -38,7 +40,13 @@ def serve(
 
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     expected = tokens.digest(tokens.stored_token(token_file))
-    server = Server(lambda _method, token: tokens.require(token, expected))
+    identity = scorer.Scorer()
+
+    def authorize(method: str, token: str) -> None:
+        tokens.require(token, expected)
+        identity.admit(method)
+
+    server = Server(authorize)
     lock = FileLock(state_dir / "lock")
     try:
         lock.acquire(timeout=5)  # One that was told to end may still be ending.
@@ -47,7 +55,8 @@ def serve(
     address = _listen(server, listen, state_dir)
     evaluator = Evaluator(state_dir.absolute())
     add_services(server, evaluator, host_address)
-    server.start(SERVICES)
+    add_ScorerServiceServicer_to_server(identity, server.grpc)
+    server.start([*SERVICES, scorer.SERVICE])
     print(f"READY {address}", flush=True)
     os.dup2(2, 1)  # Nobody reads on, and a plugin's prints must not fill the pipe.
     structlog.get_logger().info("serving", address=address)

@@ -24,7 +24,7 @@ def load_vocabulary() -> None:
     with _lock:
         load_builtins()
         _load_packages()
-        sources = _sources()
+        sources = plugin_files()
         if sources == _loaded:
             return
         _loaded = {}
@@ -48,7 +48,13 @@ def _load_packages() -> None:
             raise _broken(entry.value, error) from error
 
 
-def _sources() -> dict[Path, bytes]:
+def installed_packages() -> list[str]:
+    """Return the names of the top-level packages that offer plugins."""
+    return sorted({entry.module.partition(".")[0] for entry in entry_points(group=ENTRY_POINT_GROUP)})
+
+
+def plugin_files() -> dict[Path, bytes]:
+    """Return the source of each file that `OSW_PLUGINS` names. Raises TaskError if one cannot be read."""
     sources = {}
     for named in map(Path, filter(None, os.environ.get("OSW_PLUGINS", "").split(os.pathsep))):
         for path in sorted(named.glob("*.py")) if named.is_dir() else [named]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import structlog
 
 from osw import local
+from osw.code_digest import SERVICE_PACKAGES, LoadedCode
 from osw.errors import OswError, UnavailableError
 from osw.home import home_dir
 from osw.logs import configure_logging
@@ -65,7 +66,14 @@ def serve(arguments: argparse.Namespace) -> None:
         evaluator: Evaluator = ChildEvaluator(home)
         if arguments.evaluator:
             evaluator = RemoteEvaluator(arguments.evaluator, stored_token(arguments.evaluator_token_file))
-        server = Server(access.authorize, MAX_CALLS)
+        code = LoadedCode("host controller", *SERVICE_PACKAGES)
+
+        def authorize(method: str, token: str) -> None:
+            access.authorize(method, token)
+            if method.endswith("/AcquireLease"):  # A client on another machine cannot see an upgrade here.
+                code.require_unchanged()
+
+        server = Server(authorize, MAX_CALLS)
         address = _listen_locally(server)
         public = listen_with_tls(server, arguments.listen, home) if arguments.listen else ""
         episodes = Episodes(access, evaluator, public if arguments.evaluator and public else address)
@@ -79,7 +87,7 @@ def serve(arguments: argparse.Namespace) -> None:
         cleanup.callback(fleet.close)
         cleanup.callback(evaluator.close)
         cleanup.callback(server.stop, 0.5)
-        local.announce(address, public)
+        local.announce(address, public, code.digest)
         log.info("serving", address=address, public=public)
         threading.Thread(target=answers, args=(evaluator,), daemon=True).start()
         while not stopping.wait(0.5):

@@ -6,6 +6,8 @@ import threading
 from pathlib import Path
 from typing import Protocol
 
+import psutil
+
 from osw.errors import InvalidArgumentError, OswError, UnavailableError
 from osw.rpc.channel import Channel
 from osw.rpc.health import is_serving
@@ -29,6 +31,10 @@ def answers(evaluator: Evaluator) -> bool:
         return is_serving(evaluator.channel())
     except OswError:
         return False
+
+
+def _is_awake(process: subprocess.Popen[bytes]) -> bool:
+    return process.poll() is None and psutil.Process(process.pid).status() != psutil.STATUS_STOPPED
 
 
 class RemoteEvaluator:
@@ -55,7 +61,10 @@ class RemoteEvaluator:
 
 
 class ChildEvaluator:
-    """Started on first use and after a crash. It ends when its standard input does, so with this process."""
+    """Started on first use, and again if it has crashed or is suspended.
+
+    It ends when its standard input does, so with this process.
+    """
 
     def __init__(self, home: Path) -> None:
         self._home = home
@@ -67,7 +76,7 @@ class ChildEvaluator:
         with holding(self._lock):
             if self._life.cancelled:
                 raise UnavailableError("The host controller is shutting down.")
-            if self._running is None or self._running[0].poll() is not None:
+            if self._running is None or not _is_awake(self._running[0]):
                 self._stop()
                 self._running = self._start()
             return self._running[1]
@@ -105,6 +114,8 @@ class ChildEvaluator:
         if running:
             process, channel = running
             channel.close()
+            if not _is_awake(process):
+                process.kill()
             try:
                 process.communicate(timeout=10)
             except subprocess.TimeoutExpired:

@@ -12,7 +12,12 @@ from google.protobuf.descriptor_pb2 import MethodOptions
 import osw.v1
 
 HOST_SERVICES = ("osw.v1.DesktopService", "osw.v1.EpisodeService", "osw.v1.SnapshotService")
-EVALUATOR_SERVICES = ("osw.v1.BlobService", "osw.v1.ScoringService", "osw.v1.TaskService")
+EVALUATOR_SERVICES = (
+    "osw.v1.BlobService",
+    "osw.v1.ScorerService",
+    "osw.v1.ScoringService",
+    "osw.v1.TaskService",
+)
 # Only the host controller itself makes these calls.
 _PRIVATE = ("/osw.v1.TaskRunnerService/", "/osw.v1.DaemonService/Initialize")
 

@@ -13,6 +13,7 @@ from osw import local, pools
 from osw.episode import Episode
 from osw.errors import CancelledError, InvalidArgumentError, NotFoundError, OswError, PreconditionError
 from osw.guest import Guest
+from osw.local_upkeep import usable_host
 from osw.rpc import DESKTOP_KEY, LEASE_KEY
 from osw.rpc.channel import Channel
 from osw.rpc.transport import is_private
@@ -29,13 +30,19 @@ if TYPE_CHECKING:
 _MACHINE_SECONDS = 1800.0
 
 
-def connect(address: str | None = None, token: str | None = None) -> "Client":
+def connect(
+    address: str | None = None, token: str | None = None, *, allow_outdated: bool = False
+) -> "Client":
     """Connect to the host controller at `address` or OSW_ADDRESS, or else to this machine's.
 
-    This machine's is started if need be, and runs until `osw-ctl down`.
+    This machine's is started if need be, and runs until `osw-ctl down`. If it runs other code than is
+    installed, it is restarted. While a desktop is in use that raises PreconditionError instead, unless
+    `allow_outdated`.
     """
     if local.is_meant(address, token):
-        return Client(Channel(local.ensure_running().address, local.token()), is_local=True)
+        return Client(
+            Channel(usable_host(allow_outdated=allow_outdated).address, local.token()), is_local=True
+        )
     address = address or os.environ["OSW_ADDRESS"].strip()
     token = token or os.environ.get("OSW_TOKEN", "").strip()
     if not (token and token.isascii() and token.isprintable()):

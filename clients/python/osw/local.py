@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -21,6 +22,8 @@ from osw.scope import wait_for
 
 _START_SECONDS = 60.0
 _LOG_BYTES = 16 * 2**20
+# The services run in another folder than the command that starts them, so these must be made absolute.
+_PATH_VARIABLES = ("OSW_PLUGINS", "PIP_CERT", "PYTHONPATH", "SSL_CERT_DIR", "SSL_CERT_FILE", "TMPDIR")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,17 @@ class HostRecord:
     """Its TLS address, if it serves other machines."""
 
 
-def _run_dir() -> Path:
+@dataclass(frozen=True)
+class Launch:
+    """What a host controller was started with. It has a file of its own, which 0.1.0 does not read."""
+
+    pid: int
+    code: str
+    plugins: str
+
+
+def run_dir() -> Path:
+    """Return the folder of the running services' locks and addresses."""
     path = home_dir() / "run"
     path.mkdir(exist_ok=True)
     return path
@@ -49,24 +62,51 @@ def owns(candidate: str) -> bool:
 
 def last_record() -> HostRecord | None:
     """What the last host controller announced, whether or not it still runs."""
-    path = _run_dir() / "host.json"
+    path = run_dir() / "host.json"
     return HostRecord(**json.loads(path.read_text())) if path.exists() else None
 
 
-def announce(address: str, public_address: str) -> None:
+def launch_of(record: HostRecord) -> Launch | None:
+    """Return what this host controller was started with, or None if its release does not say."""
+    path = run_dir() / "launch.json"
+    launch = Launch(**json.loads(path.read_text())) if path.exists() else None
+    return launch if launch and launch.pid == record.pid else None
+
+
+def plugin_paths() -> str:
+    """Return OSW_PLUGINS with every path made absolute."""
+    return _absolute(os.environ.get("OSW_PLUGINS", ""))
+
+
+def _absolute(paths: str) -> str:
+    return os.pathsep.join(str(Path(each).expanduser().resolve()) for each in paths.split(os.pathsep) if each)
+
+
+def _environment(plugins: str) -> dict[str, str]:
+    """This process's environment, so written that it means the same in another folder."""
+    variables = {**os.environ, "OSW_HOME": str(home_dir()), "OSW_PLUGINS": plugin_paths() or plugins}
+    variables |= {name: _absolute(variables[name]) for name in _PATH_VARIABLES if name in variables}
+    if vmrun := shutil.which(variables.get("OSW_VMRUN", "")):  # It may also be a name on PATH.
+        variables["OSW_VMRUN"] = str(Path(vmrun).absolute())
+    return variables
+
+
+def announce(address: str, public_address: str, code: str) -> None:
+    """Tell this home's clients that this process is its host controller, and which code it runs."""
+    write_atomically(run_dir() / "launch.json", json.dumps(asdict(Launch(os.getpid(), code, plugin_paths()))))
     write_atomically(
-        _run_dir() / "host.json", json.dumps(asdict(HostRecord(os.getpid(), address, public_address)))
+        run_dir() / "host.json", json.dumps(asdict(HostRecord(os.getpid(), address, public_address)))
     )
-    (_run_dir() / "starting").unlink(missing_ok=True)
+    (run_dir() / "starting").unlink(missing_ok=True)
 
 
 def note_stop() -> None:
-    (_run_dir() / "stopped").touch()
+    (run_dir() / "stopped").touch()
 
 
 def was_stopped() -> bool:
     """Whether the last host controller was told to stop, as opposed to having crashed."""
-    return (_run_dir() / "stopped").exists()
+    return (run_dir() / "stopped").exists()
 
 
 def is_meant(address: str | None = None, token: str | None = None) -> bool:
@@ -79,7 +119,7 @@ def is_meant(address: str | None = None, token: str | None = None) -> bool:
 @contextmanager
 def host_lock() -> Iterator[None]:
     """What a host controller holds for its whole life, so that a home has one, and its death shows."""
-    lock = FileLock(_run_dir() / "host.lock", timeout=2)
+    lock = FileLock(run_dir() / "host.lock", timeout=2)
     try:
         lock.acquire()
     except Timeout:
@@ -87,8 +127,8 @@ def host_lock() -> Iterator[None]:
             f"A host controller already runs for {home_dir()}; stop it with `osw-ctl down`."
         ) from None
     try:
-        (_run_dir() / "starting").touch()
-        (_run_dir() / "stopped").unlink(missing_ok=True)
+        (run_dir() / "starting").touch()
+        (run_dir() / "stopped").unlink(missing_ok=True)
         yield
     finally:
         lock.release()
@@ -96,20 +136,20 @@ def host_lock() -> Iterator[None]:
 
 def _locked() -> bool:
     try:
-        with FileLock(_run_dir() / "host.lock", timeout=0):
+        with FileLock(run_dir() / "host.lock", timeout=0):
             return False
     except Timeout:
         return True
 
 
 def _announced() -> HostRecord | None:
-    wait_for(lambda: not _locked() or not (_run_dir() / "starting").exists(), _START_SECONDS)
+    wait_for(lambda: not _locked() or not (run_dir() / "starting").exists(), _START_SECONDS)
     return last_record() if _locked() else None
 
 
 def _one_at_a_time() -> FileLock:
     """Looking at the host's lock takes it for a moment, which another client must not mistake for a host."""
-    return FileLock(_run_dir() / "clients.lock")
+    return FileLock(run_dir() / "clients.lock")
 
 
 def running() -> HostRecord | None:
@@ -117,10 +157,13 @@ def running() -> HostRecord | None:
         return _announced()
 
 
-def ensure_running(arguments: Sequence[str] = ()) -> HostRecord:
-    """The host controller, which is started with `arguments` if it is not running."""
+def ensure_running(arguments: Sequence[str] = (), plugins: str = "") -> HostRecord:
+    """Return the host controller, which is started with `arguments` if it is not running.
+
+    `plugins` stands in for OSW_PLUGINS if that is not set.
+    """
     with _one_at_a_time():
-        return _announced() or _start(arguments)
+        return _announced() or _start(arguments, plugins)
 
 
 def wait_for_exit() -> None:
@@ -129,7 +172,7 @@ def wait_for_exit() -> None:
         raise UnavailableError(f"The host controller has not stopped; see {home_dir() / 'logs'}.")
 
 
-def _start(arguments: Sequence[str]) -> HostRecord:
+def _start(arguments: Sequence[str], plugins: str) -> HostRecord:
     if not find_spec("grpc_health"):
         raise PreconditionError(
             "Only the client is installed; install osw[local], or set OSW_ADDRESS and OSW_TOKEN."
@@ -139,7 +182,7 @@ def _start(arguments: Sequence[str]) -> HostRecord:
     for old in log.parent.glob("*.log"):
         if old.stat().st_size > _LOG_BYTES:
             old.replace(old.with_suffix(".old"))
-    starting = _run_dir() / "starting"
+    starting = run_dir() / "starting"
     starting.touch()
     with log.open("ab") as output:
         process = subprocess.Popen(
@@ -148,7 +191,7 @@ def _start(arguments: Sequence[str]) -> HostRecord:
             stdout=output,
             stderr=output,
             cwd=home_dir(),
-            env={**os.environ, "OSW_HOME": str(home_dir())},
+            env=_environment(plugins),
             start_new_session=True,
             creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )

@@ -75,7 +75,8 @@ def open_desktop(
     """The desktop that a command acts on, with the services started and the image built if need be."""
     from osw.client import connect
 
-    with connect() as client:
+    # After an upgrade, these commands are how a user saves what a running desktop holds.
+    with connect(allow_outdated=True) as client:
         pool = client.pool(pool_config(vmx))
         if prepare and not name:
             client.prepare(pool=pool, progress=progress)

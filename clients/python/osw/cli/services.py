@@ -12,6 +12,8 @@ from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, 
 from osw.client import Client, connect
 from osw.errors import InvalidArgumentError, PreconditionError
 from osw.home import home_dir
+from osw.local_upkeep import end_by_force, require_awake
+from osw.rpc.channel import Channel
 from osw.scope import time_limit
 from osw.terminal import progress
 from osw.v1 import desktop_pb2
@@ -44,8 +46,13 @@ def _describe(desktop: desktop_pb2.Desktop) -> dict[str, Any]:
 
 
 def _running_client() -> Client | None:
-    """A connection, if that needs nothing started."""
-    return connect() if not local.is_meant() or local.running() else None
+    """A connection, if that needs nothing started or restarted."""
+    if not local.is_meant():
+        return connect()
+    if not (record := local.running()):
+        return None
+    require_awake(record)
+    return Client(Channel(record.address, local.token()), is_local=True)
 
 
 def up(
@@ -101,22 +108,26 @@ def up(
 
 
 def down(
-    force: Annotated[bool, typer.Option("--force", help="Stop even while a client holds a lease.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Stop even if leased, suspended or hung.")] = False,
     desktop: Annotated[str, typer.Option(metavar="NAME", help="Stop only this desktop.")] = "",
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
     """Stop the desktops and the services. Snapshots are kept."""
-    if not (client := _running_client()):
+    if force and not desktop and local.is_meant() and (record := local.running()):
+        with time_limit(timeout):
+            end_by_force(record)
+    elif client := _running_client():
+        with client, time_limit(timeout):
+            if desktop:
+                client.stop(desktop, force=force)
+            else:
+                client.shutdown(force=force)
+                if client.is_local:
+                    local.wait_for_exit()
+    else:
         emit(as_json, {"stopped": False}, "Nothing is running.")
         return
-    with client, time_limit(timeout):
-        if desktop:
-            client.stop(desktop, force=force)
-        else:
-            client.shutdown(force=force)
-            if client.is_local:
-                local.wait_for_exit()
     emit(as_json, {"stopped": True}, f"Stopped {desktop or 'the desktops and the services'}.")
 
 

@@ -1,0 +1,124 @@
+"""Dealing with a host controller of this machine that runs outdated code, is suspended, or hangs."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from osw import local
+from osw.code_digest import SERVICE_PACKAGES, code_digest
+from osw.errors import PreconditionError, UnavailableError
+from osw.file_lock import holding_file
+from osw.home import home_dir
+from osw.rpc.channel import Channel
+from osw.v1.desktop_pb2 import ListDesktopsRequest, ShutdownRequest
+from osw.v1.desktop_pb2_grpc import DesktopServiceStub
+
+if TYPE_CHECKING:
+    import psutil
+
+_PACKAGE = "osw_host"
+_ANSWER_SECONDS = 15.0
+
+
+def usable_host(*, allow_outdated: bool = False) -> local.HostRecord:
+    """Return the host controller, after starting it, or restarting it if it is outdated and idle.
+
+    Raises UnavailableError if it is suspended, and PreconditionError if it is outdated and cannot be
+    restarted, unless `allow_outdated`.
+    """
+    with holding_file(local.run_dir() / "restart.lock"):
+        if not (record := local.running()):
+            return local.ensure_running()
+        if not (process := _process_of(record)):
+            return record
+        require_awake(record)
+        launch = local.launch_of(record)
+        if not (difference := _difference(launch)):
+            return record
+        # A command starts it in the home folder. Whatever else started it, such as systemd, restarts it.
+        if Path(process.cwd()) != home_dir().resolve():
+            remedy = f"restart process {record.pid} in the way that it was started"
+        elif not _is_idle(record):
+            remedy = "a desktop is in use, so save what you need from it, and then run `osw-ctl down`"
+        else:
+            command = process.cmdline()
+            with Channel(record.address, local.token()) as channel:
+                channel.stub(DesktopServiceStub).Shutdown(ShutdownRequest())
+            local.wait_for_exit()
+            return local.ensure_running(
+                command[command.index(_PACKAGE) + 1 :], launch.plugins if launch else ""
+            )
+        if allow_outdated:
+            return record
+        raise PreconditionError(f"The services were started with {difference}; {remedy}.")
+
+
+def require_awake(record: local.HostRecord) -> None:
+    """Raise UnavailableError if the host controller is suspended, as by SIGSTOP."""
+    if (process := _process_of(record)) and process.status() == "stopped":
+        raise UnavailableError(
+            f"The host controller is suspended; continue it with `kill -CONT {record.pid}`, "
+            "or end it with `osw-ctl down --force`."
+        )
+
+
+def end_by_force(record: local.HostRecord) -> None:
+    """End the host controller and all that it started, even if it is suspended or hangs.
+
+    It is asked first, since only it can stop a virtual machine in good order.
+    """
+    process = _process_of(record)
+    if process and process.status() == "stopped":
+        process.resume()
+    try:
+        with Channel(record.address, local.token()) as channel:
+            if process:
+                from osw.rpc.health import is_serving
+
+                if not is_serving(channel, _ANSWER_SECONDS):
+                    raise UnavailableError("The host controller does not answer.")
+            channel.stub(DesktopServiceStub).Shutdown(ShutdownRequest(force=True))
+        local.wait_for_exit()
+    except UnavailableError:
+        if not process:
+            raise
+        _kill_family(process)
+        local.note_stop()
+        local.wait_for_exit()
+
+
+def _kill_family(process: "psutil.Process") -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.Error):
+                member.kill()
+
+
+def _process_of(record: local.HostRecord) -> "psutil.Process | None":
+    """Its process, unless that is out of sight or only the client is installed, which cannot restart it."""
+    if not find_spec("grpc_health"):
+        return None
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(record.pid)
+        return process if _PACKAGE in process.cmdline() else None
+    return None
+
+
+def _difference(launch: local.Launch | None) -> str:
+    """How the running services differ from those that this process would start, if they do."""
+    if launch is None or launch.code != code_digest(*SERVICE_PACKAGES):
+        return "another version of osw"
+    if local.plugin_paths() not in ("", launch.plugins):
+        return "another OSW_PLUGINS"
+    return ""
+
+
+def _is_idle(record: local.HostRecord) -> bool:
+    """A desktop that is running may hold work, whether or not it is leased."""
+    with Channel(record.address, local.token()) as channel:
+        return not channel.stub(DesktopServiceStub).ListDesktops(ListDesktopsRequest()).desktops
