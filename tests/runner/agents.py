@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from osw import actions
+from osw.rpc import MAX_MESSAGE_BYTES
 from tests.support.tasks import SOLVE
 
 
@@ -36,6 +37,10 @@ class Moody:
             return {"thought": object()}, [{"action_type": "DANCE"}], "a third value"
         if "(dawdles)" in instruction:
             return "", [actions.wait(700), actions.press("shift", hold=400, count=2), SOLVE, "DONE"]
+        if "(mute)" in instruction:
+            return "401: the key has expired", [[], None, [" "]][self.asked % 3]
+        if "(rambles)" in instruction:
+            return "", ["#" * (MAX_MESSAGE_BYTES + 1), {"action_type": "PRESS", "key": {}}, SOLVE, "DONE"]
         if "(waits)" in instruction and self.gate:
             Path(self.gate, "asked").touch()
             while not Path(self.gate, "open").exists():

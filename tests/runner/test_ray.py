@@ -74,6 +74,8 @@ def test_a_run_outlives_a_node_and_takes_its_agent_along(ctl, nodes, tmp_path):
     )
     assert {name: verdict[:2] for name, verdict in got.items()} == dict.fromkeys(names, ("scored", 1))
     assert len(list(out.glob("os/*/evidence.zip"))) == len(names)
+    lost = list(out.glob("_osw/attempts/os/*"))
+    assert ctl.json("report", out)["overall"]["caveats"]["played_again"] == len(lost)
 
 
 @pytest.mark.sweep

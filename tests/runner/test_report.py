@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import json
 from statistics import fmean
 
 import pytest
@@ -10,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from osw.runner.job import Record
-from osw.runner.report import make_report, wilson_interval
+from osw.runner.report import headline, make_report, wilson_interval
 from osw.runner.results import Key, Manifest, Results
+from tests.support.tasks import save
 
 
 def episodes(scores_by_task, domain="os"):
@@ -62,10 +64,59 @@ def test_no_episode_leaves_the_headline(ctl, results):
     assert (domain["domain"], overall["missing"]) == ("'=cmd()", "1")
 
 
-@pytest.mark.parametrize(("text", "cause"), [('{"format": 2}', "newer osw"), ('{"form', "is damaged")])
-def test_a_record_that_cannot_be_read_is_named(ctl, results, text, cause):
-    record = results.folder / "=cmd()" / "0" / "episode.json"
+def stored(**changes):
+    return json.dumps({"task_id": "1", "domain": "", "repeat": 1, "status": "scored", "format": 1} | changes)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"format": 99}', "newer osw"),
+        *((text, "is damaged") for text in ("", '{"form', "[1]", "\0" * 9, stored(), stored(score="1"))),
+        *((stored(score=score), "is damaged") for score in (2, float("nan"))),
+        (stored(score=1, attempt="2"), "is damaged"),
+        (stored(status="won"), "is damaged"),
+    ],
+)
+def test_a_record_that_cannot_be_read_is_named_and_the_rest_is_reported(results, text, cause):
+    record = results.folder / "=cmd()" / "1" / "episode.json"
     record.write_text(text)
-    error = ctl("report", results.folder, check=False).stderr
-    assert cause in error
-    assert str(record) in error
+    printed = headline(make_report(results.episodes()))
+    assert "Score: 33.3%" in printed
+    assert "1 scored, 1 missing, 1 damaged" in printed
+    assert cause in printed
+    assert str(record) in printed
+
+
+def test_a_score_just_under_1_is_not_reported_as_full_marks():
+    assert "Score: 99.99%" in headline(make_report(episodes([[0.9999]])))
+
+
+def test_escape_codes_in_names_are_printed_as_text(ctl, tmp_path):
+    name = "\x1b[2Jos"
+    Results(tmp_path).save_manifest(Manifest({}, {"a": name}))
+    (tmp_path / name / "a").mkdir(parents=True)
+    for arguments in ([tmp_path], [tmp_path, "--csv"], [tmp_path / name]):
+        done = ctl("report", *arguments, check=False)
+        assert "\x1b" not in done.stdout + done.stderr
+        assert r"\x1b[2Jos" in done.stdout + done.stderr
+
+
+def test_a_run_of_format_1_is_reported_with_its_second_turns(ctl, tmp_path):
+    manifest = {"settings": {}, "tasks": {"a": "os"}, "repeat": 1, "snapshots": {"": None}, "format": 1}
+    record = {
+        "task_id": "a",
+        "domain": "os",
+        "repeat": 1,
+        "status": "scored",
+        "score": 1.0,
+        "reason": "equal",
+    }
+    record |= {"instruction": "Do it.", "notes": [], "attempt": 2, "retryable": False, "steps": 1}
+    record |= {"seconds": {"setup": 0.5}, "provenance": {"snapshot": "init_state"}, "task_digest": "0" * 64}
+    record |= {"first_screenshot": "step_0_1.png", "started": "", "osw_version": "0.1.0", "format": 1}
+    save(tmp_path / "run.json", manifest)
+    save(tmp_path / "os/a/episode.json", record)
+    save(tmp_path / "_osw/attempts/os/a/1/step_0_1.png", "")
+    _, overall = csv.DictReader(io.StringIO(ctl("report", tmp_path, "--csv").stdout))
+    assert (overall["score"], overall["played_again"], overall["second_turns"]) == ("1.0", "1", "1")

@@ -11,17 +11,12 @@ import psutil
 import pytest
 
 from osw.agents.process import AgentProcess
+from tests.runner.running import MOODY, outcomes, waiting_run
 from tests.support import ROOT
 from tests.support.ctl import OSW_CTL
 from tests.support.processes import descendants, family, host_process, living
-from tests.support.tasks import SOLVE, load, write_tasks
+from tests.support.tasks import SOLVE, load, shell, write_tasks
 from tests.support.waiting import eventually
-
-MOODY = ("--agent", "tests.runner.agents:Moody")
-
-
-def outcomes(run):
-    return {each["task_id"]: (each["status"], each["score"]) for each in run["episodes"]}
 
 
 def no_leases(ctl):
@@ -61,6 +56,58 @@ def test_too_long_a_wait_or_hold_is_an_error_of_that_action(ctl, tmp_path):
     run = ctl.json("run", write_tasks(tmp_path / "t", "dawdles"), *MOODY, "--out", tmp_path / "out", cwd=ROOT)
     assert outcomes(run) == {"dawdles": ("scored", 1)}
     assert (tmp_path / "out/os/dawdles/traj.jsonl").read_text().count("at most 600 s") == 2
+
+
+def test_an_action_that_is_too_large_or_unreadable_is_an_error_of_that_action(ctl, tmp_path):
+    run = ctl.json("run", write_tasks(tmp_path / "t", "rambles"), *MOODY, "--out", tmp_path / "out", cwd=ROOT)
+    (episode,) = run["episodes"]
+    assert (episode["score"], episode["attempt"], episode["refused_actions"]) == (1, 1, 2)
+
+
+def test_an_agent_that_never_acted_is_not_a_clean_zero(ctl, tmp_path):
+    tasks, out = write_tasks(tmp_path / "tasks", "a", "babbles", "mute"), tmp_path / "out"
+    run = ctl.json("run", tasks, *MOODY, "--max-steps", 3, "--out", out, cwd=ROOT)
+    _, babbles, mute = run["episodes"]
+    assert babbles["reason"].startswith("Every action was refused")
+    assert mute["reason"].startswith("Every turn of the agent was empty")
+    turns = map(json.loads, (out / "os/mute/traj.jsonl").read_text().splitlines())
+    assert [(turn["action"], turn["response"]) for turn in turns] == [(None, "401: the key has expired")] * 3
+    assert "1 with every action refused or failed; 1 with every turn empty" in ctl("report", out).stdout
+
+
+def test_the_summary_counts_episodes_whose_setup_command_failed(ctl, tmp_path):
+    tasks = write_tasks(tmp_path / "tasks", "a", config=[shell("exit 3"), shell("exit 4")])
+    write_tasks(tasks, "b")
+    printed = ctl("run", tasks, "--agent", "noop", "--out", tmp_path / "out").stdout
+    assert "1 with a setup command that failed" in printed
+
+
+def test_a_damaged_result_is_neither_played_again_nor_overwritten(ctl, tmp_path):
+    tasks, out = write_tasks(tmp_path / "tasks", "a", "b"), tmp_path / "out"
+    ctl("run", tasks, "--agent", "noop", "--out", out)
+    (out / "os/a/episode.json").write_text('{"form')
+    (out / "os/b/episode.json").unlink()
+    before = {path: path.read_bytes() for path in out.glob("os/*/*")}
+    run = ctl.json("run", write_tasks(tasks, "c"), "--agent", "noop", "--out", out)
+    assert outcomes(run) == {"a": ("damaged", None), "b": ("damaged", None), "c": ("scored", 0)}
+    assert {path: path.read_bytes() for path in out.glob("os/[ab]/*")} == before
+    assert "3 scored again" in ctl("rescore", out).stdout
+
+
+def test_a_folder_that_the_run_did_not_write_is_refused(ctl, tmp_path):
+    (tmp_path / "out/os/a").mkdir(parents=True)
+    command = ["run", write_tasks(tmp_path / "tasks", "a"), "--agent", "noop", "--out", tmp_path / "out"]
+    assert "is not from this run" in ctl(*command, check=False).stderr
+
+
+def test_an_episode_that_was_interrupted_counts_as_played_again(ctl, tmp_path):
+    with waiting_run(ctl, tmp_path, "waits") as runner:
+        runner.send_signal(signal.SIGINT)
+        runner.communicate()
+    (tmp_path / "open").touch()
+    with waiting_run(ctl, tmp_path, "waits") as runner:
+        caveats = json.loads(runner.communicate()[0])["summary"]["caveats"]
+    assert (caveats["played_again"], caveats["second_turns"]) == (1, 1)
 
 
 def test_the_solution_agent_and_a_live_check_replay_alike(ctl, tmp_path):
@@ -125,15 +172,6 @@ def test_an_agent_that_cannot_start_spends_no_episode(ctl, tmp_path):
     assert not list((tmp_path / "out").rglob("episode.json"))
 
 
-def waiting_run(ctl, tmp_path, *names, workers=1):
-    command = ["run", write_tasks(tmp_path / "tasks", *names), *MOODY, "--agent-arg", f"gate={tmp_path}"]
-    command += ["--workers", workers, "--out", tmp_path / "out", "--json"]
-    ctl("env")  # So that the services are not the runner's children.
-    runner = ctl.start(*command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    eventually((tmp_path / "asked").exists, 120)
-    return runner
-
-
 @pytest.mark.parametrize("victim", ["Xvfb", "host"])
 def test_an_infra_error_is_retried_and_its_attempt_kept(own_ctl, tmp_path, victim):
     with waiting_run(own_ctl, tmp_path, "waits") as runner:
@@ -147,6 +185,7 @@ def test_an_infra_error_is_retried_and_its_attempt_kept(own_ctl, tmp_path, victi
     assert (episode["score"], episode["attempt"]) == (1, 2)
     (kept,) = (tmp_path / "out/_osw/attempts").rglob("episode.json")
     assert json.loads(kept.read_text())["status"] == "infra_error"
+    assert "1 played again after the agent's turn had begun" in own_ctl("report", tmp_path / "out").stdout
 
 
 def test_down_by_force_stops_a_run_for_good(own_ctl, tmp_path):

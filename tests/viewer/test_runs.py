@@ -15,7 +15,7 @@ from osw.runner.job import Record
 from osw.runner.results import Manifest, Results
 from osw.viewer import serve_in_background
 from osw.viewer.gestures import gestures
-from tests.support.tasks import MARK, write_tasks
+from tests.support.tasks import MARK, save, write_tasks
 
 MARKUP = "<img src=x onerror=\"document.title='owned'\"><script>document.title='owned'</script>"
 AGENT = f"""
@@ -68,6 +68,33 @@ def test_a_run_of_5000_episodes_can_be_filtered(client, page, tmp_path):
         expect(page.locator("tbody tr")).to_have_count(200)
         page.get_by_role("searchbox").fill("REASON 4992.")
         expect(page.locator("tbody a")).to_have_text(["domain-2/task-4992"])
+
+
+def test_a_run_shows_what_qualifies_its_score(client, page, tmp_path):
+    Results(tmp_path).save_manifest(
+        Manifest({"agent": "noop"}, dict.fromkeys(["near", "mute", "torn"], "os"))
+    )
+    save(tmp_path / "os/near/episode.json", asdict(Record("near", "os", 1, "scored", 0.9975, attempt=2)))
+    save(
+        tmp_path / "os/mute/episode.json",
+        asdict(Record("mute", "os", 1, "scored", 0, steps=1, empty_turns=1)),
+    )
+    save(tmp_path / "os/torn/episode.json", "{")
+    for name in ("mute", "torn"):
+        save(
+            tmp_path / "os" / name / "traj.jsonl", '{"step_num": 1, "action": null, "response": "401"}\n{"st'
+        )
+    with serve_in_background(client, runs=[tmp_path]) as url:
+        page.goto(url)
+        expect(page.locator("tbody .badge")).to_have_text(["0.998", "failed", "damaged"])
+        expect(page.locator(".figure")).to_contain_text(
+            ["1damaged", "1played again", "1with every turn empty"]
+        )
+        for name in ("os/mute", "os/torn"):
+            page.get_by_role("link", name=name).click()
+            expect(page.locator(".steps")).to_contain_text("No action")
+            expect(page.locator(".words")).to_have_text("401")
+            page.get_by_label("Back to the run").click()
 
 
 def test_nothing_is_served_without_the_token_or_from_outside_the_run(client, tmp_path):

@@ -19,5 +19,7 @@ def read_stored(path: Path, newest: int, build: Callable[..., T], remedy: str) -
         return build(**fields)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (ValueError, TypeError, KeyError, InvalidArgumentError) as error:
+    except (PermissionError, IsADirectoryError) as error:
+        raise PreconditionError(f"{path} cannot be read ({error.strerror}); {remedy}.") from None
+    except (ValueError, TypeError, KeyError, RecursionError, InvalidArgumentError) as error:
         raise PreconditionError(f"{path} is damaged or is not osw's ({error}); {remedy}.") from None

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from osw.errors import OswError
+from osw.terminal import printable
 from osw.version import __version__
 
 # name: ("module:attribute" in this package, summary). The attribute is a function or a typer.Typer.
@@ -61,7 +62,7 @@ def _fail(message: str, code: str, arguments: Sequence[str]) -> None:
         import json
 
         print(json.dumps({"error": message, "code": code}))
-    sys.exit(f"osw-ctl: {message}")
+    sys.exit("osw-ctl: " + "\n".join(map(printable, message.split("\n"))))
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from osw.cli.common import Json, emit, table
 from osw.errors import InvalidArgumentError
 from osw.runner.report import Summary, headline, make_report
 from osw.runner.results import Results
+from osw.score_text import score_text
+from osw.terminal import printable, progress
 
 
 def _figures(summary: Summary, tries: list[int]) -> dict[str, float | None]:
@@ -29,11 +31,14 @@ def _figures(summary: Summary, tries: list[int]) -> dict[str, float | None]:
 
 
 def _cell(value: float | None) -> str:
-    return "-" if value is None else f"{value:.1%}" if isinstance(value, float) else str(value)
+    return (
+        "-" if value is None else score_text(value, percent=True) if isinstance(value, float) else str(value)
+    )
 
 
 def _inert(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
+    """Text that a terminal will not act on, and that a spreadsheet will not take for a formula."""
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
@@ -48,11 +53,16 @@ def report(
     made = make_report(Results(folder).episodes())
     every = list(made.overall.pass_at)
     tries = every if as_csv else sorted({every[0], every[-1]})
-    rows = [(name, _figures(each, tries)) for name, each in [*made.domains.items(), ("(all)", made.overall)]]
+    rows = [
+        (name, _figures(each, tries) | (each.caveats if as_csv else {}))
+        for name, each in [*made.domains.items(), ("(all)", made.overall)]
+    ]
     header = ["domain", *rows[0][1]]
     if as_csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerows([header, *([_inert(name), *figures.values()] for name, figures in rows)])
+        for cause in made.damaged:
+            progress(printable(cause))
         return
     text = table(header, ([name, *map(_cell, figures.values())] for name, figures in rows))
-    emit(as_json, asdict(made), f"{headline(made.overall)}\n\n{text}")
+    emit(as_json, asdict(made), f"{headline(made)}\n\n{text}")

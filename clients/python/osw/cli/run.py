@@ -22,8 +22,9 @@ from osw.runner.player import LocalPlayer, Player
 from osw.runner.report import headline, make_report
 from osw.runner.results import Results
 from osw.runner.run import Run, opened
+from osw.score_text import score_text
 from osw.tasks import Task, load_tasks
-from osw.terminal import progress
+from osw.terminal import printable, progress
 
 _OSWORLD_OBSERVATIONS = {
     "a11y_tree": "tree",
@@ -51,25 +52,26 @@ def _tasks(paths: Sequence[Path], assets: Path | None, domains: Sequence[str]) -
 def _print_results(results: Results, jobs: Sequence[Job], as_json: bool) -> None:
     keys = [plan.key_of(job) for job in jobs]
     records = {key: record for key in keys if (record := results.record(key))}
-    summary = make_report(results.episodes()).overall
+    report = make_report(results.episodes())
     episodes = [{**asdict(each), "folder": str(results.folder / key.path)} for key, each in records.items()]
     rows = [
         (
             key.path.as_posix(),
             each.status,
-            "-" if each.score is None else f"{each.score:.2f}",
+            "-" if each.score is None else score_text(each.score),
             each.reason[:160],
         )
         for key, each in records.items()
     ]
-    lines = [table(("episode", "status", "score", "reason"), rows), "", headline(summary)]
+    lines = []
     if snapshots := sorted({each.provenance.get("snapshot", "") for each in records.values()} - {""}):
         lines.append(f"Started from snapshot {', '.join(snapshots)}.")
     lines.append(
         f"Screenshots and evidence are in {results.folder}; `osw-ctl view {results.folder}` shows them."
     )
-    data = {"episodes": episodes, "summary": asdict(summary), "out": str(results.folder)}
-    emit(as_json, data, "\n".join(lines))
+    data = {"episodes": episodes, "summary": asdict(report.overall), "out": str(results.folder)}
+    episode_table = table(("episode", "status", "score", "reason"), rows)
+    emit(as_json, data, "\n".join([episode_table, "", headline(report), *map(printable, lines)]))
 
 
 def run(
@@ -131,7 +133,7 @@ def run(
     try:
         with ExitStack() as stack:
             client = stack.enter_context(connect())
-            jobs = plan.make_jobs(client, chosen, settings, repeat)
+            digests = plan.task_digests(client, chosen, settings)
             make_player: Callable[[], Player] = lambda: LocalPlayer(settings)  # noqa: E731
             if ray:
                 from osw.runner.on_ray import cluster
@@ -139,8 +141,9 @@ def run(
                 nodes = stack.enter_context(cluster(ray, client, settings, retries))
                 site, workers, make_player = nodes.site, workers or nodes.cpus, lambda: nodes
             else:
-                workers = min(workers or 1, len(jobs))
+                workers = min(workers or 1, len(chosen) * repeat)
                 site = plan.survey(client, settings, workers, progress)
+            jobs = plan.make_jobs(chosen, digests, settings, site, repeat)
             results = stack.enter_context(opened(folder))
             plan.enrol(results, jobs, settings, site)
             whole = Run(results, jobs, retries)

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from osw.runner.job import Record
+from osw.score_text import score_text
 from osw.terminal import printable, progress
 
 
@@ -29,9 +30,9 @@ def show_progress(records: Iterable[Record], earlier: Sequence[Record], total: i
         row = display.add_task("", total=total, completed=len(earlier))
         for done, record in enumerate(records, len(earlier) + 1):
             earned += record.score or 0
-            display.update(row, advance=1, description=f"score {earned / done:.1%}")
+            display.update(row, advance=1, description=f"score {score_text(earned / done, percent=True)}")
             if not bar or record.score is None:
                 outcome = (
-                    f"{record.status}: {record.reason}" if record.score is None else f"{record.score:.2f}"
+                    f"{record.status}: {record.reason}" if record.score is None else score_text(record.score)
                 )
                 progress(printable(f"[{done}/{total}] {record.domain}/{record.task_id} {outcome}"))

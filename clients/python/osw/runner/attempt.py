@@ -1,5 +1,6 @@
 """One attempt at one episode: the loop between an agent and a desktop."""
 
+import dataclasses
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,28 +10,45 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from osw import blobs, errors, evidence
-from osw.actions import Action
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.client import Lease
-from osw.compat.actions import WAIT_SECONDS, Signal, translate
+from osw.compat.actions import WAIT_SECONDS, Signal, Translated, translate
 from osw.compat.observation import INFO, as_osworld
 from osw.episode import Episode, observing
 from osw.recording import start_recording, stop_recording
 from osw.runner.job import Job, Record, Settings
 from osw.runner.trajectory import Trajectory
-from osw.scope import current_scope, time_limit
-from osw.v1.step_pb2 import StepResponse
+from osw.scope import Scope, current_scope, time_limit
+from osw.tree import to_xml
+from osw.v1.step_pb2 import Observation, StepResponse
 from osw.verdict import Verdict
 
 _MOST_ASKED_SECONDS = 600
-# A step that takes longer is the desktop's fault, and must not use up the agent's time.
+# An action that takes longer is cancelled, so that it does not use up all of the agent's time.
 _ACTION_SECONDS = _MOST_ASKED_SECONDS + 180
+# An action that is wrong, too large or too slow. The agent is told so, and its turn goes on.
+_ACTIONS_OWN_FAULTS = (errors.InvalidArgumentError, errors.LimitError, errors.DeadlineError)
+# Once there is a verdict, an interruption waits for the calls that remain, each of which has this limit.
+_WIND_UP_SECONDS = 600
 
 
-def _require_brief(action: Action) -> None:
-    held = action.press.hold_seconds * (action.press.count or 1)
-    if max(action.wait_seconds, held, action.timeout_seconds) > _MOST_ASKED_SECONDS:
-        raise errors.LimitError(f"In a run, an action may last at most {_MOST_ASKED_SECONDS} s; split it up.")
+def _read(action: Any) -> Translated:
+    """Raises InvalidArgumentError or LimitError for whatever an agent may not send."""
+    try:
+        translated = translate(action)
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise errors.InvalidArgumentError(f"The action cannot be read: {error!s:.200}") from None
+    for each in translated.actions:
+        held = each.press.hold_seconds * (each.press.count or 1)
+        if max(each.wait_seconds, held, each.timeout_seconds) > _MOST_ASKED_SECONDS:
+            raise errors.LimitError(
+                f"In a run, an action may last at most {_MOST_ASKED_SECONDS} s; split it up."
+            )
+    return translated
+
+
+def _is_blank(action: Any) -> bool:
+    return action is None or (isinstance(action, str) and not action.strip())
 
 
 class Attempt:
@@ -44,38 +62,78 @@ class Attempt:
         self._record = record
         self._trajectory = Trajectory(folder)
         self._results: list[dict[str, Any]] = []
+        self._screenshot: bytes | None = None
+        self._first_refusal = ""
 
     def play(self, lease: Lease) -> Verdict:
-        """Raises OswError if a desktop or a service fails."""
+        """Play the episode and return its verdict.
+
+        Raises OswError if a desktop or a service fails, and PreconditionError, before the agent's turn,
+        if the episode would not start or be scored as the run's others are.
+        """
+        task, snapshot, conditions = self._job.task, self._settings.snapshot, self._job.conditions
         wanted = self._settings.observe
         observe = observing(tree="tree" in wanted, terminal="terminal" in wanted)
         with self._phase("setup"):
+            conditions.require_scorer(lease.client)
+            conditions.require_start(lease, snapshot, task)
             try:
-                episode = lease.start(self._job.task, snapshot=self._settings.snapshot, observe=observe)
+                episode = lease.start(task, snapshot=snapshot, observe=observe)
             except errors.InvalidArgumentError as error:
                 return Verdict("task_error", None, str(error))
         self._record.provenance = MessageToDict(episode.provenance, preserving_proto_field_name=True)
         self._record.notes += episode.notes
+        self._record.failed_commands = episode.failed_commands
         if episode.verdict:
             return episode.verdict
+        conditions.require_start(lease, snapshot, task)  # It may have changed just before the revert.
+        conditions.require_image(episode.provenance.image)
         self._record.first_screenshot = self._trajectory.screenshot(0, episode.observation)
+        self._keep_screenshot(episode.observation)
         try:
             with self._recorded(lease):
                 gave_up = self._agents_turn(episode, lease.name)
         except AgentError as error:
             return Verdict("agent_error", None, str(error))
         with self._phase("scoring"):
-            verdict = episode.finish(gave_up=gave_up)
+            verdict = episode.verdict or episode.finish(gave_up=gave_up)
             if verdict.evidence:
                 self._save_evidence(lease, verdict.evidence)
+            if verdict.status == "scored":
+                verdict = self._vouched_for(lease, verdict)
+        return self._with_idleness(verdict)
+
+    def _vouched_for(self, lease: Lease, verdict: Verdict) -> Verdict:
+        """The verdict, unless the run's scorer was replaced during the episode."""
+        try:
+            with Scope(_WIND_UP_SECONDS).entered():
+                self._job.conditions.require_scorer(lease.client)
+        except errors.PreconditionError as error:
+            return Verdict("infra_error", None, str(error))
+        except errors.OswError as error:  # To play again would give the agent a second try.
+            self._record.notes.append(f"The scorer could not be confirmed after the episode: {error}")
+        self._record.scorer = self._job.conditions.scorer
         return verdict
+
+    def _with_idleness(self, verdict: Verdict) -> Verdict:
+        """The verdict, which says so if nothing that the agent sent reached the desktop."""
+        if self._record.every_turn_empty:
+            remark = "Every turn of the agent was empty; its words are in the trajectory."
+        elif self._record.every_action_refused:
+            remark = f"Every action was refused or failed (the first: {self._first_refusal:.200})."
+        else:
+            return verdict
+        if verdict.score == 0:
+            return dataclasses.replace(verdict, reason=f"{remark} The check says: {verdict.reason}")
+        return dataclasses.replace(verdict, notes=(*verdict.notes, remark))
 
     def _save_evidence(self, lease: Lease, sha256: str) -> None:
         """A verdict stands without it: to play again would give the agent a second try."""
         for pause in (0, 1, 2):
-            current_scope().sleep(pause)
+            time.sleep(pause)
             try:
-                return blobs.download(lease.client, sha256, self._folder / evidence.FILE_NAME)
+                with Scope(_WIND_UP_SECONDS).entered():
+                    return blobs.download(lease.client, sha256, self._folder / evidence.FILE_NAME)
             except errors.OswError as error:
                 cause = error
         self._record.notes.append(f"The evidence was lost: {cause}")
@@ -92,8 +150,12 @@ class Attempt:
                     self._agent.reset(self._job.task, desktop, self._folder / "runtime.log")
                 while self._record.steps < self._settings.max_steps:
                     prediction = self._predict(episode)
+                    if all(map(_is_blank, prediction.actions)):
+                        self._pass(episode, prediction.response)
+                        continue
                     for action in prediction.actions:
-                        if (signal := self._act(episode, action, prediction.response)) in INFO:
+                        signal = self._act(episode, action, prediction.response)
+                        if signal in INFO or episode.verdict:
                             return signal == "FAIL"
             except errors.OswError:
                 if turn.remaining() > 0.1:  # A service may see the deadline a moment early.
@@ -107,39 +169,65 @@ class Attempt:
     def _predict(self, episode: Episode) -> Prediction:
         self._record.steps += 1
         observation = as_osworld(episode.observation, episode.instruction)
-        if "screenshot" not in self._settings.observe:
-            observation["screenshot"] = None
+        observation["screenshot"] = self._screenshot
+        if "tree" in self._settings.observe and observation["accessibility_tree"] is None:
+            observation["accessibility_tree"] = to_xml(episode.observation.tree)  # A root with no children.
         results, self._results = self._results, []
         observation |= {"results": results, "exe_result": "".join(each["output"] for each in results)}
         with self._thinking():
             return self._agent.predict(observation)
 
+    def _pass(self, episode: Episode, response: Any) -> None:
+        self._record.empty_turns += 1
+        reply = StepResponse(observation=episode.observation)
+        self._trajectory.step(self._record.steps, None, response, None, reply)
+
     def _act(self, episode: Episode, action: Any, response: Any) -> Signal | None:
         signal = None
-        with self._phase("actions"), time_limit(_ACTION_SECONDS):
+        with self._phase("actions"):
             try:
-                translated = translate(action)
-                for each in translated.actions:
-                    _require_brief(each)
+                translated = _read(action)
                 signal = translated.signal
-                if signal in INFO and self._settings.agent.name != "human":
-                    reply = StepResponse(observation=episode.observation)
-                else:
-                    pause = (
-                        (self._settings.pause or WAIT_SECONDS) if signal == "WAIT" else self._settings.pause
-                    )
-                    reply = episode.step(*translated.actions, pause=pause)
-            except (errors.InvalidArgumentError, errors.LimitError) as error:
-                reply = episode.step()
+                reply = self._step(episode, translated)
+            except _ACTIONS_OWN_FAULTS as error:
+                reply = self._after_refusal(episode)
                 reply.result.error = str(error)
         result, seen = reply.result, reply.observation
-        screenshot = seen.screenshot.data if "screenshot" in self._settings.observe else None
+        if signal is None:
+            self._record.actions += 1
+            if result.error and not episode.verdict:
+                self._record.refused_actions += 1
+                self._first_refusal = self._first_refusal or result.error
+        if not self._keep_screenshot(seen):
+            result.error = f"{result.error} There is no new screenshot; this is the last one.".strip()
         cursor = seen.cursor.x, seen.cursor.y
         self._results.append(
-            {"error": result.error, "output": result.output, "cursor": cursor, "screenshot": screenshot}
+            {"error": result.error, "output": result.output, "cursor": cursor, "screenshot": self._screenshot}
         )
         self._trajectory.step(self._record.steps, action, response, signal, reply)
         return signal
+
+    def _step(self, episode: Episode, translated: Translated) -> StepResponse:
+        if translated.signal in INFO and self._settings.agent.name != "human":
+            return StepResponse(observation=episode.observation)
+        pause = self._settings.pause or (WAIT_SECONDS if translated.signal == "WAIT" else 0)
+        with time_limit(_ACTION_SECONDS):
+            return episode.step(*translated.actions, pause=pause)
+
+    def _after_refusal(self, episode: Episode) -> StepResponse:
+        """A new observation, or the last one if the agent has made its desktop too large to observe."""
+        current_scope().check()
+        try:
+            return self._step(episode, Translated([]))
+        except errors.LimitError:
+            return StepResponse(observation=episode.observation)
+
+    def _keep_screenshot(self, observation: Observation) -> bool:
+        """Keep the screenshot to show the agent next. Return False if it wants one and there is none."""
+        if "screenshot" not in self._settings.observe:
+            return True
+        self._screenshot = observation.screenshot.data or self._screenshot
+        return bool(observation.screenshot.data)
 
     @contextmanager
     def _thinking(self) -> Iterator[None]:

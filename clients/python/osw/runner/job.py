@@ -1,14 +1,16 @@
 """What is to be played, and the record of how it went."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 from osw.agents.spec import AgentSpec
 from osw.pools import PoolConfig
+from osw.runner.conditions import Conditions
 from osw.tasks import Task
 from osw.verdict import Status
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks some of a record's fields, and is read with their defaults."""
 OBSERVATIONS = ("screenshot", "tree", "terminal")
 
 
@@ -44,6 +46,7 @@ class Job:
     task: Task
     repeat: int
     digest: str
+    conditions: Conditions
 
 
 @dataclass
@@ -53,16 +56,27 @@ class Record:
     task_id: str
     domain: str
     repeat: int
-    status: Status = "infra_error"
+    status: Status | Literal["damaged"] = "infra_error"
+    """`damaged` is never stored: it stands in for a file that cannot be read."""
     score: float | None = None
     reason: str = ""
     instruction: str = ""
     notes: list[str] = field(default_factory=list)
     attempt: int = 1
+    earlier_turns: int = 0
+    """In how many of the earlier attempts the agent's turn had begun."""
     retryable: bool = False
     """Whether another attempt would be fair: the fault was not the agent's."""
     steps: int = 0
     """How many times the agent was asked."""
+    empty_turns: int = 0
+    """How many of its answers held no action."""
+    actions: int = 0
+    """How many actions it gave, apart from WAIT, DONE and FAIL."""
+    refused_actions: int = 0
+    """How many of those were refused or failed."""
+    failed_commands: int = 0
+    """How many of the setup's commands failed."""
     seconds: dict[str, float] = field(default_factory=dict)
     """By phase: setup, agent, actions, scoring."""
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -70,4 +84,27 @@ class Record:
     first_screenshot: str = ""
     started: str = ""
     osw_version: str = ""
+    scorer: str = ""
+    """Names the evaluator's code and plugins. It is empty in format 1."""
     format: int = FORMAT
+
+    @property
+    def every_action_refused(self) -> bool:
+        return 0 < self.actions == self.refused_actions
+
+    @property
+    def every_turn_empty(self) -> bool:
+        return 0 < self.steps == self.empty_turns
+
+
+def checked_record(**fields: Any) -> Record:
+    """Return the record that a file's fields describe. Raises TypeError or ValueError if they make none."""
+    record, example = Record(**fields), Record("", "", 1)
+    for name, value in fields.items():
+        if name != "score" and type(value) is not type(getattr(example, name)):
+            raise TypeError(f"`{name}` has the wrong type")
+    if fields["status"] not in get_args(Status):
+        raise ValueError("`status` is unknown")
+    if (record.status == "scored") == (record.score is None) or not 0 <= (record.score or 0) <= 1:
+        raise ValueError("`score` does not fit the status")
+    return record

@@ -13,7 +13,8 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 
 from osw.client import Client, connect
-from osw.errors import OswError, UnavailableError
+from osw.errors import OswError, PreconditionError, UnavailableError
+from osw.runner.conditions import Start
 from osw.runner.job import Job, Record, Settings
 from osw.runner.plan import Site, survey
 from osw.runner.player import LocalPlayer
@@ -27,11 +28,32 @@ def _survey(settings: Settings) -> Site:
         return survey(client, settings, 1)
 
 
-def _play(settings: Settings, job: Job) -> tuple[Record, dict[str, bytes]]:
-    _survey(settings)  # On a new node this builds the image, outside any episode's time.
+@dataclasses.dataclass(frozen=True)
+class _Played:
+    record: Record
+    files: dict[str, bytes]
+    node: str
+    start: Start | None
+
+
+class _NodeLostError(UnavailableError):
+    """The node or the process that was doing the work is gone."""
+
+
+def _play(settings: Settings, job: Job) -> _Played:
+    site = _survey(settings)  # On a new node this builds the image, outside any episode's time.
+    expected, found = job.conditions.start, site.conditions(job.task, settings).start
+    if (site.scorer, site.image) != (job.conditions.scorer, job.conditions.image):
+        raise PreconditionError(
+            f"The run began with {job.conditions.scorer} on the image {job.conditions.image}, and a node has "
+            f"{site.scorer} on {site.image}; give them all the same ones."
+        )
+    if expected and found and expected.name == found.name:  # Each node took its own, at another time.
+        job = dataclasses.replace(job, conditions=dataclasses.replace(job.conditions, start=found))
     with tempfile.TemporaryDirectory(prefix="osw-") as folder, closing(LocalPlayer(settings)) as player:
         record = player.play(job, Path(folder))
-        return record, {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    return _Played(record, files, ray.get_runtime_context().get_node_id(), found)
 
 
 def _call(function: Callable[..., T], retries: int, *arguments: Any) -> T:
@@ -48,9 +70,8 @@ def _call(function: Callable[..., T], retries: int, *arguments: Any) -> T:
     except RayTaskError as error:
         raise error.cause if isinstance(error.cause, OswError) else error from None
     except RayError as error:
-        raise UnavailableError(
-            f"The Ray cluster lost an episode {retries + 1} times ({type(error).__name__}); "
-            "check `ray status`, and run the same command to resume."
+        raise _NodeLostError(
+            f"The Ray cluster lost a node ({type(error).__name__}); check `ray status`."
         ) from None
 
 
@@ -58,20 +79,29 @@ class Cluster:
     def __init__(self, client: Client, settings: Settings, retries: int) -> None:
         self._client = client
         self._settings = settings
-        self._retries = max(retries, 1)
-        self.site = _call(_survey, self._retries, settings)
+        self._starts: dict[tuple[str, str], Start] = {}  # By node and snapshot.
+        self.site = _call(_survey, max(retries, 1), settings)
         self.cpus = int(ray.cluster_resources().get("CPU", 1))
 
     def play(self, job: Job, folder: Path) -> Record:
         task = job.task.packed(self._client, self._settings.agent.arguments.get("folder"))
-        record, files = _call(_play, self._retries, self._settings, dataclasses.replace(job, task=task))
-        if (image := record.provenance.get("image", self.site.image)) != self.site.image:
-            raise UnavailableError(
-                f"One node runs the image {image} and another {self.site.image}; give them all the same one."
+        try:
+            # It is the run that plays a lost episode again, and not Ray, so that reports count it.
+            played = _call(_play, 0, self._settings, dataclasses.replace(job, task=task))
+        except _NodeLostError as error:
+            return Record(
+                task.id,
+                job.task.domain,
+                job.repeat,
+                reason=str(error),
+                retryable=True,
+                task_digest=job.digest,
             )
-        for name, data in files.items():
+        if (start := played.start) and self._starts.setdefault((played.node, start.name), start) != start:
+            raise PreconditionError(f"The snapshot {start.name} was replaced on a node during the run.")
+        for name, data in played.files.items():
             (folder / Path(name).name).write_bytes(data)
-        return record
+        return played.record
 
     def close(self) -> None:
         """An episode holds nothing on its node once it has ended."""

@@ -7,9 +7,11 @@ from typing import Any
 
 from osw.client import Client
 from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
+from osw.runner.conditions import Conditions, named_by, scorer_of, start_among
 from osw.runner.job import Job, Record, Settings
 from osw.runner.results import MANIFEST, PRIVATE, Key, Manifest, Results, read_record
 from osw.tasks import Task
+from osw.v1.snapshot_pb2 import Snapshot
 
 _ANOTHER_FOLDER = "give another --out"
 
@@ -20,8 +22,12 @@ class Site:
 
     pool: str
     image: str
-    snapshots: dict[str, float]
-    """When each was taken, by name."""
+    snapshots: list[Snapshot]
+    scorer: str
+
+    def conditions(self, task: Task, settings: Settings) -> Conditions:
+        """Return what must still be so when this task is played."""
+        return Conditions(self.scorer, self.image, start_among(self.snapshots, settings.snapshot, task))
 
 
 def survey(
@@ -33,23 +39,30 @@ def survey(
         pool = next((each.pool for each in client.status().desktops if each.name == settings.desktop), pool)
     ready = client.prepare(workers, pool=pool, progress=progress)
     snapshots = client.desktop(settings.desktop or ready.pool).snapshots()
-    return Site(ready.pool, ready.image, {each.name: each.create_time for each in snapshots})
+    return Site(ready.pool, ready.image, list(snapshots), scorer_of(client))
 
 
 def key_of(job: Job) -> Key:
     return Key(job.task.domain, job.task.id, job.repeat)
 
 
-def make_jobs(client: Client, tasks: Sequence[Task], settings: Settings, repeat: int) -> list[Job]:
-    """Each task's first episode comes before any second one."""
+def task_digests(client: Client, tasks: Sequence[Task], settings: Settings) -> list[str]:
+    """Return a digest of each task, which covers its solution if that is what will be played."""
     digests = [task.digest(client) for task in tasks]
     if settings.agent.name == "solution":
         steps = [task.solution(settings.agent.arguments.get("folder")) for task in tasks]
         digests = [
             hashlib.sha256(repr(pair).encode()).hexdigest() for pair in zip(digests, steps, strict=True)
         ]
+    return digests
+
+
+def make_jobs(
+    tasks: Sequence[Task], digests: Sequence[str], settings: Settings, site: Site, repeat: int
+) -> list[Job]:
+    """Return the run's jobs, with each task's first episode before any second one."""
     jobs = [
-        Job(task, n, digest)
+        Job(task, n, digest, site.conditions(task, settings))
         for n in range(1, repeat + 1)
         for task, digest in zip(tasks, digests, strict=True)
     ]
@@ -62,8 +75,9 @@ def make_jobs(client: Client, tasks: Sequence[Task], settings: Settings, repeat:
 
 def enrol(results: Results, jobs: Sequence[Job], settings: Settings, site: Site) -> None:
     """Add the jobs to the run's manifest, or raise if its results came about in another way."""
-    if settings.snapshot and settings.snapshot not in site.snapshots:
-        known = ", ".join(site.snapshots)
+    taken = {each.name: each.create_time for each in site.snapshots}
+    if settings.snapshot and settings.snapshot not in taken:
+        known = ", ".join(taken)
         raise NotFoundError(f"There is no snapshot {settings.snapshot!r}; the known ones are: {known}.")
     identity: dict[str, Any] = {**settings.identity(), "pool": site.pool, "image": site.image}
     manifest = results.manifest() if results.has_records() else Manifest(identity)
@@ -73,27 +87,38 @@ def enrol(results: Results, jobs: Sequence[Job], settings: Settings, site: Site)
                 f"{results.folder} holds results whose {name.replace('_', ' ')} was "
                 f"{manifest.settings.get(name)!r}, not {value!r}; {_ANOTHER_FOLDER}."
             )
+    for record in results.all_records():
+        if record.status == "scored" and record.scorer != site.scorer:
+            raise PreconditionError(
+                f"{results.folder} holds results that other metrics or plugins scored: "
+                f"{record.scorer or 'an earlier osw'}, not {site.scorer}; {_ANOTHER_FOLDER}."
+            )
+    enrolled = set(manifest.episodes())
     for job in jobs:
-        _enrol_job(results, manifest, job)
-        name = settings.snapshot or str(job.task.config.get("snapshot", ""))
-        if manifest.snapshots.setdefault(name, site.snapshots.get(name)) != site.snapshots.get(name):
+        _enrol_job(results, manifest, job, enrolled)
+        name = settings.snapshot or named_by(job.task)
+        if manifest.snapshots.setdefault(name, taken.get(name)) != taken.get(name):
             raise PreconditionError(
                 f"The snapshot {name} has changed since the results in {results.folder}; {_ANOTHER_FOLDER}."
             )
     results.save_manifest(manifest)
 
 
-def _enrol_job(results: Results, manifest: Manifest, job: Job) -> None:
+def _enrol_job(results: Results, manifest: Manifest, job: Job, enrolled: set[Key]) -> None:
     key = key_of(job)
     record = results.record(key)
-    if record is None and (results.folder / key.path).exists():
+    if record and record.status == "damaged" and key not in enrolled:
         raise PreconditionError(f"{results.folder / key.path} is not from this run; {_ANOTHER_FOLDER}.")
     moved = manifest.tasks.setdefault(key.task_id, key.domain) != key.domain
-    if moved or (record and record.task_digest != job.digest and not _never_began(record)):
+    if moved or (record and _is_of_another_task(record, job) and not _never_began(record)):
         raise PreconditionError(
             f"The task {key.task_id} has changed since its result in {results.folder}; {_ANOTHER_FOLDER}."
         )
     manifest.repeat = max(manifest.repeat, job.repeat)
+
+
+def _is_of_another_task(record: Record, job: Job) -> bool:
+    return record.status != "damaged" and record.task_digest != job.digest
 
 
 def _never_began(record: Record) -> bool:
@@ -103,17 +128,21 @@ def _never_began(record: Record) -> bool:
 
 def deserves_retry(results: Results, key: Key, record: Record, retries: int) -> bool:
     """Whether the episode, of which `record` is the last attempt, is to be played again."""
-    earlier = [read_record(folder) for folder in results.attempts(key) if int(folder.name) < record.attempt]
-    return record.retryable and sum(bool(each and each.retryable) for each in earlier) < retries
+    earlier = [read_record(each, key) for each in results.attempts(key) if int(each.name) < record.attempt]
+    used = sum(each.retryable or each.status == "damaged" for each in earlier if each)
+    return record.retryable and used < retries
 
 
 def resume(results: Results, job: Job, retries: int) -> Record | None:
-    """The job's result if it has one that stands. Finishes what a killed run left half done."""
+    """The job's result if it has one that stands. Finishes what a killed run left half done.
+
+    A damaged result stands, since to play the episode again could give the agent a second try.
+    """
     key = key_of(job)
     record = results.record(key)
     if record is None and (attempts := results.attempts(key)):
-        record = read_record(attempts[-1])
-        if record is None or record.task_digest != job.digest:
+        record = read_record(attempts[-1], key)
+        if record is None or _is_of_another_task(record, job):
             return None
         results.publish(key, attempts[-1])
     if record and (_never_began(record) or deserves_retry(results, key, record, retries)):

@@ -2,16 +2,32 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import get_args
 
 from osw.runner.job import Record
 from osw.runner.results import Key
+from osw.score_text import score_text
+from osw.terminal import printable
 from osw.verdict import Status
 
-OUTCOMES = (*get_args(Status), "missing")
+OUTCOMES = (*get_args(Status), "missing", "damaged")
+# What a reader of the score should know. Each has the words that follow its count, and its test.
+CAVEATS: dict[str, tuple[str, Callable[[Record], bool]]] = {
+    "played_again": ("played again", lambda record: record.attempt > 1),
+    "second_turns": (
+        "played again after the agent's turn had begun",
+        lambda record: record.earlier_turns > 0,
+    ),
+    "every_action_refused": (
+        "with every action refused or failed",
+        lambda record: record.every_action_refused,
+    ),
+    "every_turn_empty": ("with every turn empty", lambda record: record.every_turn_empty),
+    "setup_command_failed": ("with a setup command that failed", lambda record: record.failed_commands > 0),
+}
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -29,12 +45,18 @@ class Summary:
     """By k: the chance that one of k tries at a task scores 1."""
     pass_all: dict[int, float]
     """By k: the chance that all of k tries do (pass^k)."""
+    caveats: dict[str, int]
+    """How many episodes each of CAVEATS applies to."""
+    scorers: list[str]
+    """What scored the episodes, where that was recorded."""
 
 
 @dataclass(frozen=True)
 class Report:
     overall: Summary
     domains: dict[str, Summary]
+    damaged: list[str]
+    """For each record that cannot be read, its path and the cause."""
 
 
 def wilson_interval(mean: float, tasks: int) -> tuple[float, float]:
@@ -44,7 +66,9 @@ def wilson_interval(mean: float, tasks: int) -> tuple[float, float]:
     """
     pull = _Z**2 / tasks
     half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4)
-    return max(0.0, (mean + pull / 2 - half) / (1 + pull)), min(1.0, (mean + pull / 2 + half) / (1 + pull))
+    low, high = ((mean + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    # Rounding would otherwise leave the ends a hair from 0 and 1.
+    return max(0.0, low) if mean > 0 else 0.0, min(1.0, high) if mean < 1 else 1.0
 
 
 def _summarize(tasks: Sequence[Sequence[Record | None]]) -> Summary:
@@ -64,29 +88,45 @@ def _summarize(tasks: Sequence[Sequence[Record | None]]) -> Summary:
         outcomes={outcome: counts[outcome] for outcome in OUTCOMES},
         pass_at={k: fmean(1 - math.comb(n - c, k) / math.comb(n, k) for c in passes) for k in tries},
         pass_all={k: fmean(math.comb(c, k) / math.comb(n, k) for c in passes) for k in tries},
+        caveats={name: sum(map(applies, filter(None, records))) for name, (_, applies) in CAVEATS.items()},
+        scorers=sorted({each.scorer for each in records if each and each.status == "scored"} - {""}),
     )
 
 
 def make_report(episodes: Iterable[tuple[Key, Record | None]]) -> Report:
     domains: dict[str, dict[str, list[Record | None]]] = defaultdict(lambda: defaultdict(list))
+    damaged = []
     for key, record in episodes:
         domains[key.domain][key.task_id].append(record)
+        if record and record.status == "damaged":
+            damaged.append(record.reason)
     return Report(
         _summarize([task for tasks in domains.values() for task in tasks.values()]),
         {domain: _summarize(list(tasks.values())) for domain, tasks in sorted(domains.items())},
+        damaged,
     )
 
 
-def headline(summary: Summary) -> str:
-    low, high = summary.interval
-    scored = summary.outcomes["scored"]
-    mean = (
-        "none was scored"
-        if summary.mean_of_scored is None
-        else f"mean of the {scored} scored: {summary.mean_of_scored:.1%}"
-    )
+def caveats_of(summary: Summary) -> list[tuple[int, str]]:
+    """Return the count and the words of each caveat that applies to any episode."""
+    return [(count, CAVEATS[name][0]) for name, count in summary.caveats.items() if count]
+
+
+def headline(report: Report) -> str:
+    """Return the score and all that qualifies it, as lines for a terminal."""
+    summary = report.overall
+    score, low, high = (score_text(each, percent=True) for each in (summary.score, *summary.interval))
+    mean = "none was scored"
+    if summary.mean_of_scored is not None:
+        scored = summary.outcomes["scored"]
+        mean = f"mean of the {scored} scored: {score_text(summary.mean_of_scored, percent=True)}"
     counts = ", ".join(f"{count} {outcome}" for outcome, count in summary.outcomes.items() if count)
-    return (
-        f"Score: {summary.score:.1%} over all {summary.episodes} episodes "
-        f"(95% interval {low:.1%} to {high:.1%}); {mean}.\nOutcomes: {counts}."
-    )
+    lines = [
+        f"Score: {score} over all {summary.episodes} episodes (95% interval {low} to {high}); {mean}.",
+        f"Outcomes: {counts}.",
+    ]
+    if caveats := caveats_of(summary):
+        lines.append(f"Of these episodes: {'; '.join(f'{count} {words}' for count, words in caveats)}.")
+    if summary.scorers:
+        lines.append(f"Scored by {' and '.join(summary.scorers)}.")
+    return "\n".join(map(printable, [*lines, *report.damaged]))

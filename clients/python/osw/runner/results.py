@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from osw.atomic import write_atomically
-from osw.errors import NotFoundError
-from osw.runner.job import FORMAT, Record
+from osw.errors import NotFoundError, PreconditionError
+from osw.runner.job import FORMAT, Record, checked_record
+from osw.runner.trajectory import has_begun
 from osw.stored import read_stored
 
 MANIFEST = "run.json"
 RECORD = "episode.json"
 PRIVATE = "_osw"
-_REMEDY = "restore it, or move it away"
 
 
 @dataclass
@@ -31,6 +31,11 @@ class Manifest:
     snapshots: dict[str, float | None] = field(default_factory=dict)
     """When each snapshot that a task may start from was taken; None if there is none of that name."""
     format: int = FORMAT
+
+    def episodes(self) -> list["Key"]:
+        """Return every episode that was asked for."""
+        repeats = range(1, self.repeat + 1)
+        return [Key(domain, task_id, repeat) for task_id, domain in self.tasks.items() for repeat in repeats]
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Results:
         self.folder = folder
 
     def manifest(self) -> Manifest:
-        manifest = read_stored(self.folder / MANIFEST, FORMAT, Manifest, _REMEDY)
+        manifest = read_stored(self.folder / MANIFEST, FORMAT, Manifest, "restore it, or move it away")
         if manifest is None:
             raise NotFoundError(
                 f"{self.folder} has no {MANIFEST}; give the folder that `osw-ctl run --out` wrote."
@@ -63,24 +68,30 @@ class Results:
 
     def episodes(self) -> Iterator[tuple[Key, Record | None]]:
         """Every episode that was asked for, with its record if it is finished."""
-        manifest = self.manifest()
-        for task_id, domain in manifest.tasks.items():
-            for repeat in range(1, manifest.repeat + 1):
-                key = Key(domain, task_id, repeat)
-                yield key, self.record(key)
+        return ((key, self.record(key)) for key in self.manifest().episodes())
 
     def has_records(self) -> bool:
         """Whether any attempt has ended, so that the run's settings are fixed."""
-        return (self.folder / MANIFEST).exists() and any(
-            record or any(map(read_record, self.attempts(key))) for key, record in self.episodes()
-        )
+        return any(self.all_records())
+
+    def all_records(self) -> Iterator[Record]:
+        """Yield the record of every attempt that has ended, whether or not it is its episode's result."""
+        for key, record in self.episodes() if (self.folder / MANIFEST).exists() else ():
+            yield from filter(None, [record, *(read_record(folder, key) for folder in self.attempts(key))])
 
     def record(self, key: Key) -> Record | None:
-        return read_record(self.folder / key.path)
+        """Return the episode's result, if it has one. Its status is `damaged` if it is unreadable."""
+        folder = self.folder / key.path
+        if not folder.exists():
+            return None
+        record = read_record(folder, key) or _damaged(key, f"{folder / RECORD} is missing; restore it.")
+        if record.attempt > 1 and not record.earlier_turns:  # Format 1 does not hold the count.
+            record.earlier_turns = sum(map(has_begun, self.attempts(key)))
+        return record
 
     def attempts(self, key: Key) -> list[Path]:
         """The folders of an episode's other attempts, oldest first."""
-        return sorted(self._attempts(key).glob("[0-9]*"), key=lambda path: int(path.name))
+        return _numbered(self._attempts(key))
 
     def begin(self, key: Key) -> Path:
         """The folder of a new attempt."""
@@ -91,6 +102,7 @@ class Results:
 
     def end(self, attempt: Path, record: Record) -> None:
         record.attempt = int(attempt.name)
+        record.earlier_turns = sum(has_begun(each) for each in _numbered(attempt.parent) if each != attempt)
         if record.score is not None:
             write_atomically(attempt / "result.txt", f"{record.score}\n")
         write_atomically(attempt / RECORD, json.dumps(asdict(record), indent=2))
@@ -99,7 +111,7 @@ class Results:
         """Make an ended attempt the episode's result."""
         (self.folder / key.path).parent.mkdir(exist_ok=True)
         attempt.rename(self.folder / key.path)
-        if not self.attempts(key):
+        if not any(attempt.parent.iterdir()):
             attempt.parent.rmdir()
 
     def withdraw(self, key: Key, record: Record) -> None:
@@ -111,5 +123,17 @@ class Results:
         return self.folder / PRIVATE / "attempts" / key.path
 
 
-def read_record(episode_folder: Path) -> Record | None:
-    return read_stored(episode_folder / RECORD, FORMAT, Record, _REMEDY)
+def read_record(folder: Path, key: Key) -> Record | None:
+    """Return the record in an attempt's folder: None if there is none, and `damaged` if it is unreadable."""
+    try:
+        return read_stored(folder / RECORD, FORMAT, checked_record, "restore it")
+    except PreconditionError as error:
+        return _damaged(key, str(error))
+
+
+def _damaged(key: Key, reason: str) -> Record:
+    return Record(key.task_id, key.domain, key.repeat, "damaged", reason=reason)
+
+
+def _numbered(folder: Path) -> list[Path]:
+    return sorted((path for path in folder.glob("*") if path.name.isdecimal()), key=lambda p: int(p.name))

@@ -1,6 +1,7 @@
 """An episode's steps on disk, in OSWorld's form: `traj.jsonl` and a screenshot an action."""
 
 import json
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,12 +20,29 @@ def _timestamp() -> str:
     return datetime.now().strftime("%Y%m%d@%H%M%S%f")
 
 
+def has_begun(folder: Path) -> bool:
+    """Return whether the attempt in this folder got as far as the agent's turn."""
+    return any(folder.glob("step_*.png"))
+
+
+def read_steps(path: Path) -> list[dict[str, Any]]:
+    """Return a trajectory's actions and empty turns, without any line that is damaged."""
+    lines = []
+    for text in path.read_bytes().splitlines():
+        with suppress(ValueError):
+            lines.append(json.loads(text))
+    return [line for line in lines if isinstance(line, dict) and "action" in line]
+
+
 class Trajectory:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         (folder / FILE).touch()
 
     def screenshot(self, number: int, observation: Observation, timestamp: str = "") -> str:
+        """Save the observation's screenshot and return the file's name, or "" if it has none."""
+        if not observation.screenshot.data:
+            return ""
         name = f"step_{number}_{timestamp or _timestamp()}.png"
         (self._folder / name).write_bytes(observation.screenshot.data)
         return name
@@ -32,6 +50,7 @@ class Trajectory:
     def step(
         self, number: int, action: Any, response: Any, signal: Signal | None, reply: StepResponse
     ) -> None:
+        """Add an action and what it led to. The action of an empty turn is None."""
         timestamp, observation = _timestamp(), reply.observation
         if isinstance(action, Action):
             action = MessageToDict(action, preserving_proto_field_name=True)

@@ -11,12 +11,37 @@ from osw import evidence, scoring
 from osw.client import Client
 from osw.errors import NotFoundError, OswError
 from osw.runner import trajectory
-from osw.runner.report import make_report
-from osw.runner.results import Results, read_record
+from osw.runner.report import Summary, caveats_of, make_report
+from osw.runner.results import Results
+from osw.score_text import score_text
 from osw.viewer.gestures import gestures
 
 Query = Mapping[str, str]
 _PREVIEW_BYTES = 200_000
+
+
+def _with_score_text(verdict: dict[str, Any]) -> dict[str, Any]:
+    score = verdict.get("score")
+    return verdict if score is None else verdict | {"score_text": score_text(score)}
+
+
+def _figures(summary: Summary) -> list[tuple[str | int, str]]:
+    """The headline, as values with their labels."""
+    score, low, high, mean = (
+        "–" if each is None else score_text(each, percent=True)
+        for each in (summary.score, *summary.interval, summary.mean_of_scored)
+    )
+    return [
+        (score, f"over all {summary.episodes} episodes"),
+        (f"{low} – {high}", "95% interval"),
+        (mean, f"mean of the {summary.outcomes['scored']} scored"),
+        *(
+            (n, status.replace("_", " "))
+            for status, n in summary.outcomes.items()
+            if n and status != "scored"
+        ),
+        *caveats_of(summary),
+    ]
 
 
 class Runs:
@@ -36,32 +61,36 @@ class Runs:
             | ({name: getattr(record, name) for name in fields} if record else {})
             for key, record in episodes
         ]
-        summary = asdict(make_report(episodes).overall)
         return {
             "name": run.folder.name,
             "settings": run.manifest().settings,
-            "summary": summary,
-            "rows": rows,
+            "figures": _figures(make_report(episodes).overall),
+            "rows": [_with_score_text(row) for row in rows],
         }
 
     def episode(self, query: Query) -> dict[str, Any]:
         file = self._file(query, trajectory.FILE)
-        if not (record := read_record(file.parent)):
+        run = self._run(query)
+        key = next(
+            (key for key in run.manifest().episodes() if key.path == Path(query.get("episode", ""))), None
+        )
+        if not (record := key and run.record(key)):
             raise NotFoundError("That episode has not finished.")
-        steps = [step for step in map(json.loads, file.read_bytes().splitlines()) if "action" in step]
         checks: list[dict[str, Any]] = []
         if (archive := file.with_name(evidence.FILE_NAME)).exists():
             try:
                 checks = [asdict(check) for check in evidence.read_evidence(archive).checks]
             except OswError as error:
                 record.notes.append(str(error))
+        for check in checks:
+            check["verdict"] = _with_score_text(check["verdict"])
         for side in (side for check in checks for side in check["sides"]):
             # As text: a browser's JSON has no NaN, and would round a long number.
             side["value"] = json.dumps(side["value"], indent=2, ensure_ascii=False)[:_PREVIEW_BYTES]
         return {
-            **asdict(record),
+            **_with_score_text(asdict(record)),
             "checks": checks,
-            "trajectory": [step | {"gestures": gestures(step)} for step in steps],
+            "trajectory": [step | {"gestures": gestures(step)} for step in trajectory.read_steps(file)],
         }
 
     def screenshot(self, query: Query) -> bytes:

@@ -10,7 +10,6 @@ export function h(name, properties = {}, ...children) {
 
 export const token = () => sessionStorage.getItem("token") ?? "";
 export const link = (place) => `#${new URLSearchParams(place)}`;
-export const percent = (share) => (share == null ? "–" : `${(share * 100).toFixed(1)}%`);
 
 async function call(name, query) {
   const headers = { authorization: `Bearer ${token()}` };
@@ -30,7 +29,7 @@ export function outcomeOf({ status, score }) {
 
 export function badge(verdict) {
   const outcome = outcomeOf(verdict);
-  const label = outcome === "partial" ? verdict.score.toFixed(2) : outcome.replace("_", " ");
+  const label = outcome === "partial" ? verdict.score_text : outcome.replace("_", " ");
   return h(`span.badge.${outcome}`, {}, label);
 }
 

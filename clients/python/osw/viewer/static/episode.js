@@ -31,7 +31,7 @@ function stepper(episode, query, signal) {
   const words = h("pre.words");
   const items = [
     ...steps.map((step) => [
-      h("b", {}, step.step_num), h("code", {}, asText(step.action)),
+      h("b", {}, step.step_num), step.action === null ? h("i", {}, "No action") : h("code", {}, asText(step.action)),
       step.action_error && h("span.problem", {}, step.action_error),
       step.settled === false && h("span.hint", {}, "The screen was still changing."),
     ]),
@@ -44,7 +44,9 @@ function stepper(episode, query, signal) {
     current = number;
     items.forEach((item, each) => item.classList.toggle("current", each === number));
     words.textContent = asText(steps[number]?.response ?? "");
-    const bitmap = await createImageBitmap(await getBlob("screenshot", { ...query, name: screens[number] }));
+    const name = screens.slice(0, number + 1).findLast(Boolean); // A step may have no screenshot of its own.
+    if (!name) return;
+    const bitmap = await createImageBitmap(await getBlob("screenshot", { ...query, name }));
     if (current !== number) return;
     Object.assign(canvas, { width: bitmap.width, height: bitmap.height });
     canvas.getContext("2d").drawImage(bitmap, 0, 0);
@@ -66,7 +68,7 @@ export async function showEpisode(page, { run, episode: path }, signal) {
     h("h1", {}, h("a", { href: link({ run }), ariaLabel: "Back to the run" }, "←"), path),
     h("p.instruction", {}, episode.instruction),
     h("div.card.verdict", {}, badge(episode), h("div", {}, episode.reason, episode.notes.map((note) => h("p.hint", {}, note)))),
-    episode.first_screenshot && stepper(episode, query, signal),
-    facts({ ...Object.fromEntries(times), attempt: episode.attempt, snapshot, image }),
+    episode.first_screenshot || episode.trajectory.length ? stepper(episode, query, signal) : "",
+    facts({ ...Object.fromEntries(times), attempt: episode.attempt, snapshot, image, scorer: episode.scorer }),
     ...showChecks(episode.checks, query));
 }

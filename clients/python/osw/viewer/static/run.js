@@ -1,10 +1,10 @@
 // A run: its figures, and a table of its episodes to filter.
 
-import { badge, getJson, h, link, outcomeOf, percent } from "./common.js";
+import { badge, getJson, h, link, outcomeOf } from "./common.js";
 
 const PAGE_ROWS = 100;
 
-const figure = (value, label) => h("div.card.figure", {}, h("strong", {}, value), h("span", {}, label));
+const figure = ([value, label]) => h("div.card.figure", {}, h("strong", {}, value), h("span", {}, label));
 
 function choice(label, values, current) {
   const options = [...new Set(values)].sort().map((value) => h("option", { value }, value.replace("_", " ")));
@@ -13,7 +13,7 @@ function choice(label, values, current) {
 }
 
 export async function showRun(page, place) {
-  const { name, settings, summary, rows } = await getJson("run", { run: place.run });
+  const { name, settings, figures, rows } = await getJson("run", { run: place.run });
   const search = h("input", { type: "search", placeholder: "Filter by id, instruction or reason", value: place.text ?? "" });
   const domain = choice("domain", rows.map((row) => row.domain), place.domain);
   const outcome = choice("outcome", rows.map(outcomeOf), place.outcome);
@@ -48,14 +48,9 @@ export async function showRun(page, place) {
     history.replaceState(null, "", link({ run: place.run, text: search.value, domain: domain.value, outcome: outcome.value }));
     filter();
   };
-  const unscored = Object.entries(summary.outcomes).filter(([status, n]) => n && status !== "scored");
   page.append(
     h("h1", {}, name, h("small", {}, settings.agent)),
-    h("div.figures", {},
-      figure(percent(summary.score), `over all ${summary.episodes} episodes`),
-      figure(summary.interval.map(percent).join(" – "), "95% interval"),
-      figure(percent(summary.mean_of_scored), `mean of the ${summary.outcomes.scored} scored`),
-      unscored.map(([status, n]) => figure(n, status.replace("_", " ")))),
+    h("div.figures", {}, figures.map(figure)),
     filters,
     h("table.card", {}, h("thead", {}, h("tr", {}, ["Outcome", "Episode", "Instruction", "Reason", "Steps"].map((title) => h("th", {}, title)))), body),
     more);
