@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -16,6 +16,7 @@ MAX_FINDINGS = 100
 INVALID: Any = object()
 # A key this like one that is known, and absent, is a slip. Ignoring it would change the score.
 _SLIP_LIKENESS = 0.85
+_COMMENT_MARKS = ("_", "$")  # The latter is for `$schema`.
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,18 @@ class Findings:
         return checked
 
     def unknown_key(self, where: str, key: str, absent: set[str], *, report: bool = True) -> None:
-        if key.startswith(("_", "$")):  # A comment, or `$schema`.
+        if key.startswith(_COMMENT_MARKS):
             return
-        if slip := difflib.get_close_matches(key[:200].lower(), absent, n=1, cutoff=_SLIP_LIKENESS):
-            self.problem(join(where, key), f"nothing reads this key; did you mean {slip[0]!r}?")
+        if slip := slip_for(key, absent):
+            self.problem(join(where, key), f"nothing reads this key; did you mean {slip!r}?")
         elif report:
             _add(self.ignored, Finding(join(where, key), "nothing reads this key"))
+
+
+def slip_for(key: str, known: Iterable[str]) -> str:
+    """The known key that this one is, or nearly is. It is empty if there is none, or if this is a comment."""
+    close = difflib.get_close_matches(key[:200].lower(), known, n=1, cutoff=_SLIP_LIKENESS)
+    return close[0] if close and not key.startswith(_COMMENT_MARKS) else ""
 
 
 def join(where: str, part: str | int) -> str:

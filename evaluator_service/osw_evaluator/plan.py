@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from osw.task_files import MAX_TASK_BYTES
 from osw_evaluator.context import Context
-from osw_evaluator.findings import INVALID, Findings, join
+from osw_evaluator.findings import INVALID, Findings, join, slip_for
 from osw_evaluator.getters import files as file_getters
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.parameters import Resources
@@ -18,7 +18,7 @@ from osw_evaluator.registry import Registry, getter, is_task_owned, metric, step
 from osw_evaluator.scoring import count_problem
 from osw_evaluator.shell import argv_of
 from osw_evaluator.signatures import Side, signature_of
-from osw_evaluator.task_format import INFEASIBLE, GetterEntry, StepEntry, TaskFile
+from osw_evaluator.task_format import INFEASIBLE, EvaluatorEntry, GetterEntry, StepEntry, TaskFile
 
 MAX_ENTRIES = 1000
 _OUTLINE = TypeAdapter(TaskFile)
@@ -125,8 +125,9 @@ class _Reader:
         if isinstance(config, dict):
             self.plan.config = config
             outline = {key: value for key, value in config.items() if key in TaskFile.model_fields}
-            for key in config.keys() - outline.keys():
-                self.findings.unknown_key("", key, TaskFile.model_fields.keys() - config.keys(), report=False)
+            for key in config:
+                if key not in outline:
+                    self.other_key(key, config)
         task = self.findings.validate(_OUTLINE, outline, "")
         if task is INVALID:
             return
@@ -141,6 +142,18 @@ class _Reader:
         self.plan.postconfig = self.steps(task.evaluator.postconfig, "evaluator.postconfig")
         if task.evaluator.func != INFEASIBLE:
             self.checks(task)
+
+    def other_key(self, key: str, config: dict[str, Any]) -> None:
+        """A key at the top that nothing reads is for people, unless it looks as if it was meant for us."""
+        value, evaluator = config[key], config.get("evaluator")
+        inner = slip_for(key, EvaluatorEntry.model_fields)
+        prose = inner in ("result", "expected") and isinstance(value, str)
+        if inner and value and not prose and isinstance(evaluator, dict) and not evaluator.get(inner):
+            self.findings.problem(key, f"nothing reads this key here; move it to `evaluator.{inner}`")
+            return
+        names_a_call = any(isinstance(each, dict) and "type" in each for each in _listed(value))
+        suspect = bool(inner or names_a_call or slip_for(key, TaskFile.model_fields))
+        self.findings.unknown_key("", key, TaskFile.model_fields.keys() - config.keys(), report=suspect)
 
     def steps(self, entries: list[StepEntry], where: str) -> list[Call]:
         calls = [

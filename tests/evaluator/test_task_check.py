@@ -42,6 +42,11 @@ FAULTS = {
         "confg": [],
         "evaluator": {"func": "infeasible"},
     },
+    "postconfig: nothing reads this key here; move it to `evaluator.postconfig`": {
+        **make_task(),
+        "postconfig": [{"type": "sleep", "parameters": {"seconds": 1}}],
+    },
+    "Conj: nothing reads this key here; move it to `evaluator.conj`": {**make_task(), "Conj": "or"},
     "evaluator.post_config: nothing reads this key; did you mean 'postconfig'?": make_task(post_config=[]),
     "evaluator.conj: 'xor' is not known": make_task(conj="xor"),
     "evaluator.func: there is no metric called 'compare_tabel'; did you mean 'compare_table'?": make_task(
@@ -188,3 +193,10 @@ def test_live_flags_a_task_that_passes_untouched_and_a_solution_that_fails(ctl, 
     assert (free["status"], hard["status"]) == ("invalid", "invalid")
     assert "scores 1 with no action" in free["problems"][0]
     assert "its solution scores 0" in hard["problems"][0]
+
+
+def test_a_key_at_the_top_is_reported_only_if_it_looks_meant_for_the_evaluator():
+    steps = [{"type": "sleep", "parameters": {"seconds": 1}}]
+    others = {"setup": steps, "postconfig": [], "_postconfig": steps, "source": "a forum", "tags": ["easy"]}
+    findings = read_plan(json.dumps({**make_task(), **others})).findings
+    assert (findings.problems, [each.json_path for each in findings.ignored]) == ([], ["setup", "postconfig"])

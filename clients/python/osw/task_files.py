@@ -58,12 +58,22 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _in_folder(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            path = Path(parent, name)
-            if path.suffix.lower() == ".json" and not name.startswith(".") and _is_meant_as_task(path):
-                yield path
+    """Linked folders come last, so that a task that can be reached without a link keeps its own domain."""
+    tops, seen = [folder], set()
+    for top in tops:
+        for parent, folders, names in os.walk(top):
+            if (real := os.path.realpath(parent)) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            links = [path for name in folders if (path := Path(parent, name)).is_symlink()]
+            # A link to a folder above itself is a loop, and would bring in tasks that were not asked for.
+            tops += [link for link in links if not Path(real).is_relative_to(link.resolve())]
+            for name in sorted(names):
+                path = Path(parent, name)
+                if path.suffix.lower() == ".json" and not name.startswith(".") and _is_meant_as_task(path):
+                    yield path
 
 
 def _is_meant_as_task(path: Path) -> bool:
