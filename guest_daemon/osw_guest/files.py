@@ -1,6 +1,7 @@
 """The desktop's files, read and written in pieces."""
 
 import errno
+import math
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -10,8 +11,10 @@ from pathlib import Path
 
 from osw import errors
 from osw.atomic import atomic_writer
+from osw.folders.packing import pack, walk
+from osw.folders.unpacking import Unpacker
 from osw.rpc import CHUNK_BYTES
-from osw.v1.file_pb2 import FileInfo
+from osw.v1.file_pb2 import FileInfo, FolderPiece
 
 MAX_ENTRIES = 100_000
 
@@ -66,6 +69,18 @@ def write(path: str, pieces: Iterable[bytes], size: int, *, executable: bool) ->
                 )
 
 
+def read_folder(path: str) -> Iterator[list[FolderPiece]]:
+    """Yield all that a folder holds, a message's worth at a time."""
+    with _reported("read", path, name_the_entry=True) as folder:
+        yield from pack(walk(folder, follow_folders=False))
+
+
+def write_folder(path: str, pieces: Iterable[FolderPiece]) -> None:
+    """Add entries to a folder, which is made if it is not there."""
+    with _reported("write", path, name_the_entry=True) as folder:
+        Unpacker(folder, trusted=True, max_bytes=math.inf).unpack(pieces)
+
+
 def describe(path: str) -> FileInfo:
     with _reported("find", path) as target:
         return _info(target.name, target.stat())
@@ -96,10 +111,11 @@ def _info(name: str, status: os.stat_result) -> FileInfo:
 
 
 @contextmanager
-def _reported(verb: str, path: str) -> Iterator[Path]:
+def _reported(verb: str, path: str, *, name_the_entry: bool = False) -> Iterator[Path]:
     target = resolve(path)
     try:
         yield target
     except OSError as error:
         kind = _ERRORS.get(error.errno, errors.PreconditionError)
-        raise kind(f"Cannot {verb} {target} in the desktop: {error.strerror}.") from None
+        culprit = (name_the_entry and error.filename) or target
+        raise kind(f"Cannot {verb} {culprit} in the desktop: {error.strerror}.") from None

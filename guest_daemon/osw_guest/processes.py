@@ -9,13 +9,14 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, OswError, PermissionDeniedError
 from osw.scope import current_scope
+from osw_guest.feeding import file_of, pipe_of
 from osw_guest.files import resolve
 from osw_guest.threads import background
 
@@ -148,22 +149,18 @@ def run(
     cwd: str = "",
     env: Mapping[str, str] | None = None,
     *,
-    stdin: bytes = b"",
+    stdin: bytes | Iterable[bytes] = b"",
     seconds: float = math.inf,
     max_output: int,
 ) -> Iterator[Output | Ending]:
     """Yield a program's output and then how it ended. Closing the iterator early kills its group."""
     (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
     try:
-        with (
-            os.fdopen(stdout_end, "wb"),
-            os.fdopen(stderr_end, "wb"),
-            os.fdopen(os.memfd_create("stdin"), "w+b") as given,
-        ):
-            given.write(stdin)
-            given.seek(0)
-            process = spawn(argv, cwd, env, stdin=given, stdout=stdout_end, stderr=stderr_end)
-        yield from _follow(process, stdout, stderr, seconds, max_output)
+        with ExitStack() as feeding:
+            with os.fdopen(stdout_end, "wb"), os.fdopen(stderr_end, "wb"):
+                given = feeding.enter_context(file_of(stdin) if isinstance(stdin, bytes) else pipe_of(stdin))
+                process = spawn(argv, cwd, env, stdin=given, stdout=stdout_end, stderr=stderr_end)
+            yield from _follow(process, stdout, stderr, seconds, max_output)
     finally:
         abandon(stdout)
         abandon(stderr, 0)

@@ -1,5 +1,6 @@
 """Loading tasks, and finding their local files."""
 
+import hashlib
 import json
 import pickle
 import shutil
@@ -107,3 +108,45 @@ def test_a_packed_task_needs_no_disk(client, tmp_path):
     blobs.download(client, file.sha256, tmp_path / "copy")
     assert (file.path, (tmp_path / "copy").read_text()) == ("data/deep/in.txt", str(tmp_path))
     assert (arrived.digest(client), arrived.solution()) == (digest, ["pass"])
+
+
+def test_a_linked_folder_of_tasks_is_included_once_whatever_loops_there_are(tmp_path):
+    for name in ("tasks/own/a", "elsewhere/b", "unasked/c"):
+        save(tmp_path / f"{name}.json", {**copying("data"), "id": name[-1]})
+    links = {
+        "tasks/linked": "elsewhere",
+        "tasks/linked-again": "elsewhere",
+        "tasks/alias": "tasks/own",
+        "tasks/own/above": ".",
+        "elsewhere/back": "tasks",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    tasks = osw.load_tasks(tmp_path / "tasks")
+    assert [(task.domain, task.id) for task in tasks] == [("own", "a"), ("linked", "b")]
+
+
+def test_a_link_to_a_folder_outside_the_task_is_refused(client, tmp_path):
+    save(tmp_path / "private/secret.txt", "secret")
+    save(tmp_path / "tasks/data/in.txt", "in")
+    (tmp_path / "tasks/data/link").symlink_to("../../private")
+    file = save(tmp_path / "tasks/t.json", copying("data"))
+    with pytest.raises(InvalidArgumentError, match="leads outside"):
+        osw.load_task(file, file.parent).bundle(client)
+
+
+def test_a_folders_layout_travels_with_a_packed_task_and_leaves_its_digest_as_it_was(client, tmp_path):
+    save(tmp_path / "data/run.sh", "true").chmod(0o755)
+    (tmp_path / "data/empty").mkdir()
+    (tmp_path / "data/link").symlink_to("run.sh")
+    task = osw.load_task(save(tmp_path / "t.json", copying("data")))
+    bundle = pickle.loads(pickle.dumps(task.packed(client))).bundle(client)
+    assert [(entry.path, entry.WhichOneof("kind")) for entry in bundle.layout] == [
+        ("data", "folder"),
+        ("data/empty", "folder"),
+        ("data/link", "link"),
+        ("data/run.sh", "executable"),
+    ]
+    hashes = dict.fromkeys(["data/link", "data/run.sh"], hashlib.sha256(b"true").hexdigest())
+    released = json.dumps([task.config, hashes], sort_keys=True)
+    assert task.digest(client) == hashlib.sha256(released.encode()).hexdigest()

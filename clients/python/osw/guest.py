@@ -1,14 +1,19 @@
 """A desktop's own services, as plain methods. The evaluator and the host controller use this too."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from osw.atomic import output_writer
-from osw.errors import LimitError, UnavailableError
-from osw.rpc import CHUNK_BYTES
+from osw.errors import LimitError, OswError, UnavailableError
+from osw.folders.packing import Entry, pack, walk
+from osw.folders.unpacking import Copied, Progress, Unpacker
+from osw.rpc import CHUNK_BYTES, MAX_MESSAGE_BYTES
 from osw.rpc.channel import Channel
 from osw.v1 import (
     accessibility_pb2,
@@ -32,6 +37,9 @@ from osw.v1.step_pb2_grpc import StepServiceStub
 from osw.v1.window_pb2_grpc import WindowServiceStub
 
 DEFAULT_MAX_OUTPUT = 16 * 2**20
+_MAX_WHOLE_INPUT = MAX_MESSAGE_BYTES - 4 * 2**20  # The rest of the message is for the command.
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -113,23 +121,23 @@ class Guest:
         self,
         argv: Sequence[str],
         *,
-        stdin: bytes = b"",
+        stdin: bytes | Iterable[bytes] = b"",
         cwd: str = "",
         env: Mapping[str, str] | None = None,
         timeout: float = 120,
         max_output: int = DEFAULT_MAX_OUTPUT,
     ) -> Iterator[process_pb2.RunResponse]:
-        """Run a program and yield its output, then its exit. A `timeout` of 0 sets no limit."""
+        """Run a program and yield its output, then its exit. A `timeout` of 0 sets no limit.
+
+        `stdin` may be of any size. If it is given in pieces, the program gets each as it comes.
+        """
         request = process_pb2.RunRequest(
             command=process_pb2.Command(argv=argv, cwd=cwd, env=env),
-            stdin=stdin,
             timeout_seconds=timeout,
             max_output_bytes=max_output,
         )
         received = 0
-        for event in self.channel.stub(ProcessServiceStub).Run(
-            request, timeout=timeout + 30 if timeout else None
-        ):
+        for event in self._events(request, stdin, timeout + 30 if timeout else None):
             received += len(event.stdout) + len(event.stderr)
             if received > max_output:
                 raise LimitError(f"The desktop sent more than the {max_output} bytes of output allowed.")
@@ -139,7 +147,7 @@ class Guest:
         self,
         argv: Sequence[str],
         *,
-        stdin: bytes = b"",
+        stdin: bytes | Iterable[bytes] = b"",
         cwd: str = "",
         env: Mapping[str, str] | None = None,
         timeout: float = 120,
@@ -186,6 +194,45 @@ class Guest:
         with source.open("rb") as file:
             self._send(file, source.stat().st_size, path, executable)
 
+    def download_folder(
+        self, path: str, destination: Path, max_bytes: int = 2**36, progress: Progress | None = None
+    ) -> Copied:
+        """Copy what a folder of the desktop's holds into `destination`, and return what was copied.
+
+        Nothing is written outside `destination`, and a link that would lead out of it is left out.
+        Raises NotFoundError if there is no such folder, and LimitError past `max_bytes`.
+        """
+        replies = self.channel.stub(FileServiceStub).ReadFolder(file_pb2.ReadFolderRequest(path=path))
+        first = next(replies, file_pb2.ReadFolderResponse())  # A missing folder makes no destination.
+        unpacker = Unpacker(destination, trusted=False, max_bytes=max_bytes, progress=progress)
+        return unpacker.unpack(piece for reply in chain([first], replies) for piece in reply.pieces)
+
+    def upload_folder(
+        self, source: Path | Iterable[Entry], path: str, progress: Progress | None = None
+    ) -> Copied:
+        """Copy what a folder holds, or these entries, into a folder of the desktop's.
+
+        Returns what was copied. Raises OSError if something here cannot be read.
+        """
+        entries = walk(source, follow_folders=True) if isinstance(source, Path) else source
+        copied = Copied()
+
+        def requests() -> Iterator[file_pb2.WriteFolderRequest]:
+            size = 0
+            for pieces in pack(entries):
+                yield file_pb2.WriteFolderRequest(path=path, pieces=pieces)
+                for piece in pieces:
+                    size += len(piece.data)
+                    if not piece.more and piece.kind != piece.KIND_FOLDER:
+                        names = copied.left_out if piece.kind == piece.KIND_OTHER else copied.files
+                        names.append(os.fsdecode(piece.path))
+                if progress:
+                    progress(len(copied.files), size)
+
+        with _sending(requests()) as stream:
+            self.channel.stub(FileServiceStub).WriteFolder(stream)
+        return copied
+
     def windows(self) -> Sequence[window_pb2.Window]:
         """The top-level windows, oldest first."""
         return self.channel.stub(WindowServiceStub).ListWindows(window_pb2.ListWindowsRequest()).windows
@@ -217,6 +264,23 @@ class Guest:
         """Open a file in its application, and wait for the window."""
         return self.channel.stub(WindowServiceStub).OpenFile(window_pb2.OpenFileRequest(path=path)).window
 
+    def _events(
+        self, request: process_pb2.RunRequest, stdin: bytes | Iterable[bytes], timeout: float | None
+    ) -> Iterator[process_pb2.RunResponse]:
+        stub = self.channel.stub(ProcessServiceStub)
+        if isinstance(stdin, bytes) and len(stdin) <= _MAX_WHOLE_INPUT:
+            request.stdin = stdin
+            yield from stub.Run(request, timeout=timeout)
+            return
+        rest = (
+            process_pb2.PipeRequest(stdin=piece[start : start + CHUNK_BYTES])
+            for piece in ([stdin] if isinstance(stdin, bytes) else stdin)
+            for start in range(0, len(piece), CHUNK_BYTES)
+        )
+        with _sending(chain([process_pb2.PipeRequest(run=request)], rest)) as stream:
+            for reply in stub.Pipe(stream, timeout=timeout):
+                yield reply.event
+
     def _chunks(self, path: str, max_bytes: int) -> Iterator[bytes]:
         received = 0
         for piece in self.channel.stub(FileServiceStub).ReadFile(file_pb2.ReadFileRequest(path=path)):
@@ -233,3 +297,26 @@ class Guest:
                 yield file_pb2.WriteFileRequest(data=data)
 
         self.channel.stub(FileServiceStub).WriteFile(pieces())
+
+
+@contextmanager
+def _sending(requests: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Yield the requests for a call in the block. If making one fails, the block raises that error.
+
+    gRPC makes them on a thread of its own, and would say only that something went wrong.
+    """
+    failures: list[Exception] = []
+
+    def stream() -> Iterator[T]:
+        try:
+            yield from requests
+        except Exception as error:
+            failures.append(error)
+            raise
+
+    try:
+        yield stream()
+    except OswError:
+        if failures:
+            raise failures[0] from None
+        raise

@@ -9,6 +9,7 @@ from osw.agents.builtin import solution_actions
 from osw.client import Client, Lease
 from osw.compat.actions import WAIT_SECONDS, translate
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, UnavailableError
+from osw.score_text import score_text
 from osw.tasks import Task, add_unique, load_task
 from osw.v1.task_service_pb2 import Finding
 from osw.verdict import Verdict
@@ -65,7 +66,7 @@ def check_live(desktop: Lease, report: Report, snapshot: str, solutions: Path | 
     verdict = _play(desktop, report, "noop", task, snapshot, ["DONE"])
     if verdict.score:
         report.invalid(
-            f"it scores {verdict.score:g} with no action; make the check fail on the untouched desktop"
+            f"it scores {_shown(verdict.score)} with no action; make the check fail on the untouched desktop"
         )
     if verdict.score is None:
         return
@@ -74,7 +75,7 @@ def check_live(desktop: Lease, report: Report, snapshot: str, solutions: Path | 
         return
     verdict = _play(desktop, report, "solution", task, snapshot, steps)
     if verdict.score is not None and verdict.score < 1:
-        report.invalid(f"its solution scores {verdict.score:g}: {verdict.reason}")
+        report.invalid(f"its solution scores {_shown(verdict.score)}: {verdict.reason}")
 
 
 def _check(client: Client, task: Task, report: Report) -> None:
@@ -84,7 +85,7 @@ def _check(client: Client, task: Task, report: Report) -> None:
         report.invalid(_told(problem))
     for place in reply.local_paths:
         try:
-            if not task.locate(place.text):
+            if not task.entries(place.text):
                 raise NotFoundError(f"there is no {place.text} beside the task or under {task.assets}")
         except (InvalidArgumentError, NotFoundError) as error:
             report.invalid(f"{place.json_path}: {error}")
@@ -112,6 +113,10 @@ def _play(
     elif verdict.score is None:
         report.invalid(verdict.reason)
     return verdict
+
+
+def _shown(score: float) -> str:
+    return score_text(score).removesuffix(".00")
 
 
 def _told(finding: Finding) -> str:

@@ -5,16 +5,18 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from osw import blobs
 from osw.errors import InvalidArgumentError
-from osw.operands import files_under
+from osw.folders.packing import Entry, walk
+from osw.operands import MAX_FILES
 from osw.task_files import StrPath, find_task_files, read_json
-from osw.v1.task_pb2 import TaskBundle, TaskFile
+from osw.v1.file_pb2 import FolderPiece
+from osw.v1.task_pb2 import TaskBundle, TaskEntry, TaskFile
 from osw.v1.task_service_pb2 import CheckTaskRequest, CheckTaskResponse
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
 
@@ -37,6 +39,7 @@ class Task:
     assets: Path
     _packed_files: dict[str, bytes] | None = field(default=None, repr=False)
     _packed_solution: list[str] | None = field(default=None, repr=False)
+    _packed_layout: bytes = field(default=b"", repr=False)  # A serialized bundle, which can be pickled.
 
     @property
     def instruction(self) -> str:
@@ -69,46 +72,75 @@ class Task:
 
         A file that cannot be found is left out, and the episode ends as a task error that names it.
         """
-        hashes = blobs.upload(client, self._files(client))
-        return TaskBundle(json=self.json, files=[TaskFile(path=p, sha256=h) for p, h in hashes.items()])
+        contents, layout = self._local(client)
+        files = [
+            TaskFile(path=path, sha256=sha256) for path, sha256 in blobs.upload(client, contents).items()
+        ]
+        return TaskBundle(json=self.json, files=files, layout=layout)
 
     def digest(self, client: "Client") -> str:
-        """A hash that changes with the JSON and with any local file."""
-        hashes = {path: blobs.sha256_of(content) for path, content in self._files(client).items()}
+        """A hash that changes with the JSON and with the contents of any local file."""
+        hashes = {path: blobs.sha256_of(content) for path, content in self._local(client)[0].items()}
         return task_digest(self.config, hashes)
 
     def packed(self, client: "Client", solutions: StrPath | None = None) -> Self:
         """A copy that holds its files and its solution, for a machine that lacks this one's disk."""
-        files = self._files(client).items()
-        contents = {path: each if isinstance(each, bytes) else each.read_bytes() for path, each in files}
-        return dataclasses.replace(self, _packed_files=contents, _packed_solution=self.solution(solutions))
+        files, layout = self._local(client)
+        contents = {
+            path: each if isinstance(each, bytes) else each.read_bytes() for path, each in files.items()
+        }
+        return dataclasses.replace(
+            self,
+            _packed_files=contents,
+            _packed_solution=self.solution(solutions),
+            _packed_layout=TaskBundle(layout=layout).SerializeToString(),
+        )
 
     def locate(self, written: str) -> dict[str, Path]:
         """The files of a local path that the task names, by their paths in a bundle; none if it is absent."""
-        roots = [root.resolve() for root in (self.path and self.path.parent, self.assets) if root]
+        return _files_of(self.entries(written))
 
-        def allowed(path: Path) -> bool:
-            return any(path.resolve().is_relative_to(root) for root in roots)
+    def entries(self, written: str) -> list[Entry]:
+        """All that a local path of the task's is and holds, named as in a bundle; nothing if it is absent.
+
+        Raises InvalidArgumentError if any of it leads to something outside the task's folder and `assets`.
+        """
+        roots = [root.resolve() for root in (self.path and self.path.parent, self.assets) if root]
+        outside = InvalidArgumentError(
+            f"The task {self.id} names {written}, which leads outside its folder and {self.assets}; "
+            "move it, or give --assets a folder that holds it."
+        )
+
+        def allowed(path: StrPath) -> bool:
+            return any(Path(os.path.realpath(path)).is_relative_to(root) for root in roots)
+
+        def listing(place: Path) -> list[Entry]:
+            entries = []
+            for entry in _walk(written, place):
+                # A link that stays a link takes only its own text along.
+                if entry.kind != FolderPiece.KIND_LINK and not allowed(entry.source):
+                    raise outside
+                entries.append(entry)
+            return entries
 
         places = [root / written.replace("\\", "/") for root in roots]
         found = [place for place in places if os.path.exists(place)]  # noqa: PTH110 (never raises)
-        listings = [_listing(written, place) for place in found if allowed(place)]
-        if (found and not listings) or not all(allowed(file) for each in listings for file in each.values()):
-            raise InvalidArgumentError(
-                f"The task {self.id} names {written}, which leads outside its folder and {self.assets}; "
-                "move it, or give --assets a folder that holds it."
-            )
-        if len(listings) == 2 and not _same_files(*listings):
+        listings = [listing(place) for place in found if allowed(place)]
+        if found and not listings:
+            raise outside
+        if len(listings) == 2 and not _same_files(*map(_files_of, listings)):
             raise InvalidArgumentError(
                 f"The task {self.id} names {written}, and {found[0]} differs from {found[1]}; remove one."
             )
-        return listings[0] if listings else {}
+        return listings[0] if listings else []
 
-    def _files(self, client: "Client") -> Mapping[str, blobs.Content]:
+    def _local(self, client: "Client") -> tuple[Mapping[str, blobs.Content], list[TaskEntry]]:
+        """The task's local files, and the layout of its folders."""
         if self._packed_files is not None:
-            return self._packed_files
+            return self._packed_files, list(TaskBundle.FromString(self._packed_layout).layout)
         written = [each.text for each in self.check(client).local_paths]
-        return {path: file for each in written for path, file in self.locate(each).items()}
+        entries = [entry for each in written for entry in self.entries(each)]
+        return _files_of(entries), list(_layout_of(entries))
 
 
 def task_digest(config: Mapping[str, Any], file_hashes: Mapping[str, str]) -> str:
@@ -161,10 +193,37 @@ def _domain(path: Path | None, task_id: str) -> str:
     return folder.name or "tasks"
 
 
-def _listing(written: str, place: Path) -> dict[str, Path]:
-    if place.is_dir():
-        return {f"{written.rstrip('/')}/{name}": file for name, file in files_under(place).items()}
-    return {written: place} if place.is_file() else {}
+def _walk(written: str, place: Path) -> Iterator[Entry]:
+    if place.is_file():
+        yield Entry(written, FolderPiece.KIND_FILE, str(place))
+    elif place.is_dir():
+        top, files = written.rstrip("/"), 0
+        yield Entry(top, FolderPiece.KIND_FOLDER, str(place))
+        try:
+            for count, entry in enumerate(walk(place, follow_folders=True)):
+                files += entry.kind == FolderPiece.KIND_FILE
+                if max(files, count - files) > MAX_FILES:
+                    raise InvalidArgumentError(
+                        f"{place} holds more than the limit of {MAX_FILES:,} files, or of folders and links."
+                    )
+                yield entry._replace(name=f"{top}/{entry.name}")
+        except OSError as error:
+            raise InvalidArgumentError(f"Cannot read {error.filename} ({error.strerror}).") from None
+
+
+def _files_of(entries: Iterable[Entry]) -> dict[str, Path]:
+    """The files, and the links that lead to files, which getters read as such."""
+    return {entry.name: Path(entry.source) for entry in entries if os.path.isfile(entry.source)}  # noqa: PTH113 (never raises)
+
+
+def _layout_of(entries: Iterable[Entry]) -> Iterator[TaskEntry]:
+    for entry in entries:
+        if entry.kind == FolderPiece.KIND_FOLDER:
+            yield TaskEntry(path=entry.name, folder=True)
+        elif entry.kind == FolderPiece.KIND_LINK:
+            yield TaskEntry(path=entry.name, link=entry.link)
+        elif entry.executable:
+            yield TaskEntry(path=entry.name, executable=True)
 
 
 def _same_files(first: Mapping[str, Path], second: Mapping[str, Path]) -> bool:

@@ -30,3 +30,17 @@ class FileServicer(file_pb2_grpc.FileServiceServicer):
         info = files.describe(request.path)
         entries = files.entries(request.path) if info.directory else []
         return file_pb2.StatFileResponse(info=info, entries=entries)
+
+    def ReadFolder(
+        self, request: file_pb2.ReadFolderRequest, context: grpc.ServicerContext
+    ) -> Iterator[file_pb2.ReadFolderResponse]:
+        for pieces in files.read_folder(request.path):
+            yield file_pb2.ReadFolderResponse(pieces=pieces)
+
+    def WriteFolder(
+        self, request_iterator: Iterator[file_pb2.WriteFolderRequest], context: grpc.ServicerContext
+    ) -> file_pb2.WriteFolderResponse:
+        first = next(request_iterator, file_pb2.WriteFolderRequest())
+        requests = chain([first], request_iterator)
+        files.write_folder(first.path, (piece for request in requests for piece in request.pieces))
+        return file_pb2.WriteFolderResponse()

@@ -1,7 +1,9 @@
 """ProcessService."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain
 
 import grpc
 
@@ -20,12 +22,26 @@ class ProcessServicer(process_pb2_grpc.ProcessServiceServicer):
     def Run(
         self, request: process_pb2.RunRequest, context: grpc.ServicerContext
     ) -> Iterator[process_pb2.RunResponse]:
+        return self._run(request, request.stdin)
+
+    def Pipe(
+        self, request_iterator: Iterator[process_pb2.PipeRequest], context: grpc.ServicerContext
+    ) -> Iterator[process_pb2.PipeResponse]:
+        first = next(request_iterator, process_pb2.PipeRequest())
+        stdin = chain([first.run.stdin, first.stdin], (request.stdin for request in request_iterator))
+        with closing(self._run(first.run, stdin)) as events:
+            for event in events:
+                yield process_pb2.PipeResponse(event=event)
+
+    def _run(
+        self, request: process_pb2.RunRequest, stdin: bytes | Iterable[bytes]
+    ) -> Generator[process_pb2.RunResponse, None, None]:
         command = request.command
         for event in processes.run(
             command.argv,
             command.cwd,
             command.env,
-            stdin=request.stdin,
+            stdin=stdin,
             seconds=checked_seconds(request.timeout_seconds, "timeout_seconds", math.inf) or math.inf,
             max_output=request.max_output_bytes or _DEFAULT_MAX_OUTPUT,
         ):

@@ -3,15 +3,19 @@
 import os
 import posixpath
 import re
+import sys
+import time
 from collections.abc import Iterator
-from pathlib import Path, PurePath
+from contextlib import contextmanager
+from pathlib import Path
 
 from osw.cli.common import DesktopName, Json, Timeout, emit, open_desktop
-from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
+from osw.errors import InvalidArgumentError, NotFoundError
+from osw.folders.unpacking import Progress
 from osw.guest import Guest
-from osw.v1.file_pb2 import StatFileResponse
+from osw.terminal import printable, progress
 
-MAX_DEPTH = 32
+_REDRAW_SECONDS = 0.1
 # A single letter before the colon is a Windows drive.
 _IN_DESKTOP = re.compile(r"(|[A-Za-z0-9][\w.-]+):(.*)", re.DOTALL)
 
@@ -23,41 +27,41 @@ def _is_folder(guest: Guest, path: str) -> bool:
         return False
 
 
-def _copy_in(guest: Guest, source: Path, path: str) -> Iterator[str]:
+@contextmanager
+def _progress_line() -> Iterator[Progress | None]:
+    """On a terminal, a line that counts what has been copied, and is erased at the end."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due, line = 0.0, ""
+
+    def show(files: int, size: int) -> None:
+        nonlocal due, line
+        if time.monotonic() >= due:
+            due, line = time.monotonic() + _REDRAW_SECONDS, f"Copying: {files:,} files, {size / 1e6:,.1f} MB"
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+
+
+def _copy_in(guest: Guest, source: Path, path: str, show: Progress | None) -> tuple[list[str], list[str]]:
+    """The paths of the files that were made, and the names of the entries that were left out."""
     if not source.is_dir():
         guest.upload(source, path, executable=os.name == "posix" and os.access(source, os.X_OK))
-        yield path
-        return
-    guest.run(["mkdir", "-p", "--", path.removeprefix("~/")])
-    for entry in sorted(source.iterdir()):
-        yield from _copy_in(guest, entry, posixpath.join(path, entry.name))
+        return [path], []
+    copied = guest.upload_folder(source, path, show)
+    return [posixpath.join(path, name) for name in copied.files], copied.left_out
 
 
-def _copy_out(
-    guest: Guest, path: str, found: StatFileResponse, destination: Path, depth: int = 0
-) -> Iterator[str]:
-    if not found.info.directory:
-        guest.download(path, destination)
-        yield str(destination)
-        return
-    if depth > MAX_DEPTH:
-        raise LimitError(
-            f"{path} is over {MAX_DEPTH} folders deep; look for a link that leads back to itself."
-        )
-    destination.mkdir(parents=True, exist_ok=True)
-    for entry in found.entries:
-        if entry.name in ("", "..") or PurePath(entry.name).name != entry.name:
-            raise InvalidArgumentError(
-                f"The desktop lists {entry.name!r} in {path}, which cannot name a file here."
-            )
-        if (destination / entry.name).is_symlink():  # The desktop chose this name, not the user.
-            raise PreconditionError(
-                f"{destination / entry.name} is a link, which could lead the copy out of its folder; "
-                "remove it, or copy to another place."
-            )
-        inner = posixpath.join(path, entry.name)
-        described = guest.stat(inner) if entry.directory else StatFileResponse(info=entry)
-        yield from _copy_out(guest, inner, described, destination / entry.name, depth + 1)
+def _copy_out(guest: Guest, path: str, here: Path, show: Progress | None) -> tuple[list[str], list[str]]:
+    if not guest.stat(path).info.directory:
+        guest.download(path, here)
+        return [str(here)], []
+    copied = guest.download_folder(path, here, progress=show)
+    return [str(here / name) for name in copied.files], copied.left_out
 
 
 def copy(
@@ -80,17 +84,19 @@ def copy(
     name, path = inside[1] if inside[1] not in ("", "guest") else desktop, inside[2] or "~/"
     if inward and not Path(source).exists():
         raise NotFoundError(f"There is no file {source}; check the path.")
-    with open_desktop(name, timeout) as opened:
+    with open_desktop(name, timeout) as opened, _progress_line() as show:
         if inward:
             target = posixpath.join(path, Path(source).resolve().name) if _is_folder(opened, path) else path
-            copied = list(_copy_in(opened, Path(source), target))
+            copied, left_out = _copy_in(opened, Path(source), target, show)
         else:
             here, last = Path(destination), posixpath.basename(posixpath.normpath(path))
             if (here.is_dir() or destination.endswith(("/", os.sep))) and last not in ("~", ".."):
                 here /= last
-            copied = list(_copy_out(opened, path, opened.stat(path), here))
+            copied, left_out = _copy_out(opened, path, here, show)
+    for entry in left_out:
+        progress(f"osw-ctl: left out {printable(entry)}, a special file or a link that cannot be made here.")
     emit(
         as_json,
-        {"files": copied},
-        f"Copied to {copied[0]}." if len(copied) == 1 else f"Copied {len(copied)} files.",
+        {"files": copied, "left_out": left_out},
+        f"Copied to {printable(copied[0])}." if len(copied) == 1 else f"Copied {len(copied)} files.",
     )

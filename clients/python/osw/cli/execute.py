@@ -1,5 +1,6 @@
 """`osw-ctl exec`."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from osw.cli.common import DesktopName, Json, Timeout, emit, open_desktop
 from osw.errors import InvalidArgumentError
+from osw.rpc import CHUNK_BYTES
 from osw.scope import time_limit
 from osw.terminal import progress
 
@@ -30,7 +32,8 @@ def execute(
     """Run a command in a desktop, and relay its output and its exit code."""
     if detach and stdin:
         raise InvalidArgumentError("A detached command takes no input; leave out --stdin.")
-    data = sys.stdin.buffer.read() if stdin else b""
+    # Not through Python's buffer, whose lock a thread that still waits for input would hold at the exit.
+    data = iter(lambda: os.read(sys.stdin.fileno(), CHUNK_BYTES), b"") if stdin else b""
     with open_desktop(desktop, timeout if detach else timeout and timeout + 30) as opened:
         if timeout:  # A desktop that does not answer is reported in time, not as a slow command.
             with time_limit(max(timeout, _START_SECONDS)):

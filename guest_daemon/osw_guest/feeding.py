@@ -1,0 +1,53 @@
+"""Giving a program its standard input."""
+
+import os
+import select
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from osw_guest.threads import background
+
+_POLL_MILLISECONDS = 50
+
+
+@contextmanager
+def file_of(data: bytes) -> Iterator[int]:
+    """Yield the descriptor of a file in memory that holds the data."""
+    with os.fdopen(os.memfd_create("stdin"), "w+b") as file:
+        file.write(data)
+        file.seek(0)
+        yield file.fileno()
+
+
+@contextmanager
+def pipe_of(pieces: Iterable[bytes]) -> Iterator[int]:
+    """Yield the reading end of a pipe that is fed the pieces, as fast as it is read, during the block."""
+    reader, writer = os.pipe()
+    over = threading.Event()
+    background.submit(_feed, writer, pieces, over)
+    try:
+        yield reader
+    finally:
+        over.set()
+        os.close(reader)
+
+
+def _feed(pipe: int, pieces: Iterable[bytes], over: threading.Event) -> None:
+    os.set_blocking(pipe, False)  # A child in the background may hold the pipe open and never read it.
+    poll = select.poll()
+    poll.register(pipe, select.POLLOUT)
+    try:
+        for piece in pieces:
+            rest = memoryview(piece)
+            while rest:
+                if over.is_set():
+                    return
+                if poll.poll(_POLL_MILLISECONDS):
+                    with suppress(BlockingIOError):
+                        rest = rest[os.write(pipe, rest) :]
+    except Exception:
+        # The call has broken off, which kills the program. It must not take a part of its input for all.
+        over.wait()
+    finally:
+        os.close(pipe)
