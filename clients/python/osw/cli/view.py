@@ -29,7 +29,7 @@ def view(
         Results(folder).manifest()
     runs = folders or sorted((path.parent for path in Path("results").glob(f"*/{MANIFEST}")), reverse=True)
     with (
-        connect() as client,
+        connect(allow_outdated=True) as client,
         serve_in_background(client, desktop, runs, port) as url,
         suppress(KeyboardInterrupt),
     ):
