@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -33,6 +34,8 @@ QUIET_SECONDS = 10
 
 # Process names are cut to 15 characters. The first is the script that starts Chrome.
 _PROCESSES = "google-chrome.*|chrome|chromium|chromium-browse"
+# How pgrep lists a process that has no command line, because it is just starting or ending.
+_NAME_ONLY = re.compile(r"\d+ *[^ /]*")
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,15 @@ class Browser:
 
     def command_line(self) -> str:
         """That of the browser's main process: empty if it is not running."""
-        listing = self._guest.run(["pgrep", "--list-full", "--runstates", "R,S,D", "--exact", _PROCESSES])
-        return next((line for line in listing.text.splitlines() if " --type=" not in line), "")
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            listing = self._guest.run(["pgrep", "--list-full", "--runstates", "R,S,D", "--exact", _PROCESSES])
+            candidates = [line for line in listing.text.splitlines() if " --type=" not in line]
+            certain = [line for line in candidates if not _NAME_ONLY.fullmatch(line)]
+            # A name alone may be the browser as it starts, or a helper that outlives it by a moment.
+            if certain or not candidates or time.monotonic() > deadline:
+                return next(iter(certain or candidates), "")
+            current_scope().sleep(0.02)
 
     def answers(self) -> bool:
         """Whether its debugging port answers. One that is starting is waited for."""
@@ -137,7 +147,8 @@ class Browser:
         seconds' bookmarks.
         """
         for signal in ("-INT", "-TERM"):
-            self._guest.run(["pkill", signal, "--oldest", "--exact", _PROCESSES])
+            if pid := self.command_line().partition(" ")[0]:
+                self._guest.run(["kill", signal, pid])
             if wait_for(lambda: not self.command_line(), START_SECONDS, interval=0.05):
                 return
         raise UnavailableError("The browser does not end when it is asked to; revert the desktop.")

@@ -160,6 +160,16 @@ def test_extensions_are_found_by_folder_and_by_name(live, browser):
     live.until(lambda: (live.score(*by_folder), live.score(*by_name)) == (1, 1))
 
 
+def test_a_helper_that_is_still_ending_is_not_taken_for_the_browser(live, browser):
+    browser.stop()
+    # Like a process that is ending, this one has the browser's name and no command line.
+    live.sh("cp /bin/cat /tmp/chrome")
+    live.desktop.launch(["bash", "-c", "sleep 2 | (exec -a '' /tmp/chrome)"])
+    live.desktop.run(["timeout", "2", "sh", "-c", "until pgrep --exact chrome; do :; done"])
+    browser.start()
+    assert live.until(browser.tabs)
+
+
 def test_cookies_are_seen_as_they_come_and_go(live, browser, tab):
     gone = ("is_cookie_deleted", "cookie_data", {"type": "domains", "domains": [".localhost"]})
     in_cart = ("is_added_to_steam_cart", "page_info", {"items": ["Soundtrack"]})
