@@ -1,6 +1,7 @@
 """The pointer, as a GTK window sees it."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
 
 import pytest
 
@@ -39,7 +40,8 @@ def test_a_drag_presses_moves_and_releases_at_the_end(probe, route):
 def test_a_drag_passes_through_every_point_of_its_path(probe):
     path = [(300, 300), (600, 300), (600, 600), (310, 610)]
     act(probe.desktop, actions.drag(*path))
-    assert [event[2:] for event in probe.take_events("motion") if event[2:] in path][-3:] == path[1:]
+    places = [place for place, _ in groupby(event[2:] for event in probe.take_events("motion"))]
+    assert [place for place in places if place in path] == path
 
 
 def test_a_double_click_during_a_tree_read_is_one_double_click(probe, route):

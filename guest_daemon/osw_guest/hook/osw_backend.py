@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
+from operator import index
 from typing import Any
 
 GOODBYE = b"goodbye\n"
@@ -85,7 +86,7 @@ def _mouse_is_swapped() -> bool:
 
 
 def _moveTo(x: int, y: int) -> None:
-    daemon.ask(["move", int(x), int(y)])
+    daemon.ask(["move", int(x), int(y), True])
 
 
 def _mouseDown(x: int, y: int, button: str) -> None:
@@ -138,6 +139,7 @@ def _adapt(pyautogui: Any) -> None:
     """Replace the few functions that a backend alone cannot make right, or quick."""
     plain_typewrite: Callable[..., None] = pyautogui.typewrite
     plain_hotkey: Callable[..., None] = pyautogui.hotkey
+    plain_click: Callable[..., None] = pyautogui.click
     plain_move: Callable[..., None] = pyautogui._mouseMoveDrag
 
     def typewrite(message: Any, interval: float = 0, logScreenshot: Any = None, _pause: bool = True) -> None:
@@ -155,10 +157,31 @@ def _adapt(pyautogui: Any) -> None:
         keys: Any, presses: int = 1, interval: float = 0, logScreenshot: Any = None, _pause: bool = True
     ) -> None:
         names = [keys] if isinstance(keys, str) else list(keys)
-        for _ in range(presses):
-            daemon.ask(*(["press", str(name)] for name in names))
-            time.sleep(float(interval))
+        if len(names) == 1 and not float(interval):
+            daemon.ask(["repeat", str(names[0]), index(presses)])
+        else:
+            for _ in range(presses):
+                daemon.ask(*(["press", str(name)] for name in names))
+                time.sleep(float(interval))
         pyautogui._handlePause(_pause)
+
+    # For the same reason, the clicks of a double click cannot come too far apart.
+    def click(
+        x: Any = None,
+        y: Any = None,
+        clicks: int = 1,
+        interval: float = 0,
+        button: Any = "primary",
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        number = _BUTTONS.get(pyautogui._normalizeButton(button))
+        if interval or not number:
+            plain_click(x, y, clicks, interval, button, *args, **kwargs)
+            return
+        plain_click(x, y, 0, 0, button, *args, **{**kwargs, "_pause": False})  # This only moves.
+        daemon.ask(["click", number, index(clicks)])
+        pyautogui._handlePause(kwargs.get("_pause", True))
 
     def hotkey(*args: Any, **kwargs: Any) -> None:
         names = [str(name) for name in (args[0] if args and isinstance(args[0], list | tuple) else args)]
@@ -177,7 +200,7 @@ def _adapt(pyautogui: Any) -> None:
         if x is None or y is None or right or down or duration > pyautogui.MINIMUM_DURATION:
             plain_move(kind, x, y, right, down, duration, *args, **kwargs)
         else:
-            _moveTo(x, y)
+            daemon.ask(["move", int(x), int(y)])
 
     def is_valid_key(key: str) -> bool:
         with suppress(pyautogui.PyAutoGUIException):
@@ -186,6 +209,7 @@ def _adapt(pyautogui: Any) -> None:
 
     pyautogui.typewrite = pyautogui.write = typewrite
     pyautogui.press = press
+    pyautogui.click = click
     pyautogui.hotkey = pyautogui.shortcut = hotkey
     pyautogui._mouseMoveDrag = move
     pyautogui.isValidKey = is_valid_key

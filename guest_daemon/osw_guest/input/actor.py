@@ -42,10 +42,11 @@ class Actor:
         self._batch = Scope()
 
     def act(self, actions: Sequence[Action]) -> ActResponse:
-        """Return once the X server has the input. A failed or cancelled batch releases what it held."""
+        """Return once the X server has the last input. A failed or cancelled batch releases what it held."""
         error, output = "", bytearray()
         with holding(self._turn), time_limit(None) as self._batch:
             self._batch.check()
+            self._devices.readers.forgive()
             try:
                 _within(len(actions), MAX_ACTIONS, "A batch's number of actions")
                 with self._devices.released_on_error():
@@ -59,6 +60,10 @@ class Actor:
     def interrupt(self) -> None:
         """Stop the batch under way. In a restored virtual machine, its caller is long gone."""
         self._batch.cancel()
+
+    def note_settled(self) -> None:
+        """Record that the desktop has dealt with all input so far, so that the next need not wait for it."""
+        self._devices.pace.last = None
 
     def cursor(self) -> Point:
         """Where the pointer is."""
@@ -117,7 +122,7 @@ class Actor:
             case "button_down":
                 self._pointer.down(_button(action.button_down))
             case "button_up":
-                self._pointer.up([_button(action.button_up)])
+                self._pointer.up(_button(action.button_up))
             case "press":
                 seconds = _within(action.press.hold_seconds, MAX_SECONDS, "A hold's number of seconds")
                 chord = _chord(action.press.keys, modified=bool(action.modifiers))

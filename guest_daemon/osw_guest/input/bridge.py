@@ -44,9 +44,10 @@ class Bridge:
             "click": pointer.click,
             "scroll": pointer.scroll,
             "button_down": pointer.down,
-            "button_up": lambda button: pointer.up([button]),
+            "button_up": pointer.up,
             "keysym": keys.of_name,
             "press": lambda *names: keyboard.press([keys.of_name(name) for name in names]),
+            "repeat": lambda name, count: keyboard.press([keys.of_name(name)], count),
             "key_down": lambda name: keyboard.down(keys.of_name(name)),
             "key_up": lambda name: keyboard.up([keys.of_name(name)]),
             "type": keyboard.type,
@@ -72,6 +73,7 @@ class Bridge:
     def _serve(self, peer: socket.socket) -> None:
         """A program that ends well may leave keys down for the next one. One that fails may not."""
         pressed: list[tuple[str, Any]] = []
+        self._devices.readers.forgive()
         with peer, peer.makefile("rb") as lines, suppress(OSError, OswError, ValueError):
             # A killed program may leave a reply unread, which resets the connection, or half a line.
             with suppress(OSError, ValueError), _WhileConnected(peer).entered():

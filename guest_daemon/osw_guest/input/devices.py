@@ -5,15 +5,19 @@ from contextlib import contextmanager
 
 from osw.scope import UNBOUNDED
 from osw_guest.input.keyboard import Keyboard
+from osw_guest.input.pace import Pace
 from osw_guest.input.pointer import Pointer
+from osw_guest.input.readers import Readers
 from osw_guest.x11 import Connection
 
 
 class Devices:
     def __init__(self) -> None:
         self.x = Connection()
-        self.pointer = Pointer(self.x)
-        self.keyboard = Keyboard(self.x, self.pointer)
+        self.readers = Readers(self.x)
+        self.pace = Pace(self.readers)
+        self.pointer = Pointer(self.x, self.pace)
+        self.keyboard = Keyboard(self.x, self.pace, self.readers)
 
     @contextmanager
     def released_on_error(self) -> Iterator[None]:
@@ -23,7 +27,7 @@ class Devices:
             yield
         except BaseException:
             with UNBOUNDED.entered(), self.x.locked():
-                self.pointer.up(self.pointer.held - buttons)
+                self.pointer.let_go(self.pointer.held - buttons)
                 self.keyboard.up([keysym for keysym in reversed(self.keyboard.held) if keysym not in keys])
                 self.x.display.sync()
             raise

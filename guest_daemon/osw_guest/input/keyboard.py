@@ -1,6 +1,6 @@
 """Key presses, and typing that is exact whatever the script, the layout and the lock keys."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from Xlib import X
@@ -8,8 +8,9 @@ from Xlib import X
 from osw.errors import PreconditionError
 from osw.scope import UNBOUNDED, current_scope
 from osw_guest.input import keys
-from osw_guest.input.keymap import PATIENCE_SECONDS, Keymap
-from osw_guest.input.pointer import Pointer
+from osw_guest.input.keymap import Keymap
+from osw_guest.input.pace import HOLDING, Pace
+from osw_guest.input.readers import Readers
 from osw_guest.input.xkb import Xkb
 from osw_guest.x11 import Connection
 
@@ -21,22 +22,26 @@ _CLEAN_UP_SECONDS = 2
 class Keyboard:
     """Call its methods with the connection locked."""
 
-    def __init__(self, x: Connection, pointer: Pointer) -> None:
+    def __init__(self, x: Connection, pace: Pace, readers: Readers) -> None:
         self._x = x
-        self._pointer = pointer
+        self._pace = pace
+        self._readers = readers
         self._xkb = Xkb(x)
-        self._keymap = Keymap(x, self._xkb)
+        self._keymap = Keymap(x, self._xkb, readers)
         self.held: dict[int, tuple[int, ...]] = {}
         """The keycodes that are down, by the keysym that they were pressed for."""
 
     def down(self, keysym: int) -> None:
+        self._pace.begin(HOLDING)
         with self._using([keysym]):
             self._keymap.provide([keysym], self.held)
             self._down(keysym)
 
     def up(self, keysyms: Iterable[int]) -> None:
         # A click takes the modifiers that are down when it is delivered.
-        self._pointer.await_delivery()
+        self._pace.await_delivery()
+        if self._pace.last in (None, HOLDING):
+            self._pace.last = "keys"
         for keysym in keysyms:
             for variant in keys.in_either_case(keysym):
                 self._up(variant)
@@ -45,10 +50,10 @@ class Keyboard:
     def press(self, chord: Sequence[int], count: int = 1, hold_seconds: float = 0) -> None:
         """Press the keys in order and release them in reverse. Modifiers that were down stay down."""
         chord = [keysym for keysym in chord[:-1] if keysym not in self.held] + list(chord[-1:])
+        self._pace.begin("keys")
         with self._using(chord):
             if self._keymap.provide(chord, self.held) < len(chord):
                 raise PreconditionError("The keyboard layout lacks too many of the chord's keys; change it.")
-            keep_pace = self._pacer()
             for done in range(1, count + 1):
                 try:
                     for keysym in chord:
@@ -60,15 +65,17 @@ class Keyboard:
                     for keysym in reversed(chord):
                         self._up(keysym)
                 if done % _KEYS_AHEAD == 0:
-                    keep_pace()
+                    self._keep_pace()
 
     def type(self, text: str) -> None:
         keysyms = [keys.of_character(character) for character in text.replace("\r\n", "\n")]
+        # Text carries on from text, but not from Enter or Tab, which may well move the focus.
+        self._pace.begin("text" if all(map(keys.is_character, keysyms[-1:])) else "keys", "text")
         with self._using(keysyms):
-            keep_pace, done = self._pacer(), 0
+            done = 0
             while run := keysyms[done : done + _KEYS_AHEAD]:
                 if done:
-                    keep_pace()
+                    self._keep_pace()
                 for keysym in run[: self._keymap.provide(run, self.held)]:
                     self._down(keysym)
                     self._up(keysym)
@@ -85,7 +92,7 @@ class Keyboard:
 
     @contextmanager
     def _using(self, keysyms: Iterable[int]) -> Iterator[None]:
-        self._pointer.await_delivery()
+        self._pace.await_delivery()
         self._keymap.read()
         try:
             with self._xkb.locks_set_aside() if any(map(keys.is_character, keysyms)) else nullcontext():
@@ -98,18 +105,9 @@ class Keyboard:
         with UNBOUNDED.entered():
             self._keymap.take_back(self.held, _CLEAN_UP_SECONDS)
 
-    def _pacer(self) -> Callable[[], None]:
-        """A function that waits for the application to read its keys, until it once fails to."""
-        answering = True
-
-        def keep_pace() -> None:
-            nonlocal answering
-            window = self._x.focused_application()
-            if answering and window:
-                answering = self._x.ping(window, PATIENCE_SECONDS)
-            current_scope().check()
-
-        return keep_pace
+    def _keep_pace(self) -> None:
+        self._readers.await_focused()
+        current_scope().check()
 
     def _down(self, keysym: int) -> None:
         held = self.held.get(keysym)

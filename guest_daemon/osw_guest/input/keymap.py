@@ -14,11 +14,9 @@ from Xlib.protocol.event import MappingNotify
 from osw.errors import PreconditionError
 from osw.scope import current_scope
 from osw_guest.input import keys
+from osw_guest.input.readers import READING_SECONDS, Readers
 from osw_guest.input.xkb import Key, Xkb
 from osw_guest.x11 import Connection
-
-PATIENCE_SECONDS = 10
-"""How long an application may take to read its input."""
 
 # Toolkits ignore this keycode.
 _NO_KEY = 8
@@ -27,13 +25,14 @@ _GRACE_SECONDS = 0.1
 
 
 class Keymap:
-    def __init__(self, x: Connection, xkb: Xkb) -> None:
+    def __init__(self, x: Connection, xkb: Xkb, readers: Readers) -> None:
         self._x = x
         self._xkb = xkb
+        self._readers = readers
         self._layout: dict[int, tuple[int, ...]] = {}
         self._unused: list[int] = []
         self._lent: dict[int, int] = {}
-        self._readers: set[Any] = set()
+        self._typed_into: set[Any] = set()
 
     def read(self) -> None:
         """Look at the layout again: anyone may have changed it."""
@@ -83,11 +82,11 @@ class Keymap:
             if codes := [self._lent.pop(keysym) for keysym in idle if keysym in self._lent]:
                 self._xkb.change(dict.fromkeys(codes, Key()))
             # The window manager lets go of its shortcuts for a moment at every change.
-            self._x.await_manager(seconds)
+            self._readers.await_manager()
 
     def _lend(self, wanted: set[int], held: Collection[int]) -> None:
         missing = wanted - self._lent.keys()
-        if len(missing) > len(self._unused) and not self._caught_up(PATIENCE_SECONDS):
+        if len(missing) > len(self._unused) and not self._caught_up(READING_SECONDS):
             raise PreconditionError("Typing stopped, as the application is not reading its input.")
         idle = [keysym for keysym in self._lent if keysym not in wanted and keysym not in held]
         for keysym in missing:
@@ -95,7 +94,7 @@ class Keymap:
         if missing:
             self._xkb.change({self._lent[each]: Key(groups=1, levels=1, keysyms=(each,)) for each in missing})
         reader = self._x.focused_application()
-        self._readers.add(reader)
+        self._typed_into.add(reader)
         if reader:
             # Chromium does not ask to hear of such changes, and so must be told. It also reads
             # text through GTK's connection, which has to have its turn before the first key comes.
@@ -104,13 +103,13 @@ class Keymap:
             reader.send_event(
                 MappingNotify(request=X.MappingKeyboard, first_keycode=info.min_keycode, count=count)
             )
-            self._x.ping(reader, PATIENCE_SECONDS)
+            self._readers.await_application(reader)
 
     def _caught_up(self, seconds: float) -> bool:
-        for window in {*self._readers, self._x.focused_application()}:
+        for window in {*self._typed_into, self._x.focused_application()}:
             if window is None:
                 current_scope().sleep(_GRACE_SECONDS)
-            elif not self._x.ping(window, seconds):
+            elif not self._readers.await_application(window, seconds):
                 return False
-        self._readers.clear()
+        self._typed_into.clear()
         return True

@@ -1,12 +1,12 @@
 """Pointer motion, buttons and the wheel."""
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 
 from Xlib import X
 
 from osw.scope import current_scope
+from osw_guest.input.pace import Pace
 from osw_guest.x11 import Connection
 
 Position = tuple[int, int]
@@ -15,57 +15,67 @@ _WHEEL_UP, _WHEEL_DOWN, _WHEEL_LEFT, _WHEEL_RIGHT = 4, 5, 6, 7
 _LAST_BUTTON = 9
 _FARTHEST = 2**15 - 1
 _CLICKS_AHEAD = 64
-_MANAGER_SECONDS = 10
-_MAX_PRESSES_AWAITED = 16
 # Toolkits merge motion within a frame, and start drag-and-drop only on motion after the first.
 _DRAG_FRAME_SECONDS = 1 / 60
 _DRAG_STEPS = 8
+_DRAG_STEP_PIXELS = 32
+# In Chromium one motion enters a drop zone, the next asks the page, and only the third brings its
+# answer to the drag's source. The first is the drag's own last step, which leaves one to spare.
+_ARRIVAL_MOTIONS = 3
 
 
 class Pointer:
     """Call its methods with the connection locked. Buttons go by their X11 numbers."""
 
-    def __init__(self, x: Connection) -> None:
+    def __init__(self, x: Connection, pace: Pace) -> None:
         self._x = x
+        self._pace = pace
         self.held: set[int] = set()
         self._sent_to: Position | None = None
-        self._presses_on_the_way = 0
+        self._dragged = False
 
     def position(self) -> Position:
         """Where the pointer is, once the X server has taken all input so far."""
         reply = self._x.root.query_pointer()
-        if self._presses_on_the_way and (reply.root_x, reply.root_y) != self._sent_to:
-            self.await_delivery()
+        if self._pace.presses_on_the_way and (reply.root_x, reply.root_y) != self._sent_to:
+            self._pace.await_delivery()
             reply = self._x.root.query_pointer()
         return reply.root_x, reply.root_y
-
-    def await_delivery(self) -> None:
-        """Wait until the clicks so far have reached their windows.
-
-        The window manager sees each press first, and the pointer is frozen until it has. Keys are
-        not, so they would overtake a click, and go to the field that had the focus before it.
-        """
-        for _ in range(min(self._presses_on_the_way, _MAX_PRESSES_AWAITED)):
-            if not self._x.await_manager(_MANAGER_SECONDS):
-                break
-        self._presses_on_the_way = 0
 
     def screen_size(self) -> tuple[int, int]:
         geometry = self._x.root.get_geometry()
         return geometry.width, geometry.height
 
-    def move(self, x: int, y: int) -> None:
-        """Move to a point, or to the nearest one on the screen."""
-        x, y = min(max(x, 0), _FARTHEST), min(max(y, 0), _FARTHEST)
-        self._sent_to = x, y
-        self._x.display.xtest_fake_input(X.MotionNotify, x=x, y=y)
+    def move(self, x: int, y: int, gliding: bool = False) -> None:
+        """Move to a point, or to the nearest one on the screen. With a button down, this drags.
+
+        `gliding` says that the point is one of many on the way, so that the last needs no time to act.
+        """
+        target = min(max(x, 0), _FARTHEST), min(max(y, 0), _FARTHEST)
+        if target == (start := self.position()):
+            self._send_to(target)
+        elif self.held:
+            self._drag(start, target)
+        else:
+            self._pace.begin("move", *(["move"] if gliding else []))
+            self._send_to(target)
 
     def down(self, button: int) -> None:
+        gesture = f"button {button}"
+        self._pace.begin(gesture, gesture, "move")
         self.held.add(button)
-        self._presses_on_the_way += 1
+        self._dragged = False
+        self._pace.presses_on_the_way += 1
         self._x.display.xtest_fake_input(X.ButtonPress, button)
 
-    def up(self, buttons: Iterable[int]) -> None:
+    def up(self, button: int) -> None:
+        """Release a button. At the end of a drag, the place of the drop first gets time to accept it."""
+        if button in self.held and self._dragged:
+            self._arrive()
+        self.let_go([button])
+
+    def let_go(self, buttons: Iterable[int]) -> None:
+        """Release buttons at once."""
         for button in buttons:
             self.held.discard(button)
             self._x.display.xtest_fake_input(X.ButtonRelease, button)
@@ -73,7 +83,7 @@ class Pointer:
     def click(self, button: int, count: int = 1) -> None:
         for done in range(1, count + 1):
             self.down(button)
-            self.up([button])
+            self.up(button)
             if done % _CLICKS_AHEAD == 0:
                 self._x.display.sync()
                 current_scope().check()
@@ -83,26 +93,40 @@ class Pointer:
         self.click(_WHEEL_DOWN if down > 0 else _WHEEL_UP, abs(down))
 
     def drag(self, path: Sequence[Position], button: int) -> None:
-        if len(path) == 1:
-            path = [self.position(), *path]
-        steps = math.ceil(_DRAG_STEPS / (len(path) - 1))
-        self.move(*path[0])
+        """Press at the first point, or where the pointer is if there is only one, and release at the last."""
+        if len(path) > 1:
+            self.move(*path[0])
+        # Right after a click on the same point, the press would otherwise come before its effect.
+        self._pace.begin("move", "move")
         self.down(button)
         try:
-            for (x0, y0), (x1, y1) in itertools.pairwise(path):
-                for step in range(1, steps + 1):
-                    self._next_frame()
-                    self.move(x0 + (x1 - x0) * step // steps, y0 + (y1 - y0) * step // steps)
-            self._next_frame()
+            for point in path:
+                self.move(*point)
+            self.up(button)
         finally:
-            self.up([button])
+            self.let_go(self.held & {button})
 
     def release_all(self) -> None:
         """Release every button, whoever pressed it. The X server ignores this for one that is up."""
-        self.up(range(1, _LAST_BUTTON + 1))
+        self.let_go(range(1, _LAST_BUTTON + 1))
 
-    def _next_frame(self) -> None:
-        self.await_delivery()
-        if window := self._x.focused_application():
-            self._x.ping(window, 0.5)
-        current_scope().sleep(_DRAG_FRAME_SECONDS)
+    def _drag(self, start: Position, end: Position) -> None:
+        """Pass through points on the way as a hand does, since one jump starts no drag-and-drop."""
+        (x0, y0), (x1, y1) = start, end
+        steps = math.ceil(math.dist(start, end) / _DRAG_STEP_PIXELS) if self._dragged else _DRAG_STEPS
+        steps = min(steps, _DRAG_STEPS)
+        self._dragged = True
+        for step in range(1, steps + 1):
+            self._pace.begin("drag", rest=_DRAG_FRAME_SECONDS)
+            self._send_to((x0 + (x1 - x0) * step // steps, y0 + (y1 - y0) * step // steps))
+
+    def _arrive(self) -> None:
+        """Report the last position a few more times, as a hand that comes to rest does."""
+        for _ in range(_ARRIVAL_MOTIONS):
+            self._pace.begin("drag", rest=_DRAG_FRAME_SECONDS)
+            self._send_to(self.position())
+        self._pace.begin("drop")
+
+    def _send_to(self, point: Position) -> None:
+        self._sent_to = point
+        self._x.display.xtest_fake_input(X.MotionNotify, x=point[0], y=point[1])

@@ -23,8 +23,11 @@ from osw_guest.tree.reader import TreeReader
 # QEMU calls a processor this when it emulates one, and then all work takes many times as long.
 _SLOWNESS = 8 if b"QEMU Virtual CPU" in procfs.read("cpuinfo") else 1
 
-AFTER_ACTIONS = Patience(seconds=15 * _SLOWNESS, motion_seconds=5, for_background=False)
-ON_REQUEST = Patience(seconds=30 * _SLOWNESS, motion_seconds=5, for_background=True)
+# A wait ends before a client's default deadline of 300 s does.
+_WALL_SECONDS = 240
+
+AFTER_ACTIONS = Patience(15 * _SLOWNESS, motion_seconds=5, wall_seconds=_WALL_SECONDS, for_background=False)
+ON_REQUEST = Patience(30 * _SLOWNESS, motion_seconds=5, wall_seconds=_WALL_SECONDS, for_background=True)
 
 # An agent can stop the accessibility bus, or leave no room for the process that reads it.
 _READ_ERRORS = (OswError, OSError)
@@ -66,10 +69,12 @@ class StepServicer(StepServiceServicer):
                 self._reader.prepare()
 
     def _settle(self, options: SettleOptions, patience: Patience, observation: Observation) -> None:
-        if options.max_seconds:
-            patience = replace(patience, seconds=options.max_seconds, motion_seconds=options.max_seconds)
+        if limit := options.max_seconds:
+            patience = replace(patience, seconds=limit, motion_seconds=limit, wall_seconds=limit)
         began = time.monotonic()
         observation.settled = self._settler.wait(options.min_seconds, patience)
+        if observation.settled:
+            self._actor.note_settled()
         observation.waited_seconds = time.monotonic() - began
 
     def _observe(self, options: ObservationOptions, observation: Observation) -> None:

@@ -20,11 +20,21 @@ _LEAD_SECONDS = 1  # How much of a caller's pause is watched, so that a quiet on
 @dataclass(frozen=True)
 class Patience:
     seconds: float
-    """When to give up."""
+    """When to give up, not counting the time that the applications queued for a processor."""
     motion_seconds: float
     """When to give up on a screen that keeps moving: a video does not end as work does."""
+    wall_seconds: float
+    """When to give up whatever the reason for the delay."""
     for_background: bool
     """Whether to wait for a program that has no window and was busy all through an earlier wait."""
+
+    def is_used_up(self, waited: float, counted: float, in_motion: float) -> bool:
+        """Whether to give up after `waited` seconds, of which `counted` count against the applications."""
+        return (
+            waited >= self.wall_seconds
+            or counted >= self.seconds
+            or min(counted, in_motion) >= self.motion_seconds
+        )
 
 
 class Settler:
@@ -43,13 +53,16 @@ class Settler:
             watch = Watch(
                 self._camera, damage, windows, set() if patience.for_background else self._background
             )
+            paused = 0.0  # What the watch's stopwatch showed at the end of the pause.
             while True:
                 scope.sleep(TICK_SECONDS)
                 watch.look()
                 waited = time.monotonic() - began
-                if waited >= 0 and watch.settled():
+                if waited < 0:
+                    paused = watch.stopwatch.seconds
+                elif watch.settled():
                     return True
-                if waited >= patience.seconds or min(waited, watch.in_motion) >= patience.motion_seconds:
+                elif patience.is_used_up(waited, watch.stopwatch.seconds - paused, watch.in_motion):
                     self._background = self._background | watch.background()
                     return False
                 watch.ping()

@@ -9,6 +9,7 @@ from osw_guest.screen.damage import Damage
 from osw_guest.settling import libreoffice, processes, startup, timers
 from osw_guest.settling.motion import Motion
 from osw_guest.settling.processes import Process
+from osw_guest.settling.stopwatch import Stopwatch
 from osw_guest.settling.windows import Windows
 
 TICK_SECONDS = 0.015
@@ -46,10 +47,12 @@ class Watch:
         self._windows = windows
         self._ignored = ignored
         self._meter = processes.Meter(ignored)
+        self.stopwatch = Stopwatch()
+        """How long the wait has lasted, less the time that a crowded machine took from the applications."""
         self.in_motion = 0.0
-        """For how many seconds the screen has been moving."""
-        self._looked = self._last_moved = time.monotonic()
-        self._clock = self._last_paint = self._last_activity = 0.0
+        """For how many of the stopwatch's seconds the screen has been moving."""
+        self._looked = time.monotonic()
+        self._clock = self._last_moved = self._last_paint = self._last_activity = 0.0
         self._burst = 0.0
         self._look_cost = math.inf
         self._looks = 0
@@ -67,6 +70,7 @@ class Watch:
         elapsed, self._looked = now - self._looked, now
         working = list(filter(processes.is_working, {*spent, *self._seen_working}))
         self._seen_working.update(working)
+        self.stopwatch.advance(sum(spent.values()), working=bool(working))
         self._looks += 1
         self._answered = self._windows.answered()
         if not self._answered and not working:  # A stopped program will not answer, and will not paint.
@@ -75,8 +79,8 @@ class Watch:
         self._look_cost = min(self._look_cost, time.thread_time() - began)
         self._burst += sum(spent.values())
         if moved:
-            self.in_motion += min(now - self._last_moved, _FRAME_SECONDS)
-            self._last_moved, self._last_paint = now, self._clock
+            self.in_motion += min(self.stopwatch.seconds - self._last_moved, _FRAME_SECONDS)
+            self._last_moved, self._last_paint = self.stopwatch.seconds, self._clock
         if moved or self._burst > max(_BURST_SECONDS, _BURST_LOOKS * self._look_cost):
             self._last_activity, self._burst = self._clock, 0
         elif self._answered and not working:
