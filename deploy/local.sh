@@ -9,6 +9,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 PACKAGES=(bubblewrap debian-archive-keyring mmdebstrap nftables slirp4netns tesseract-ocr uidmap)
 TEST_PACKAGES=(chromium e2fsprogs git iproute2 qemu-system-x86 qemu-utils socat)
+PINS=deploy/constraints # deploy/pin.sh writes them.
 
 say() { printf 'osw: %s\n' "$*" >&2; }
 fail() { say "$*"; exit 1; }
@@ -45,18 +46,19 @@ make_venv() {
   "$python" -c 'import ensurepip' 2>/dev/null || install_packages "$(basename "$python")-venv"
   say "Making .venv"
   "$python" -m venv --clear .venv
-  .venv/bin/python -m pip install --quiet uv
+  .venv/bin/python -m pip install --quiet --constraint "$PINS/checkout.txt" uv
 }
 
-# install_python NAME ARGUMENTS...: skipped while pyproject.toml and the checkout's place are the same.
+# install_python NAME ARGUMENTS...: skipped while pyproject.toml, the pins and the checkout's place are the same.
 install_python() {
   local stamp=.venv/.installed-$1 wanted
-  wanted=$({ pwd; cat pyproject.toml; } | sha256sum)
+  wanted=$({ pwd; cat pyproject.toml "$PINS"/{checkout,build}.txt; } | sha256sum)
   shift
   .venv/bin/python -m uv --version >/dev/null 2>&1 || make_venv
   if [[ $(cat "$stamp" 2>/dev/null) != "$wanted" ]]; then
     say "Installing Python packages into .venv"
-    .venv/bin/python -m uv pip install --quiet --python .venv --compile-bytecode --editable "$@"
+    .venv/bin/python -m uv pip install --quiet --python .venv --compile-bytecode \
+      --constraints "$PINS/checkout.txt" --build-constraints "$PINS/build.txt" --editable "$@"
     echo "$wanted" >"$stamp"
   fi
   .venv/bin/python protos/generate.py
@@ -64,7 +66,7 @@ install_python() {
 
 setup() {
   install_packages "${PACKAGES[@]}"
-  install_python local '.[local]' --group stubs
+  install_python local '.[local]'
   .venv/bin/osw-ctl image build --provider sandbox
 }
 

@@ -10,4 +10,4 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class StubsHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        subprocess.run([sys.executable, Path(self.root, "protos", "generate.py")], check=True)
+        subprocess.run([sys.executable, Path(self.root, "protos", "write_stubs.py")], check=True)

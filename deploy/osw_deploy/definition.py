@@ -2,9 +2,7 @@
 
 import compileall
 import hashlib
-import importlib.metadata
 import importlib.util
-import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,16 +36,10 @@ def packages(apps: Iterable[str]) -> list[str]:
     return sorted({line for text in lists for line in text.splitlines() if not line.startswith("#")})
 
 
-def requirements(extra: str = "guest") -> list[str]:
-    """What pip must install for one of osw's extras, less osw itself."""
-    found = set()
-    for line in importlib.metadata.requires("osw") or ():
-        requirement, _, marker = line.partition(";")
-        needed_by = re.search(r"extra == ['\"](\w+)", marker)
-        if needed_by is None or needed_by[1] == extra:
-            own = re.fullmatch(r"osw\[(\w+)\]", requirement.strip())
-            found.update(requirements(own[1]) if own else [requirement.strip()])
-    return sorted(found)
+def requirements() -> list[str]:
+    """The exact version of every library in the daemon's environment, as lines for pip."""
+    lines = (FOLDER / "requirements.txt").read_text().splitlines()
+    return [line for line in lines if not line.startswith("#")]
 
 
 def digest(*inputs: str | Path) -> str:
@@ -66,7 +58,6 @@ def digest(*inputs: str | Path) -> str:
 def copy_installer(destination: Path) -> None:
     """Write a folder in which `install.sh` can be run."""
     shutil.copytree(FOLDER, destination, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
-    (destination / "requirements.txt").write_text("\n".join(requirements()) + "\n", newline="\n")
 
 
 def guest_sources() -> dict[Path, Path]:

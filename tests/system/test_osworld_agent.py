@@ -2,25 +2,20 @@
 
 import json
 import re
-import subprocess
 import sys
 from functools import partial
 
 import pytest
 
 from tests.support import ROOT, processes
+from tests.support.packages import PINS, uv
 from tests.support.tasks import EDITOR, write_tasks
 from tests.support.web import model_api
 
-ITS_IMPORTS = [
-    "backoff",
-    "dashscope",
-    "google-generativeai>=0.8",
-    "groq",
-    "openai",
-    "python-dotenv",
-    "tiktoken",
-]
+pytestmark = pytest.mark.skipif(
+    sys.version_info >= (3, 14), reason="the agent needs protobuf 5, which osw accepts up to Python 3.13"
+)
+
 # tiktoken would download GPT-4's vocabulary, which the agent uses only to cut a long tree short.
 OFFLINE_VOCABULARY = """
 import tiktoken, tiktoken.registry
@@ -50,10 +45,10 @@ env.close()
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("osworld")
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
-    for wanted in ([ROOT, *ITS_IMPORTS], ["--no-deps", "desktop-env==1.0.2"]):
-        subprocess.run([*uv, "pip", "install", "--python", folder, *wanted], check=True)
+    uv("venv", "--python", sys.executable, folder)
+    pins = ["--requirements", PINS / "osworld-agent.txt", "--build-constraints", PINS / "build.txt"]
+    for wanted in ([ROOT, *pins], ["--no-deps", "desktop-env==1.0.2"]):
+        uv("pip", "install", "--python", folder, *wanted)
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "offline_vocabulary.py").write_text(OFFLINE_VOCABULARY)
     (packages / "offline_vocabulary.pth").write_text("import offline_vocabulary\n")
