@@ -274,7 +274,10 @@ def _message(verdict: Verdict) -> task_pb2.Verdict:
 def _reference_message(func: str, outcome: Outcome) -> scoring_pb2.ReferenceScore:
     state = "SCORED" if outcome.score is not None else "RAISED" if outcome.raised else "UNSCORABLE"
     return scoring_pb2.ReferenceScore(
-        state=f"STATE_{state}", score=outcome.score, reason=_sendable(outcome.reason), func=func
+        state=scoring_pb2.ReferenceScore.State.Value(f"STATE_{state}"),
+        score=outcome.score,
+        reason=_sendable(outcome.reason),
+        func=func,
     )
 
 
