@@ -88,17 +88,17 @@ def _unscored(folder: Path) -> dict[str, Any]:
 
 def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[str, Any]]:
     """The run's other episodes, with their recorded outcomes. Totals that left them out would flatter."""
-    from osw.runner.results import RECORD, read_record
+    from osw.runner.results import MANIFEST, RECORD, Key, Results, read_record
 
-    for place in sorted(
-        {path.parent for path in _finished(folder, RECORD)} - {each.parent for each in archives}
-    ):
-        try:
-            if record := read_record(place):
-                outcome = {"status": record.status, "score": record.score, "reason": record.reason}
-                yield {**_unscored(place), "task_id": record.task_id, **outcome, "before": outcome}
-        except (InvalidArgumentError, PreconditionError) as error:
-            yield {**_unscored(place), "error": str(error)}
+    places = {path.parent for path in _finished(folder, RECORD)}
+    for run in (path.parent for path in _finished(folder, MANIFEST)):
+        places.update(run / key.path for key in Results(run).manifest().episodes())
+    for place in sorted(places - {each.parent for each in archives}):
+        if record := read_record(place, Key(place.parent.name, place.name, 1)):
+            outcome = {"status": record.status, "score": record.score, "reason": record.reason}
+            yield {**_unscored(place), "task_id": record.task_id, **outcome, "before": outcome}
+        else:
+            yield {**_unscored(place), "status": "unfinished", "reason": "the episode has not ended"}
 
 
 def _episode(client: "Client", archive: Path, revised: Mapping[str, "Task"]) -> dict[str, Any]:
