@@ -5,6 +5,7 @@ import pytest
 from osw import actions, observing
 from osw.scope import time_limit
 from tests.support import scenes
+from tests.support.crowd import crowded
 from tests.support.input_apps import Calc, act, send
 from tests.support.sandbox import shell, titles
 from tests.support.waiting import eventually
@@ -29,6 +30,18 @@ DROP_ZONE = """
 """
 
 
+@pytest.fixture(
+    params=["once", pytest.param("crowded", marks=[pytest.mark.sweep, pytest.mark.timeout(1800)])]
+)
+def rounds(request):
+    """One round, or in the sweep twenty with every core busy."""
+    if request.param == "once":
+        yield range(1)
+    else:
+        with crowded():
+            yield range(20)
+
+
 @pytest.fixture(scope="module")
 def tk(client):
     with client.lease() as desktop:
@@ -51,30 +64,37 @@ def drop_page(client):
         yield desktop
 
 
-def test_each_click_of_a_batch_lands_on_its_own_point(tk, route):
-    points = [(400, 300), (700, 500), (1000, 700)]
-    tk.run(["truncate", "--size=0", "/tmp/clicks"])
-    source = f"pyautogui.PAUSE = 0; [pyautogui.click(*point) for point in {points}]"
-    send(tk, route, [actions.click(*point) for point in points], source)
-    eventually(lambda: tk.read("/tmp/clicks").count(b"\n") == 6)
-    assert tk.read("/tmp/clicks").decode().splitlines() == [f"{x} {y}" for x, y in points for _ in range(2)]
+def test_each_click_of_a_batch_lands_on_its_own_point(tk, route, rounds):
+    for _ in rounds:
+        points = [(400, 300), (700, 500), (1000, 700)]
+        tk.run(["truncate", "--size=0", "/tmp/clicks"])
+        source = f"pyautogui.PAUSE = 0; [pyautogui.click(*point) for point in {points}]"
+        send(tk, route, [actions.click(*point) for point in points], source)
+        eventually(lambda: tk.read("/tmp/clicks").count(b"\n") == 6)
+        assert tk.read("/tmp/clicks").decode().splitlines() == [
+            f"{x} {y}" for x, y in points for _ in range(2)
+        ]
 
 
-def test_double_and_triple_clicks_in_one_batch_stay_what_they_are(probe, route):
-    y = 200 + 50 * len(route)
-    batch = [actions.click(300, y, count=2), actions.click(600, y, count=3), *[actions.click(900, y)] * 2]
-    source = f"g = pyautogui; g.doubleClick(300, {y}); g.tripleClick(600, {y}); g.click(900, {y}, clicks=2)"
-    send(probe.desktop, route, batch, source)
-    seen = [(kind, x) for kind, _, x, _ in probe.take_events("double", "triple")]
-    assert seen == [("double", 300), ("double", 600), ("triple", 600), ("double", 900)]
+def test_double_and_triple_clicks_in_one_batch_stay_what_they_are(probe, route, rounds):
+    for _ in rounds:
+        y = 200 + 50 * len(route)
+        batch = [actions.click(300, y, count=2), actions.click(600, y, count=3), *[actions.click(900, y)] * 2]
+        source = (
+            f"g = pyautogui; g.doubleClick(300, {y}); g.tripleClick(600, {y}); g.click(900, {y}, clicks=2)"
+        )
+        send(probe.desktop, route, batch, source)
+        seen = [(kind, x) for kind, _, x, _ in probe.take_events("double", "triple")]
+        assert seen == [("double", 300), ("double", 600), ("triple", 600), ("double", 900)]
 
 
-def test_text_typed_after_a_click_on_calcs_name_box_replaces_its_contents(calc, route):
-    desktop = calc.desktop
-    desktop.step(actions.press("escape"), actions.click(900, 600))
-    batch = [actions.click(127, 142), actions.type_text("D2:D7")]
-    send(desktop, route, batch, "pyautogui.click(127, 142); pyautogui.write('D2:D7')")
-    assert calc.take_text() == "D2:D7"
+def test_text_typed_after_a_click_on_calcs_name_box_replaces_its_contents(calc, route, rounds):
+    for _ in rounds:
+        desktop = calc.desktop
+        desktop.step(actions.press("escape"), actions.click(900, 600))
+        batch = [actions.click(127, 142), actions.type_text("D2:D7")]
+        send(desktop, route, batch, "pyautogui.click(127, 142); pyautogui.write('D2:D7')")
+        assert calc.take_text() == "D2:D7"
 
 
 def test_keys_reach_the_dialog_that_the_key_before_them_opens(desktop, route):
@@ -113,10 +133,11 @@ DRAGS = {
 
 
 @pytest.mark.parametrize("way", DRAGS)
-def test_a_drag_drops_on_a_web_pages_drop_zone(drop_page, way):
-    drop_page.step(actions.press("a"))
-    assert not drop_page.step(*DRAGS[way]).result.error
-    assert titles(drop_page) == ["scene parcel - Google Chrome"]
+def test_a_drag_drops_on_a_web_pages_drop_zone(drop_page, way, rounds):
+    for _ in rounds:
+        drop_page.step(actions.press("a"))
+        assert not drop_page.step(*DRAGS[way]).result.error
+        assert titles(drop_page) == ["scene parcel - Google Chrome"]
 
 
 @pytest.mark.parametrize("stopped", ["openbox", "python3"])

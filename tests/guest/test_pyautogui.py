@@ -132,6 +132,6 @@ def test_at_the_cap_on_processes_source_fails_as_an_action_and_works_again_later
         eventually(lambda: any(entry.name == "full" for entry in desktop.stat("/tmp").entries))
         error = desktop.step(actions.pyautogui("pass")).result.error
         assert "cannot run pyautogui" in error
-        assert "Resource temporarily unavailable" in error
+        assert "limit on processes" in error
         desktop.write("/tmp/enough", "")
         eventually(lambda: not desktop.act(actions.pyautogui("pyautogui.moveTo(7, 9)")).error)

@@ -1,11 +1,13 @@
 """Step and Observe wait for what a desktop is still doing, and for nothing else."""
 
 import math
+from xml.etree import ElementTree
 
 import pytest
 
 import osw
 from osw import actions, images
+from osw.compat.observation import as_osworld
 from osw.errors import InvalidArgumentError
 from osw.images import image_options
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
@@ -173,6 +175,23 @@ def test_a_stopped_application_does_not_hold_a_step_up(desktop):
     assert desktop.settle(60)
     desktop.run(["bash", "-c", f"kill -STOP {desktop.wait_for_window('scene').pid}"])
     assert desktop.step(actions.press("a"), settle=PATIENT).observation.settled
+
+
+def test_a_step_whose_tree_cannot_be_read_has_its_screenshot_and_says_why(desktop):
+    scenes.show(desktop, f"paint{GREEN}")
+    assert desktop.run(["pkill", "-STOP", "-f", "dbus-daemon.*accessibility"]).code == 0
+    observe = osw.observing(screenshot=True, tree=True, terminal=True)
+    observation = desktop.step(actions.press("a"), observe=observe, settle=PATIENT).observation
+    assert shows_green(observation)
+    assert not observation.HasField("tree")
+    assert "accessibility bus" in observation.tree_error
+    assert "accessibility bus" in observation.terminal_error
+    assert len(ElementTree.fromstring(as_osworld(observation, None)["accessibility_tree"])) == 0
+
+    desktop.run(["pkill", "-CONT", "-f", "dbus-daemon.*accessibility"])
+    observation = desktop.observe(observe)
+    assert not observation.tree_error
+    assert "painted" in {node.name for node in observation.tree.nodes}
 
 
 def test_an_application_that_ends_without_answering_does_not_hold_a_step_up(desktop):

@@ -46,7 +46,7 @@ class Actor:
         error, output = "", bytearray()
         with holding(self._turn), time_limit(None) as self._batch:
             self._batch.check()
-            self._devices.readers.forgive()
+            self._devices.start_batch()
             try:
                 _within(len(actions), MAX_ACTIONS, "A batch's number of actions")
                 with self._devices.released_on_error():

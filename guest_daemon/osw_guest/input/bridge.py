@@ -73,10 +73,10 @@ class Bridge:
     def _serve(self, peer: socket.socket) -> None:
         """A program that ends well may leave keys down for the next one. One that fails may not."""
         pressed: list[tuple[str, Any]] = []
-        self._devices.readers.forgive()
         with peer, peer.makefile("rb") as lines, suppress(OSError, OswError, ValueError):
             # A killed program may leave a reply unread, which resets the connection, or half a line.
             with suppress(OSError, ValueError), _WhileConnected(peer).entered():
+                self._devices.start_batch()
                 while line := lines.readline(_MAX_LINE_BYTES):
                     if line == GOODBYE:
                         return

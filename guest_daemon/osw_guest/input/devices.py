@@ -14,10 +14,15 @@ from osw_guest.x11 import Connection
 class Devices:
     def __init__(self) -> None:
         self.x = Connection()
-        self.readers = Readers(self.x)
-        self.pace = Pace(self.readers)
+        self._readers = Readers(self.x)
+        self.pace = Pace(self._readers)
         self.pointer = Pointer(self.x, self.pace)
-        self.keyboard = Keyboard(self.x, self.pace, self.readers)
+        self.keyboard = Keyboard(self.x, self.pace, self._readers)
+
+    def start_batch(self) -> None:
+        """Give the programs that held up earlier input another chance to keep up."""
+        with self.x.locked():
+            self._readers.forgive()
 
     @contextmanager
     def released_on_error(self) -> Iterator[None]:

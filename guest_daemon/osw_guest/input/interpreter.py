@@ -36,10 +36,7 @@ class _Worker:
                 command = ["python", "-u", str(_WORKER)]
                 self._process = processes.spawn(command, "/", stdin=theirs, stderr=self._log)
             self._opened = opened.pop_all()
-        with suppress(
-            RuntimeError
-        ):  # At the cap on processes there is no thread for this, and `end` does it.
-            processes.reap_later(self._process)
+        processes.reap_later(self._process)
 
     def offer(self, job: socket.socket, output: int) -> None:
         """Ask for a child that talks over `job` and prints to `output`."""
@@ -59,7 +56,6 @@ class _Worker:
         """Kill it, and return the last line of its errors."""
         with self._opened:
             processes.kill_group(self._process.pid)
-            self._process.poll()
             self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
             return self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
 

@@ -43,13 +43,16 @@ class Readers:
         self._tireless = set(filter(processes.is_working, self._tireless))
 
     def await_manager(self) -> bool:
-        """Wait until the window manager has read the events so far, and say whether it has."""
-        own_windows = self._x.numbers(self._x.root, "_NET_SUPPORTING_WM_CHECK")
-        if not own_windows or (pid := self._owner(own_windows[0])) is None:
-            return False
+        """Wait until the window manager has read the events so far, or has gone. False if it cannot say."""
         if self._x.atom("_NET_REQUEST_FRAME_EXTENTS") not in self._x.numbers(self._x.root, "_NET_SUPPORTED"):
             return False
-        return self._await_answer(pid, self._x.await_manager, READING_SECONDS)
+
+        def ask(seconds: float) -> bool:
+            return self._x.await_manager(seconds) or not self._x.has_manager()
+
+        own_windows = self._x.numbers(self._x.root, "_NET_SUPPORTING_WM_CHECK")
+        pid = self._owner(own_windows[0]) if own_windows else None
+        return pid is not None and self._await_answer(pid, ask, READING_SECONDS)
 
     def await_application(self, window: Any, seconds: float = READING_SECONDS) -> bool:
         """Wait until a window's application has read the events so far or has gone, and say whether so."""
@@ -100,5 +103,6 @@ class Readers:
         with suppress(error.XError):
             self._x.window(window_id).get_attributes()
             query = [{"client": window_id, "mask": res.LocalClientPIDMask}]
-            return next((int(each.value[0]) for each in self._x.display.res_query_client_ids(query).ids), 0)
+            found = self._x.display.res_query_client_ids(query).ids
+            return next((int(each.value[0]) for each in found if each.value), 0)
         return None
