@@ -110,6 +110,14 @@ def test_idle_services_are_restarted_for_other_plugins(own_ctl, tmp_path):
         assert "plugins" in scorer_of(client)
 
 
+def test_relative_paths_in_the_environment_mean_the_same_to_the_services(own_ctl, tmp_path):
+    (tmp_path / "vmrun").touch(0o755)
+    own_ctl.extra_env = {"OSW_VMRUN": "./vmrun", "PIP_CERT": "ca.pem"}
+    own_ctl("env", cwd=tmp_path)
+    seen = host_process(own_ctl).environ()
+    assert (seen["OSW_VMRUN"], seen["PIP_CERT"]) == (str(tmp_path / "vmrun"), str(tmp_path / "ca.pem"))
+
+
 def test_a_suspended_evaluator_is_replaced(own_ctl, suspend):
     own_ctl("env")
     suspend(evaluator := evaluator_of(own_ctl))

@@ -41,6 +41,10 @@ class Moody:
             return "401: the key has expired", [[], None, [" "]][self.asked % 3]
         if "(rambles)" in instruction:
             return "", ["#" * (MAX_MESSAGE_BYTES + 1), {"action_type": "PRESS", "key": {}}, SOLVE, "DONE"]
+        if "(blinds)" in instruction and self.asked == 1:
+            return "", [
+                "import os; os.system('pkill -9 ffmpeg; pkill -STOP -f ^/usr/bin/dbus-daemon.*accessib')"
+            ]
         if "(waits)" in instruction and self.gate:
             Path(self.gate, "asked").touch()
             while not Path(self.gate, "open").exists():

@@ -64,6 +64,24 @@ def test_an_action_that_is_too_large_or_unreadable_is_an_error_of_that_action(ct
     assert (episode["score"], episode["attempt"], episode["refused_actions"]) == (1, 1, 2)
 
 
+def test_an_agent_that_breaks_its_tree_and_its_recording_plays_on_and_is_scored(ctl, tmp_path):
+    tasks = write_tasks(tmp_path / "tasks", "blinds")
+    (episode,) = ctl.json("run", tasks, *MOODY, "--record", "--out", tmp_path / "out", cwd=ROOT)["episodes"]
+    assert (episode["score"], episode["attempt"], episode["steps"]) == (1, 1, 2)
+    assert any("recording was lost" in note for note in episode["notes"])
+
+
+def test_an_evaluator_that_is_suspended_during_the_agents_turn_costs_no_second_try(own_ctl, tmp_path):
+    with waiting_run(own_ctl, tmp_path, "waits") as runner:
+        (evaluator,) = [
+            each for each in host_process(own_ctl).children() if "osw_evaluator" in each.cmdline()
+        ]
+        evaluator.suspend()
+        (tmp_path / "open").touch()
+        (episode,) = json.loads(runner.communicate()[0])["episodes"]
+    assert (episode["score"], episode["attempt"]) == (1, 1)
+
+
 def test_an_agent_that_never_acted_is_not_a_clean_zero(ctl, tmp_path):
     tasks, out = write_tasks(tmp_path / "tasks", "a", "babbles", "mute"), tmp_path / "out"
     run = ctl.json("run", tasks, *MOODY, "--max-steps", 3, "--out", out, cwd=ROOT)
