@@ -13,6 +13,7 @@ from osw.v1 import desktop_pb2
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.link import GuestLink
 from osw_host.pool import Pool
+from osw_host.providers.base import Incident
 
 State = desktop_pb2.Desktop.State
 log = structlog.get_logger()
@@ -57,6 +58,10 @@ class Desktop:
 
     def alive(self) -> bool:
         return self._link is not None and self._machine.alive()
+
+    def incidents(self) -> Sequence[Incident]:
+        """What the host has seen happen to the desktop since its last revert."""
+        return self._machine.incidents()
 
     def link(self, *, replace_dead: bool = False) -> GuestLink:
         """The link to the daemon, after any start or revert that is due."""

@@ -3,8 +3,11 @@
 Every method that waits does so within `osw.scope.current_scope()`, and raises OswError.
 """
 
+import enum
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from osw.guest import Guest
@@ -14,11 +17,34 @@ from osw_host.providers.capacity import Footprint
 Progress = Callable[[str], None]
 
 
+class Cause(enum.Enum):
+    """Why something happened to a machine."""
+
+    MEMORY_CAP = enum.auto()
+    """The guest used more memory than it may, and one of its programs was ended."""
+    HOST_DAMAGE = enum.auto()
+    """Something on the host ended the machine or one of its programs."""
+    DAEMON_KILLED = enum.auto()
+    """Something on the host ended the daemon. It comes back, so only the calls under way are lost."""
+    CROWDED_HOST = enum.auto()
+    """The machine had work to do, and for a long time got hardly any processor time."""
+
+
+@dataclass(frozen=True)
+class Incident:
+    """Something that the host saw happen to a machine."""
+
+    cause: Cause
+    text: str
+    """A whole sentence for the user."""
+    time: float = field(default_factory=time.monotonic)
+
+
 class Machine(ABC):
     """One desktop's sandbox or virtual machine. Making the object starts nothing.
 
     The host controller never overlaps `start`, `restore`, `save` and `stop` on one machine.
-    `address` and `alive` may be called at any time from another thread.
+    `address`, `alive` and `incidents` may be called at any time from another thread.
     """
 
     boot_seconds: float = 60
@@ -61,6 +87,13 @@ class Machine(ABC):
     @abstractmethod
     def alive(self) -> bool:
         """False once it is certain that the daemon will not come back without a restore."""
+
+    def incidents(self) -> Sequence[Incident]:
+        """What the host has seen happen to the machine since its last restore, oldest first.
+
+        Report only what is certain: whatever else goes wrong in an agent's turn is the agent's doing.
+        """
+        return ()
 
     @abstractmethod
     def stop(self) -> None:

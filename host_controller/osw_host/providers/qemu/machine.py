@@ -11,7 +11,7 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.guest import Guest
 from osw.pools import PoolConfig
-from osw_host.providers.base import Machine
+from osw_host.providers.base import Cause, Incident, Machine
 from osw_host.providers.daemon_code import code_digest, update_daemon
 from osw_host.providers.launching import launch_and_settle
 from osw_host.providers.qemu import disks, process, store
@@ -126,6 +126,12 @@ class QemuMachine(Machine):
     def alive(self) -> bool:
         qemu = self._qemu
         return qemu is not None and qemu.alive()
+
+    def incidents(self) -> Sequence[Incident]:
+        qemu = self._qemu
+        if qemu and qemu.was_killed():
+            return [Incident(Cause.HOST_DAMAGE, "QEMU crashed, or was killed from the host.")]
+        return ()
 
     def stop(self) -> None:
         qemu, self._qemu = self._qemu, None

@@ -120,6 +120,14 @@ class Qemu:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    def was_killed(self) -> bool:
+        """Whether QEMU has ended for another reason than that the guest shut down."""
+        if (code := self._process.poll()) is None:
+            return False
+        with suppress(FileNotFoundError):
+            return code != 0 or b"terminating on signal" in (self._sockets / "log").read_bytes()
+        return False
+
     def kill(self) -> None:
         """End QEMU, without waiting."""
         for process in self._inside:

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Process 1 of a sandbox, which nothing inside can kill. It unpacks the snapshot on its standard input,
-# keeps the session's programs running, and ends the sandbox when the X server has gone.
+# keeps the session's programs running, and ends the sandbox when the X server has gone: with code 3
+# if it was killed, and 4 if it crashed.
 #   init.sh WIDTHxHEIGHT KEY_DIGEST MAX_PROCESSES
 screen=$1 digest=$2
 ulimit -c 0 -u "$3"
@@ -42,11 +43,22 @@ x=$!
 # nobody writes to is a sleep that starts no process.
 exec {silence}<> <(:)
 declare -A pids
-while kill -0 "$x" 2>/dev/null; do
+# Whether a program that has ended was asked or made to. The host's signal filter sees who did that, for ids
+# below 16; the X server and the first daemon get such ids.
+was_killed() {
+    wait "$1"
+    [[ $? =~ ^(0|130|137|143)$ ]] && (($1 < 16))
+}
+# The X server and the daemon are woken if something has stopped them.
+while kill -CONT "$x" 2>/dev/null; do
+    kill -CONT "${pids[daemon]-}" 2>/dev/null
     for program in daemon bus session; do
         kill -0 "${pids[$program]-}" 2>/dev/null && continue
+        [[ $program == daemon && ${pids[daemon]-} ]] && was_killed "${pids[daemon]}" && : >/run/osw/killed
         "$program" {silence}<&- &
         pids[$program]=$!
     done
     read -r -t 0.1 -u "$silence"
 done
+was_killed "$x" && exit 3
+exit 4

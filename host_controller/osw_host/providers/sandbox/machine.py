@@ -17,7 +17,7 @@ from osw.rpc.channel import Channel
 from osw.scope import Scope, current_scope, time_limit, wait_for
 from osw.v1.daemon_pb2 import InitializeRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
-from osw_host.providers.base import Machine
+from osw_host.providers.base import Incident, Machine
 from osw_host.providers.launching import launch_all
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
@@ -74,6 +74,10 @@ class SandboxMachine(Machine):
     def alive(self) -> bool:
         sandbox = self._sandbox
         return sandbox is not None and sandbox.alive()
+
+    def incidents(self) -> Sequence[Incident]:
+        sandbox = self._sandbox
+        return sandbox.incidents() if sandbox else ()
 
     def stop(self) -> None:
         old = self._swap(None)
@@ -141,7 +145,7 @@ class _Spare:
                 while not wait([self._booted], 0.05).done:
                     current_scope().check()
                 sandbox = self._booted.result()
-                sandbox = sandbox if sandbox and sandbox.alive() else None
+                sandbox = sandbox if sandbox and sandbox.alive() and not sandbox.incidents() else None
         finally:
             if sandbox is None:
                 self.discard()

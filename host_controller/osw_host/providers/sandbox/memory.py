@@ -1,27 +1,25 @@
-"""The cap on a sandbox's memory.
+"""The cap on a sandbox's memory, and the programs that the kernel ends for want of memory.
 
-Everywhere, a watcher ends the largest process of a sandbox that has passed its cap. Where systemd
+Everywhere, the host controller ends the largest process of a sandbox that has passed its cap. Where systemd
 hands out control groups, the kernel also holds a hard limit, which covers memory that no process maps.
 """
 
 import functools
 import os
 import re
-import signal
 import subprocess
-import threading
-from collections.abc import Callable
+import time
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import structlog
+from osw_host.providers.base import Cause, Incident
+from osw_host.providers.sandbox.process_table import Process, ProcessTable
 
-_INTERVAL_SECONDS = 0.25
-_PAGE = os.sysconf("SC_PAGE_SIZE")
-_OWN_MEMORY = re.compile(rb"^Pss_(?:Anon|Shmem): +(\d+) kB", re.MULTILINE)
 _READ_LIMIT = 'cat "/sys/fs/cgroup$(sed -n "s/^0:://p" /proc/self/cgroup)/memory.max"'
-
-log = structlog.get_logger()
+# The kernel chooses large processes, and one that it has killed is gone within this time.
+_LEAST_VICTIM_BYTES = 16 * 2**20
+_DYING_SECONDS = 1.0
 
 
 @functools.cache
@@ -40,47 +38,53 @@ def control_group(limit_mb: int) -> tuple[str, ...]:
     return ()
 
 
-def watch(processes: Path, limit_mb: int, ended: Callable[[float], bool]) -> None:
-    """Hold the processes in a sandbox's own /proc to the limit, until `ended(seconds to wait)`."""
-    # By a descriptor, since the path holds a process id that could be given to another.
-    folder = os.open(processes, os.O_RDONLY | os.O_DIRECTORY)
+class MemoryWatch:
+    """Holds one sandbox to its cap."""
 
-    def run() -> None:
-        try:
-            while not ended(_INTERVAL_SECONDS):
-                _enforce(folder, limit_mb * 2**20)
-        finally:
-            os.close(folder)
+    def __init__(self, table: ProcessTable, limit_mb: int, group_of: int | None) -> None:
+        """`group_of` is a process in the sandbox's own control group, if it has one."""
+        self._table = table
+        self._limit_mb = limit_mb
+        self._counters = Path("/proc/vmstat")
+        if group_of is not None:
+            group = Path(f"/proc/{group_of}/cgroup").read_text().partition("0::/")[2].strip()
+            self._counters = Path("/sys/fs/cgroup", group, "memory.events")
+        self._counts = self._read_counts()
+        self._kernel_kill: tuple[float, bool] | None = None
+        self._large: dict[int, str] = {}
 
-    threading.Thread(target=run, name="sandbox-memory", daemon=True).start()
+    def check(self, processes: Mapping[int, Process]) -> Iterator[Incident]:
+        """Report a process that the kernel has ended, and end those that take the sandbox over its cap."""
+        gone = [name for pid, name in self._large.items() if pid not in processes]
+        self._large = {pid: p.name for pid, p in processes.items() if p.resident_bytes >= _LEAST_VICTIM_BYTES}
+        yield from self._kernel_kills(gone)
+        limit = self._limit_mb * 2**20
+        # The resident size is cheap to read, but counts a shared page once for each process that has it.
+        if sum(process.resident_bytes for process in processes.values()) <= limit:
+            return
+        sizes = {pid: self._table.own_bytes(pid) for pid in processes}
+        while sum(sizes.values()) > limit:
+            largest = max(sizes, key=sizes.__getitem__)
+            del sizes[largest]
+            yield self._over_cap(processes[largest].name)
+            self._table.kill(largest)
 
+    def _kernel_kills(self, gone: list[str]) -> Iterator[Incident]:
+        before, self._counts = self._counts, self._read_counts()
+        risen = {name for name, count in self._counts.items() if count != before.get(name)}
+        if "oom_kill" in risen:
+            # Only a control group counts `oom`: the times that it reached its own limit.
+            self._kernel_kill = time.monotonic(), "oom" in risen
+        if gone and self._kernel_kill and time.monotonic() - self._kernel_kill[0] < _DYING_SECONDS:
+            at_own_limit, self._kernel_kill = self._kernel_kill[1], None
+            text = f"The host ran out of memory, and its kernel ended {gone[0]!r} in the desktop."
+            yield self._over_cap(gone[0]) if at_own_limit else Incident(Cause.HOST_DAMAGE, text)
 
-def _enforce(folder: int, limit: int) -> None:
-    pids = [name for name in os.listdir(folder) if name.isdigit()]
-    # The resident size is cheap to read, but counts a shared page once for each process that has it.
-    if sum(int((_read(folder, f"{pid}/statm") or b"0 0").split()[1]) for pid in pids) * _PAGE <= limit:
-        return
-    sizes = {
-        pid: 1024 * sum(map(int, _OWN_MEMORY.findall(_read(folder, f"{pid}/smaps_rollup")))) for pid in pids
-    }
-    while sum(sizes.values()) > limit:
-        largest = max(sizes, key=sizes.__getitem__)
-        log.warning("ending a process of a sandbox that is over its memory cap", bytes=sizes.pop(largest))
-        with suppress(OSError):
-            process = os.open(largest, os.O_RDONLY, dir_fd=folder)
-            try:
-                signal.pidfd_send_signal(process, signal.SIGKILL)
-            finally:
-                os.close(process)
+    def _over_cap(self, name: str) -> Incident:
+        text = f"The desktop used more than its {self._limit_mb} MB of memory, so {name!r} was ended."
+        return Incident(Cause.MEMORY_CAP, text)
 
-
-def _read(folder: int, path: str) -> bytes:
-    """A small file of /proc, or nothing if its process has gone."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY, dir_fd=folder)
-        try:
-            return os.read(descriptor, 4096)
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return b""
+    def _read_counts(self) -> dict[str, str]:
+        with suppress(OSError):  # A control group is removed with its last process.
+            return dict(re.findall(r"(?m)^(oom|oom_kill) (\d+)$", self._counters.read_text()))
+        return {}

@@ -3,9 +3,10 @@
 import os
 import select
 import signal
+import socket
 import stat
 import subprocess
-import threading
+import sys
 import weakref
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,9 +18,12 @@ import psutil
 from osw.errors import UnavailableError
 from osw.pools import PoolConfig
 from osw.scope import current_scope
+from osw_host.providers.base import Cause, Incident
 from osw_host.providers.outbound import Outbound
 from osw_host.providers.sandbox import memory
 from osw_host.providers.sandbox.image import Image
+from osw_host.providers.sandbox.monitor import Monitor
+from osw_host.providers.sandbox.process_table import ProcessTable
 from osw_host.providers.spawning import spawn
 
 GUEST_UID = 65432
@@ -28,10 +32,15 @@ GUEST_UID = 65432
 _DROP_ROOT = ("setpriv", f"--reuid={GUEST_UID}", f"--regid={GUEST_UID}", "--clear-groups", "--pdeathsig=KILL")
 _HERE = Path(__file__).parent
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_FOR_SYSTEMD = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
+# What systemd-run and this Python need to start. The guest gets none of it.
+_INHERITED = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "LD_LIBRARY_PATH")
 # enter.sh lays out a sandbox's mounts here, where it hides nothing that it needs.
 _STAGE = "/sys"
 _PAUSE_PASSES = 5
+# How init.sh ends if the X server was killed.
+_X_SERVER_KILLED = 3
+# How the sandbox ends if bubblewrap or init.sh was killed, neither of which the guest can signal.
+_FIRST_PROCESS_KILLED = (1, 137)
 
 
 def namespaces() -> list[str]:
@@ -48,13 +57,18 @@ class Blueprint:
     image: Image
     key_digest: str
 
-    def command(self) -> list[str]:
+    def control_group(self) -> tuple[str, ...]:
+        return memory.control_group(self.config.memory_mb + self.config.disk_mb)
+
+    def command(self, host_socket: int) -> list[str]:
+        """`host_socket` is the inherited descriptor on which the signal filter reaches the host."""
         config, privileged = self.config, os.geteuid() == 0
         return [
-            *memory.control_group(config.memory_mb + config.disk_mb),
+            *self.control_group(),
             *namespaces(),
             *("env", f"GUEST_UID={GUEST_UID if privileged else ''}", "bash", str(_HERE / "enter.sh")),
             *(str(self.image.root), str(self.image.code), str(_HERE / "init.sh"), str(config.disk_mb)),
+            *(sys.executable, "-I", "-S", str(_HERE / "signal_filter.py"), str(host_socket)),
             *(_DROP_ROOT if privileged else ()),
             *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
             # The network that has a way out is that of the namespace above, over which it has no power.
@@ -76,28 +90,49 @@ class Sandbox:
 
     def __init__(self, blueprint: Blueprint, files: BinaryIO) -> None:
         """Start it from a tar of its files, and return once they are in place."""
-        self._process = spawn(
-            blueprint.command(),
-            bufsize=0,
-            stdin=files,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={"PATH": _PATH} | {name: os.environ[name] for name in _FOR_SYSTEMD if name in os.environ},
-            cwd="/",
-            start_new_session=True,
-        )
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = spawn(
+                blueprint.command(theirs.fileno()),
+                bufsize=0,
+                stdin=files,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[theirs.fileno()],
+                env={"PATH": _PATH} | {name: os.environ[name] for name in _INHERITED if name in os.environ},
+                cwd="/",
+                start_new_session=True,
+            )
         self._first: int | None = None
         self._network: Outbound | None = None
-        self._killed = threading.Event()
         self._paused: list[psutil.Process] = []
+        self._monitor: Monitor | None = None
         try:
             self._await_files()
-            memory.watch(self._seen_inside("/proc"), blueprint.config.memory_mb, self._killed.wait)
+            self._monitor = self._start_monitor(blueprint, ours)
             if blueprint.config.network == "outbound":
                 self._network = Outbound(self._process.pid, blueprint.config.allow)
         except BaseException:
             self.close()
             raise
+        finally:
+            ours.close()
+
+    def _start_monitor(self, blueprint: Blueprint, signal_filter: socket.socket) -> Monitor:
+        table = ProcessTable(self._seen_inside("/proc"))
+        group_of = self._process.pid if blueprint.control_group() else None
+        watch = memory.MemoryWatch(table, blueprint.config.memory_mb, group_of)
+        # The filter has sent its descriptor, if it has one, before the files were unpacked.
+        signal_filter.setblocking(False)
+        reports: list[int] = []
+        with suppress(BlockingIOError):
+            reports = socket.recv_fds(signal_filter, 16, 1)[1]
+        return Monitor(table, watch, next(iter(reports), None), self._daemon_was_killed)
+
+    def _daemon_was_killed(self) -> bool:
+        if (descriptor := self.open_daemon_file("killed", stat.S_IFREG)) is not None:
+            os.close(descriptor)
+        return descriptor is not None
 
     def _await_files(self) -> None:
         output, said = self._process.stdout, b""
@@ -122,6 +157,18 @@ class Sandbox:
 
     def alive(self) -> bool:
         return self._process.poll() is None
+
+    def incidents(self) -> list[Incident]:
+        """What the host has seen happen to it."""
+        assert self._monitor
+        found, code = self._monitor.incidents(), self._process.poll()
+        if (
+            (code is not None and code < 0)
+            or (code in _FIRST_PROCESS_KILLED and not self._monitor.guest_interfered)
+            or (code == _X_SERVER_KILLED and self._monitor.guest_is_cleared)
+        ):
+            found.append(Incident(Cause.HOST_DAMAGE, "The desktop was killed from the host."))
+        return found
 
     def open_daemon_file(self, name: str, kind: int) -> int | None:
         """An O_PATH descriptor of a file in the guest's /run/osw, if it is there and of that kind.
@@ -176,7 +223,8 @@ class Sandbox:
 
     def kill(self) -> None:
         """End everything in it, without waiting."""
-        self._killed.set()
+        if self._monitor:
+            self._monitor.close()
         if self._first is None:
             self._process.kill()
         else:
@@ -200,8 +248,8 @@ class DaemonAddress:
 
     def point_at(self, sandbox: Sandbox | None) -> str | None:
         """Lead to the socket that this sandbox has now. Without one, lead nowhere and return None."""
-        socket = sandbox.open_daemon_file("guest.sock", stat.S_IFSOCK) if sandbox else None
-        target = os.open(os.devnull, os.O_PATH) if socket is None else socket
+        found = sandbox.open_daemon_file("guest.sock", stat.S_IFSOCK) if sandbox else None
+        target = os.open(os.devnull, os.O_PATH) if found is None else found
         os.dup2(target, self._descriptor, inheritable=False)
         os.close(target)
-        return None if socket is None else f"unix:/proc/self/fd/{self._descriptor}"
+        return None if found is None else f"unix:/proc/self/fd/{self._descriptor}"
