@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 from osw import operands
@@ -10,6 +11,7 @@ from osw.evidence import Side
 from osw_evaluator import verdicts
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, TaskError, UnreadableError
+from osw_evaluator.obstacles import in_desktop
 from osw_evaluator.plan import Call
 from osw_evaluator.scoring import Operand
 
@@ -27,7 +29,9 @@ def collect(call: Call, context: Context, root: Path, place: str) -> Side:
     value, missing, failure = None, "", None
     try:
         try:
-            value = json.loads(json.dumps(operands.encode(call(context), name_of)))
+            with in_desktop(context) if call.agents else nullcontext():
+                found = call(context)
+            value = json.loads(json.dumps(operands.encode(found, name_of)))
         except (MissingError, UnreadableError) as error:
             if not call.agents:
                 raise TaskError(str(error)) from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Self, TypeVar, cast
@@ -10,6 +11,7 @@ from osw.errors import (
     InvalidArgumentError,
     LimitError,
     NotFoundError,
+    OswError,
     PermissionDeniedError,
     PreconditionError,
 )
@@ -17,7 +19,7 @@ from osw.guest import Guest
 from osw.operands import MAX_FILE_BYTES
 from osw.v1.daemon_pb2 import GetInfoResponse
 from osw.v1.window_pb2 import Window
-from osw_evaluator.judgement import MissingError, TaskError, UnreadableError
+from osw_evaluator.judgement import MissingError, TaskError, TooSlowError, UnreadableError, WorkerError
 
 T = TypeVar("T")
 
@@ -36,6 +38,15 @@ def _attempt(reader: Callable[..., T], *arguments: object) -> T | MissingError:
         return reader(*arguments)
     except (MissingError, UnreadableError) as error:
         return MissingError(str(error))
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Something in the desktop that got in the way of the scoring."""
+
+    text: str
+    surely_agents: bool = False
+    """Whether no fault of the host could have caused it."""
 
 
 class Context:
@@ -61,12 +72,15 @@ class Context:
         """What commands printed, under the names that their `stdout` and `stderr` gave."""
         self.folder = scratch
         """Where a getter puts its files. Each getter has an empty one."""
-        self.doubt = ""
-        """Why the agent's work may not have been saved, if so. A score below 1 is then an error."""
+        self.obstacle: Obstacle | None = None
+        """The first thing in the desktop that got in the way of the scoring."""
+        self.failed_commands = 0
         self.off_target = False
         """Whether the window that was last to be activated is not there, so that keystrokes go astray."""
         self.opened: Window | None = None
         """The window that the latest step opened a file in."""
+        self.verified: set[str] = set()
+        """While scoring: what the desktop was seen to have before the agent's turn, as each `Need` words it."""
         self._files = files or {}
         self._download = download
         self._in_worker = in_worker
@@ -95,6 +109,10 @@ class Context:
         if text not in self.notes:
             self.notes.append(text)
 
+    def obstruct(self, text: str, *, surely_agents: bool = False) -> None:
+        """Record what got in the way of the scoring. It becomes the reason for a score below 1."""
+        self.obstacle = self.obstacle or Obstacle(text.rstrip("."), surely_agents)
+
     def shared(self, opener: Callable[["Context"], AbstractContextManager[T]]) -> T:
         """Enter `opener(self)` on first use, and leave it when the phase ends."""
         if opener not in self._shared:
@@ -115,9 +133,14 @@ class Context:
     def parse(self, reader: Callable[..., T], file: Path, *arguments: object) -> T:
         """Call a module's function on a fetched file, within a worker's limits of time and memory.
 
-        Raises MissingError if the file is unreadable.
+        Raises MissingError if the file is unreadable, or too large for those limits.
         """
-        outcome = self._in_worker(f"Reading {file.name}", _attempt, reader, file, *arguments)
+        try:
+            outcome = self._in_worker(f"Reading {file.name}", _attempt, reader, file, *arguments)
+        except (LimitError, TooSlowError) as error:
+            raise MissingError(str(error)) from None
+        except OswError as error:
+            raise WorkerError(str(error)) from None
         if isinstance(outcome, MissingError):
             raise outcome
         return cast(T, outcome)
@@ -136,7 +159,7 @@ class Context:
                 self.guest.upload(content, path, executable=executable)
             else:
                 self.guest.write(path, content, executable=executable)
-        except (InvalidArgumentError, PermissionDeniedError, PreconditionError) as error:
+        except (InvalidArgumentError, NotFoundError, PermissionDeniedError, PreconditionError) as error:
             # Going on would run whatever the agent has put there in the place of the task's file.
             raise (MissingError if self.scoring else TaskError)(
                 f"{path} cannot be written: {error}"

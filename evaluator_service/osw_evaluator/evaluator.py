@@ -14,13 +14,13 @@ from osw.guest import Guest
 from osw.tasks import task_digest
 from osw.verdict import Verdict
 from osw.version import __version__
-from osw_evaluator import requirements, verdicts
+from osw_evaluator import obstacles, phases, requirements, verdicts
 from osw_evaluator.blob_store import TASK_SECONDS, BlobStore
 from osw_evaluator.collecting import collect, operand_of
 from osw_evaluator.context import Context
 from osw_evaluator.downloads import Downloads
-from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.plan import Call, Check, Plan, read_plan
+from osw_evaluator.judgement import TooSlowError
+from osw_evaluator.plan import Check, Plan, read_plan
 from osw_evaluator.registry import metric
 from osw_evaluator.scoring import apply_metric
 from osw_evaluator.signatures import signature_of
@@ -35,6 +35,16 @@ class Bundle:
 
     json: str
     files: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How a setup went. `failure` is set if the episode cannot begin."""
+
+    failure: Verdict | None
+    notes: Sequence[str] = ()
+    failed_commands: int = 0
+    settled: bool = False
 
 
 class Evaluator:
@@ -61,33 +71,37 @@ class Evaluator:
             return plan, verdicts.from_error(error)
         return plan, None
 
-    def set_up(self, bundle: Bundle, guest: Guest, password: str) -> tuple[Verdict | None, list[str]]:
-        """Why the episode cannot begin, if so, and the notes."""
+    def set_up(self, bundle: Bundle, guest: Guest, password: str) -> Setup:
+        """Run the task's setup, and check that the desktop is fit for the agent's turn."""
         plan, failure = self.describe(bundle)
         if failure:
-            return failure, []
+            return Setup(failure)
+        settled = False
         with self.scratch() as folder, self.context(bundle, guest, folder, password) as context:
             try:
                 requirements.require(context, requirements.needs_of(plan))
                 # The gold too: an agent's turn that cannot be scored is wasted.
                 for url, name in plan.downloads().items():
                     self.downloads.get(url, name)
-                failure = _run_steps(plan.setup, context)
+                failure = phases.run_steps(plan.setup, context)
                 if not failure:
-                    guest.settle()
-                    failure = _lost_window(context)
+                    phases.require_pyautogui(plan, context)
+                    settled = guest.settle()
+                    phases.require_opened_window(context)
                     self.workers.warm()
             except Exception as error:
                 failure = verdicts.from_error(error)
-        return failure, context.notes
+        return Setup(failure, context.notes, context.failed_commands, settled)
 
-    def evaluate(self, bundle: Bundle, guest: Guest, password: str, gave_up: bool) -> Verdict:
+    def evaluate(self, bundle: Bundle, guest: Guest, password: str, gave_up: bool) -> tuple[Verdict, bool]:
+        """The verdict, and whether it is a low score that something in the desktop may have caused."""
         plan, failure = self.describe(bundle)
         if failure:
-            return failure
+            return failure, False
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
-            verdict = verdicts.without_checks(not plan.checks, gave_up) or _wind_up(plan, context)
+            context.verified = {need.what for need in requirements.needs_of(plan)}
+            verdict = verdicts.without_checks(not plan.checks, gave_up) or phases.run_postconfig(plan, context)
             if verdict is None:
                 for index, check in enumerate(plan.checks):
                     sides = [
@@ -96,25 +110,30 @@ class Evaluator:
                     ]
                     checks.append(self.judge(check, sides, root, context))
                 verdict = conclusion(plan, checks)
-            if verdict.score is not None and verdict.score < 1:
-                verdict = _doubt(context) or verdict
+            if verdict.score not in (None, 1):
+                verdict = obstacles.explained(phases.check_still_there(verdict, context), context)
             verdict = dataclasses.replace(verdict, notes=(*context.notes, *plan.findings.notes()))
             digest = task_digest(plan.config, dict(bundle.files))
             record = evidence.Evidence(
                 __version__, plan.config, digest, dict(bundle.files), gave_up, checks, verdict
             )
-            return self._keep(record, root)
+            return self._keep(record, root), obstacles.is_obstructed(verdict, context)
 
     def judge(self, check: Check, sides: list[evidence.Side], root: Path, context: Context) -> evidence.Check:
+        """Apply one check's metric to what its getters returned."""
         verdict = next((side.failure for side in sides if side.failure), None)
         if verdict is None:
             try:
                 operands = [operand_of(side, root) for side in sides]
                 if runs_in_desktop(check.func):
-                    score = apply_metric(check.func, operands, check.options, context)
+                    with obstacles.in_desktop(context):
+                        score = apply_metric(check.func, operands, check.options, context)
                 else:
                     score = self.workers.score(check.func, operands, check.options)
                 verdict = verdicts.scored(score)
+            except (LimitError, TooSlowError) as error:
+                # Playing again would only give the agent that left such a result a second try.
+                verdict = Verdict("scored", 0.0, f"the result is too large to judge: {error}")
             except Exception as error:
                 verdict = verdicts.from_error(error)
         return evidence.Check(check.func, check.options, sides, verdict)
@@ -158,45 +177,3 @@ def runs_in_desktop(func: str) -> bool:
 def conclusion(plan: Plan, checks: Sequence[evidence.Check]) -> Verdict:
     funcs, parts = [check.func for check in checks], [check.verdict for check in checks]
     return verdicts.combine(plan.valid().evaluator.conj, funcs, parts)
-
-
-def _wind_up(plan: Plan, context: Context) -> Verdict | None:
-    """Wait for what the agent left running, and run the postconfig."""
-    try:
-        if not context.guest.settle():
-            context.note("The desktop had not settled when the scoring began.")
-    except Exception as error:
-        return verdicts.from_error(error)
-    return _run_steps(plan.postconfig, context)
-
-
-def _run_steps(calls: Sequence[Call], context: Context) -> Verdict | None:
-    """The verdict, if a step ends the episode."""
-    for call in calls:
-        context.opened = None
-        try:
-            call(context)
-        except Exception as error:
-            if isinstance(error, MissingError) and not context.scoring:
-                return verdicts.from_error(TaskError(str(error)), call)
-            return verdicts.from_error(error, call)
-    return None
-
-
-def _lost_window(context: Context) -> Verdict | None:
-    """The verdict, if the application that the setup ended by opening has crashed or been killed since."""
-    opened = context.opened
-    if opened and not any(window.pid == opened.pid for window in context.guest.windows()):
-        return Verdict("infra_error", None, f"The application of {opened.title!r} ended during the setup.")
-    return None
-
-
-def _doubt(context: Context) -> Verdict | None:
-    """Why a low score may not be the agent's, if so."""
-    if context.doubt:
-        return Verdict("infra_error", None, f"{context.doubt}, so the agent's work may not have been saved.")
-    try:
-        context.guest.windows()
-    except Exception as error:
-        return verdicts.from_error(error)
-    return None

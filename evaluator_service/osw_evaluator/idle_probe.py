@@ -1,7 +1,7 @@
 """Runs in the desktop, on its own Python: waits until some processes have done their work.
 
 Arguments: the most seconds to wait, then JSON lists of the processes to watch and of those that are
-on their way out. Exits with BUSY if the time runs out.
+on their way out. Exits with BUSY if the time runs out, and with STOPPED if a process stays stopped.
 
 A process that has work to do is runnable even when a loaded machine gives it no time, so this holds
 where watching the screen, or the clock, does not.
@@ -12,7 +12,8 @@ import os
 import sys
 import time
 
-BUSY = 3
+BUSY, STOPPED = 3, 4
+STOPPED_SECONDS = 10
 QUIET_SECONDS = 0.12
 # A program that has closed its windows and does nothing for this long means to stay.
 LINGER_SECONDS = 3.0
@@ -39,7 +40,7 @@ def listing(path: str) -> "list[int]":
 
 
 def main(seconds: float, watched: "set[int]", leaving: "set[int]") -> int:
-    began = quiet_since = time.monotonic()
+    began = running_at = quiet_since = time.monotonic()
     ticks_then = None
     named = set(watched)
     while True:
@@ -56,6 +57,9 @@ def main(seconds: float, watched: "set[int]", leaving: "set[int]") -> int:
         lingering = any(processes[pid][1] != "Z" for pid in leaving if pid in processes)
         if now - quiet_since >= QUIET_SECONDS and (not lingering or now - began >= LINGER_SECONDS):
             return 0
+        running_at = running_at if stopped else now
+        if now - running_at >= STOPPED_SECONDS:
+            return STOPPED
         if now - began >= seconds:
             return BUSY
         time.sleep(0.015)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from osw.errors import DeadlineError, InternalError
+
 
 @dataclass(frozen=True)
 class Score:
@@ -43,6 +45,14 @@ class TaskError(Exception):
 
 class UnsupportedError(Exception):
     """The desktop, or the evaluator's machine, lacks something that the task needs."""
+
+
+class TooSlowError(DeadlineError):
+    """Reading or comparing some files kept a worker busy for all of its time."""
+
+
+class WorkerError(InternalError):
+    """A worker crashed, or got too little processor time, while it read a file for a getter."""
 
 
 class MissingError(Exception):

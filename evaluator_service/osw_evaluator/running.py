@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path, PurePosixPath
 
-from osw.errors import DeadlineError, InvalidArgumentError, NotFoundError, PermissionDeniedError
+from osw.errors import DeadlineError, InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
 from osw.guest import CommandResult
+from osw_evaluator import needs
 from osw_evaluator.context import Context
-from osw_evaluator.judgement import TaskError, UnsupportedError
+from osw_evaluator.judgement import MissingError, TaskError, UnsupportedError
 from osw_evaluator.pauses import split_at_pauses
 from osw_evaluator.shell import argv_of
 from osw_evaluator.waiting import acting_on_windows, ending_programs
@@ -19,6 +20,10 @@ NOT_FOUND = 127
 
 _PROGRAM_FOLDERS = (".", "/bin", "/sbin", "/usr/bin", "/usr/sbin")
 _SENDS_INPUT = re.compile(r"\b(pyautogui|xdotool)\b")
+_INLINE_PYTHON = re.compile(r"\bpython[\d.]*( +-\w+)* +-c\b")
+_CANNOT_FORK = re.compile(rb"Cannot fork|fork: Resource temporarily unavailable")
+# Errors that a task's Python gives because of how it is written.
+_MISTAKE = re.compile(r"(Syntax|Indentation|Name|Attribute|Type|ModuleNotFound)Error")
 _NOT_INSTALLED = re.compile(r"(?m): (\w[\w.+-]*): (?:command )?not found$")
 
 
@@ -40,49 +45,77 @@ def prepare(context: Context, command: str | Sequence[str], shell: bool) -> list
 
 
 def run(
-    context: Context, command: str | Sequence[str], shell: bool = False, script: str = ""
+    context: Context,
+    command: str | Sequence[str],
+    shell: bool = False,
+    script: str = "",
+    *,
+    safe_imports: bool = False,
 ) -> CommandResult:
     """Run a command and wait for what it sets off. `script` is the text of any script that it runs.
 
+    With `safe_imports`, a `python -c` after the agent's turn imports nothing from the working folder.
     A command that fails is a result, as tasks rely on. One that cannot finish, or whose program the
     desktop lacks, raises.
     """
     *earlier, last = split_at_pauses(prepare(context, command, shell))
     for argv in earlier:
-        result = _run_part(context, command, argv, script)
+        result = _run_part(context, command, argv, script, safe_imports)
         if result.code:
             return result
         # On a busy machine, the task's own sleep ends before the window that it waits for is there.
         context.guest.settle()
-    return _run_part(context, command, last, script)
+    return _run_part(context, command, last, script, safe_imports)
 
 
-def _run_part(context: Context, command: str | Sequence[str], argv: list[str], script: str) -> CommandResult:
-    text = " ".join([*argv, script])
+def _run_part(
+    context: Context, command: str | Sequence[str], argv: list[str], script: str, safe_imports: bool
+) -> CommandResult:
+    text, env = " ".join([*argv, script]), {}
+    if safe_imports and context.scoring and _INLINE_PYTHON.search(text):
+        env["PYTHONSAFEPATH"] = "1"
+        if argv[1:2] == ["-c"] and _INLINE_PYTHON.search(f"{argv[0]} -c") and "pyautogui" in text:
+            argv = [argv[0], "-I", *argv[1:]]  # The variable is new in Python 3.11.
     with (
         acting_on_windows(context) if _SENDS_INPUT.search(text) else nullcontext(),
         ending_programs(context, argv),
     ):
         try:
-            result = context.guest.run(argv, timeout=MAX_SECONDS)
+            result = context.guest.run(argv, env=env, timeout=MAX_SECONDS)
         except (NotFoundError, PermissionDeniedError, InvalidArgumentError) as error:
-            check_installed(argv[0], error)
+            check_installed(context, argv[0], error)
             result = CommandResult(NOT_FOUND, b"", str(error).encode(), timed_out=False, truncated=False)
     if result.timed_out:
         problem = f"`{shown(command)}` did not end within {MAX_SECONDS} seconds"
         if context.scoring:
-            raise DeadlineError(f"{problem}, so the episode cannot be scored.")
+            raise DeadlineError(problem)
         raise TaskError(f"{problem}; use a `launch` step for a program that keeps running.")
     if result.code == NOT_FOUND:
-        _check_lacking(result, text)
+        _check_lacking(context, result, text)
+    if context.scoring and _CANNOT_FORK.search(result.stderr[-2000:]):
+        # Its output is incomplete, and a check for something's absence would pass on it.
+        raise LimitError(f"`{shown(command)}` could not run, as the desktop has too many processes")
     if result.code and context.scoring and "pyautogui" in " ".join(argv):
-        context.doubt = f"The postconfig's keystrokes failed ({last_error(result)})"
+        cause = last_error(result)
+        if _MISTAKE.match(cause) and not pyautogui_problem(context):
+            raise TaskError(f"The postconfig's keystrokes failed ({cause}).")
+        context.obstruct(f"the postconfig's keystrokes failed ({cause})")
     return result
+
+
+def pyautogui_problem(context: Context) -> str:
+    """Why a task's commands could not send keystrokes with pyautogui, or "" if they can."""
+    try:
+        result = context.guest.run(["python", "-I", "-c", "import pyautogui"], timeout=MAX_SECONDS)
+    except (NotFoundError, PermissionDeniedError) as error:
+        return str(error)
+    return (last_error(result) or f"It ended with code {result.code}.") if result.code else ""
 
 
 def note_failure(context: Context, command: str | Sequence[str], result: CommandResult) -> None:
     if result.code:
         cause = last_error(result)
+        context.failed_commands += 1
         context.note(f"`{shown(command)}` ended with code {result.code}{f': {cause}' if cause else '.'}")
 
 
@@ -90,26 +123,28 @@ def last_error(result: CommandResult) -> str:
     return result.stderr[-2000:].decode(errors="replace").strip().rpartition("\n")[2][:200]
 
 
-def _check_lacking(result: CommandResult, text: str) -> None:
+def _check_lacking(context: Context, result: CommandResult, text: str) -> None:
     """Only a name in the task's own text counts: the agent's scripts may call what they like."""
     for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
         # Where sudo matters, it was checked before the setup.
         if name != "sudo" and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text):
-            raise not_installed(name)
+            raise _not_installed(context, name)
 
 
-def check_installed(program: str, error: Exception) -> None:
+def check_installed(context: Context, program: str, error: Exception) -> None:
     """A file that the task or the agent should have made is not a program that the desktop lacks."""
     if (
         isinstance(error, NotFoundError)
         and str(PurePosixPath(program).parent) in _PROGRAM_FOLDERS
         and "./" not in program
     ):
-        raise not_installed(program)
+        raise _not_installed(context, program)
 
 
-def not_installed(program: str) -> UnsupportedError:
-    return UnsupportedError(f"This task needs the program {program}, which the desktop lacks.")
+def _not_installed(context: Context, name: str) -> Exception:
+    if needs.program(PurePosixPath(name).name).what in context.verified:
+        return MissingError(f"the program {name}, which the desktop had before the agent's turn, is gone")
+    return UnsupportedError(f"This task needs the program {name}, which the desktop lacks.")
 
 
 def shown(command: str | Sequence[str]) -> str:

@@ -44,14 +44,17 @@ def without_checks(infeasible: bool, gave_up: bool) -> Verdict | None:
 def combine(conj: str, funcs: Sequence[str], verdicts: Sequence[Verdict]) -> Verdict:
     """As OSWorld: `and` gives 0 if any does, else the mean; `or` gives the best.
 
-    A metric that could not judge leaves no score, unless another has already given `or` its full marks.
+    A check that could not be finished leaves no score, unless another decides the matter: a 1 in an `or`,
+    or a 0 in an `and`. A check that the task has got wrong is not hidden behind a 0.
     """
     if len(verdicts) == 1:
         return verdicts[0]
     scores = [verdict.score or 0.0 for verdict in verdicts]
-    if not (conj == "or" and 1 in scores) and (error := next((v for v in verdicts if v.score is None), None)):
-        return error
-    deciding = scores.index(max(scores) if conj == "or" else min(scores))
+    given = [verdict.score for verdict in verdicts]
+    unscored = sorted((v for v in verdicts if v.score is None), key=lambda v: v.status == "infra_error")
+    if unscored and not (1 in given if conj == "or" else 0 in given and unscored[0].status == "infra_error"):
+        return unscored[0]
+    deciding = given.index(max(scores) if conj == "or" else min(scores))
     total = scores[deciding] if conj == "or" or 0 in scores else sum(scores) / len(scores)
     if conj == "and" and total == 1:
         return Verdict("scored", total, f"all {len(scores)} checks pass")

@@ -68,7 +68,7 @@ def wait_until_written(context: Context, path: str) -> None:
         return
     writers = ["pgrep", "--lightweight", "--exact", "configmgrWriter"]
     if not wait_for(lambda: not _pids(context, writers), MAX_BUSY_SECONDS, interval=0.05):
-        context.doubt = f"LibreOffice was still writing its settings after {MAX_BUSY_SECONDS} seconds"
+        context.obstruct(f"LibreOffice was still writing its settings after {MAX_BUSY_SECONDS} seconds")
 
 
 def _targets(context: Context, words: Sequence[str]) -> set[int]:
@@ -91,14 +91,16 @@ def wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[
     """Wait until these processes, and those they started, have no work left, and `leaving` have ended."""
     # A window whose owner is unknown has the pid 0.
     lists = [[pid for pid in pids if pid > 1] for pids in (watched, leaving)]
-    if not any(lists) or context.doubt:
+    if not any(lists) or context.obstacle:
         return
     seconds = _ASTRAY_SECONDS if context.off_target else MAX_BUSY_SECONDS
-    argv = ["python3", "-IS", "-c", _probe_source(), str(seconds), *map(json.dumps, lists)]
-    result = context.guest.run(argv, timeout=seconds + 60)
+    argv = ["/usr/bin/python3", "-IS", "-c", _probe_source(), str(seconds), *map(json.dumps, lists)]
+    result = context.guest.run(argv, cwd="/", timeout=seconds + 60)
     if result.code == idle_probe.BUSY:
         if not context.off_target:
-            context.doubt = f"An application was still busy after {MAX_BUSY_SECONDS} seconds"
+            context.obstruct(f"an application was still busy after {MAX_BUSY_SECONDS} seconds")
+    elif result.code == idle_probe.STOPPED:
+        context.obstruct("an application was left stopped, so it could not save", surely_agents=True)
     elif result.code:
         detail = result.stderr.decode(errors="replace")[-200:]
         raise InternalError(

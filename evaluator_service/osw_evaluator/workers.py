@@ -16,7 +16,7 @@ import psutil
 
 from osw.errors import DeadlineError, InternalError, OswError
 from osw.scope import current_scope, holding
-from osw_evaluator.judgement import Score
+from osw_evaluator.judgement import Score, TooSlowError
 from osw_evaluator.scoring import Operand, apply_metric
 
 T = TypeVar("T")
@@ -58,6 +58,11 @@ class _Worker:
         with suppress(psutil.Error):
             return self._watched.memory_info().rss > _MAX_IDLE_BYTES
         return True
+
+    def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            return float(sum(self._watched.cpu_times()[:2]))
+        return 0.0
 
     def ask(self, job: object) -> Any:
         """What the job returned or raised, or _DIED."""
@@ -112,11 +117,13 @@ class Workers:
         scope = current_scope()
         with holding(self._slots):
             worker, began = self._take(), time.monotonic()
+            used = -worker.cpu_seconds()
             with scope.on_cancel(worker.kill):
                 reply = worker.ask((name, function, arguments))
             seconds = time.monotonic() - began
             spent = reply is _DIED or isinstance(reply, OswError) or scope.cancelled
             if spent or (seconds > _MEASURE_AFTER_SECONDS and worker.bloated()):
+                used += worker.cpu_seconds()
                 code = worker.close()
             else:
                 with self._lock:
@@ -127,7 +134,9 @@ class Workers:
         if reply is not _DIED:
             return cast(T, reply)
         if seconds >= self._seconds:
-            raise DeadlineError(f"{name} did not finish within its limit of {self._seconds:g} seconds.")
+            # One that mostly waited was held up by something other than its files.
+            kind = TooSlowError if used > self._seconds / 4 else DeadlineError
+            raise kind(f"{name} did not finish within its limit of {self._seconds:g} seconds.")
         raise InternalError(f"{name} crashed (exit code {code}); the evaluator's log may say why.")
 
     def close(self) -> None:

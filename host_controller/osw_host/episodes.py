@@ -1,5 +1,6 @@
 """An episode's course: revert and set up, the agent's steps, the verdict."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,20 +11,18 @@ from osw.pools import INIT_STATE
 from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1 import episode_pb2, step_pb2, task_pb2, task_runner_pb2
 from osw.v1.input_pb2 import ActResponse
-from osw.v1.step_pb2_grpc import StepServiceStub
 from osw.v1.task_runner_pb2_grpc import TaskRunnerServiceStub
 from osw_host.access import Access
+from osw_host.blame import Blame, Failure, infra_error
 from osw_host.evaluator import Evaluator
 from osw_host.lease import Episode, Lease
+from osw_host.stepping import await_daemon, perform_step
 
 PHASE_SECONDS = 1800.0
 # Faults of a desktop or a service, as opposed to a wrong request.
 _FAULTS = (errors.UnavailableError, errors.DeadlineError, errors.InternalError, errors.LimitError)
+_FINISHED = "The episode is finished; start another, or revert the desktop."
 log = structlog.get_logger()
-
-
-def _infra_error(reason: object) -> task_pb2.Verdict:
-    return task_pb2.Verdict(outcome=task_pb2.OUTCOME_INFRA_ERROR, reason=str(reason))
 
 
 class Episodes:
@@ -36,21 +35,24 @@ class Episodes:
     def start(
         self, lease: Lease, request: episode_pb2.StartEpisodeRequest
     ) -> episode_pb2.StartEpisodeResponse:
+        """Revert the desktop and set the task up. A setup that fails is a verdict in the reply."""
         if request.snapshot:
             lease.desktop.pool.snapshot(request.snapshot)
         with holding(lease.turn):
             lease.episode, lease.soiled = None, True
             lease.bar("The episode is not set up; wait for StartEpisode, or start another.")
-            reply = episode_pb2.StartEpisodeResponse()
+            reply, blame = episode_pb2.StartEpisodeResponse(), Blame(lease.desktop)
             try:
                 with time_limit(PHASE_SECONDS):
-                    failure = self._set_up(lease, request, reply)
+                    failure = self._set_up(lease, blame, request, reply)
             except _FAULTS as error:
                 current_scope().check()
-                failure = _infra_error(error)
-            lease.episode = Episode(request.task, reply.instruction, failure)
+                failure = infra_error(error)
+            lease.episode = Episode(request.task, reply.instruction, reply.provenance.snapshot, blame, failure)
+            reply.episode_id = lease.episode.id
             if failure:
                 reply.verdict.CopyFrom(failure)
+                reply.ClearField("observation")
             else:
                 lease.allow()
         log.info(
@@ -58,40 +60,45 @@ class Episodes:
         )
         return reply
 
-    def step(self, lease: Lease, request: step_pb2.StepRequest) -> step_pb2.StepResponse:
-        _episode_of(lease)
-        with lease.acting():
-            link = lease.desktop.link()
-            steps = link.channel().stub(StepServiceStub)
-            try:
-                return steps.Step(request)
-            except errors.UnavailableError:
-                pass
-            # An action may kill the daemon, which comes back. The action is not tried again.
-            try:
-                observation = link.guest().observe(request.observe, request.settle)
-            except errors.UnavailableError:
-                raise errors.AbortedError(
-                    f"Desktop {lease.desktop.name} was lost during the action; start the episode again."
-                ) from None
-        result = ActResponse(
-            error="The desktop's daemon was restarted during the action, which may be incomplete."
-        )
-        return step_pb2.StepResponse(result=result, observation=observation)
+    def step(self, lease: Lease, request: episode_pb2.StepEpisodeRequest) -> episode_pb2.StepEpisodeResponse:
+        """Perform a step. Raises UnavailableError, and ends the episode, if the host has spoilt it."""
+        episode = _episode_of(lease, request.episode_id)
+        if not episode.destroyed:
+            if episode.verdict:
+                raise errors.PreconditionError(_FINISHED)
+            outcome = perform_step(lease, episode.blame, request.step)
+            if isinstance(outcome, step_pb2.StepResponse):
+                return episode_pb2.StepEpisodeResponse(step=outcome)
+            with holding(lease.turn):
+                if lease.episode is not episode or episode.verdict:
+                    raise errors.PreconditionError(_FINISHED)
+                lease.bar(_FINISHED)
+                episode.verdict, episode.destroyed = outcome, outcome.HasField("score")
+            log.info("episode ended in a step", desktop=lease.desktop.name, reason=outcome.reason)
+            if not episode.destroyed:
+                raise errors.UnavailableError(f"{outcome.reason} Start the episode again.")
+        assert episode.verdict
+        step = step_pb2.StepResponse(result=ActResponse(error=episode.verdict.reason))
+        return episode_pb2.StepEpisodeResponse(step=step, verdict=episode.verdict)
 
-    def finish(self, lease: Lease, gave_up: bool) -> task_pb2.Verdict:
+    def finish(self, lease: Lease, request: episode_pb2.FinishEpisodeRequest) -> task_pb2.Verdict:
+        """Score the episode, or return the verdict that it already has."""
         with holding(lease.turn):
-            episode = _episode_of(lease)
+            episode = _episode_of(lease, request.episode_id)
             if episode.verdict is None:
-                lease.bar("The episode is finished; start another, or revert the desktop.")
+                lease.bar(_FINISHED)
                 # A postconfig must not run twice, so scoring ends only with the lease, not with the call.
                 with Scope(PHASE_SECONDS).entered() as scope, lease.life.on_cancel(scope.cancel):
-                    episode.verdict = self._evaluate(lease, episode, gave_up)
+                    episode.verdict = self._evaluate(lease, episode, request.gave_up)
                 log.info("episode finished", desktop=lease.desktop.name, reason=episode.verdict.reason)
             return episode.verdict
 
     def _set_up(
-        self, lease: Lease, request: episode_pb2.StartEpisodeRequest, reply: episode_pb2.StartEpisodeResponse
+        self,
+        lease: Lease,
+        blame: Blame,
+        request: episode_pb2.StartEpisodeRequest,
+        reply: episode_pb2.StartEpisodeResponse,
     ) -> task_pb2.Verdict | None:
         """Fill in `reply`, and return the verdict of an episode that cannot begin."""
         desktop, pool = lease.desktop, lease.desktop.pool
@@ -101,8 +108,11 @@ class Episodes:
         if task.HasField("failure"):
             return task.failure
         # In OSWorld's own machine, `init_state` is the snapshot from before provisioning.
-        named = task.snapshot != INIT_STATE and pool.has_snapshot(task.snapshot)
-        guest = desktop.revert(request.snapshot or (task.snapshot if named else "")).guest()
+        named = "" if request.snapshot or task.snapshot == INIT_STATE else task.snapshot
+        missing = bool(named) and not pool.has_snapshot(named)
+        guest = desktop.revert(request.snapshot or ("" if missing else named)).guest()
+        if missing:
+            reply.notes.append(f"There is no snapshot {named!r}, so the task started from {desktop.snapshot!r}.")
         reply.provenance.snapshot, reply.provenance.image = desktop.snapshot, pool.provider.image()
         reply.provenance.applications.update(guest.info().applications)
         with self._guest_access(lease) as access:
@@ -110,23 +120,27 @@ class Episodes:
                 task_runner_pb2.SetUpTaskRequest(task=request.task, guest=access)
             )
         if setup.HasField("failure"):
-            return setup.failure
+            return blame.before_turn() or setup.failure
         reply.notes.extend(setup.notes)
+        reply.failed_commands = setup.failed_commands
         reply.observation.CopyFrom(desktop.link().guest().observe(request.observe))
-        return None
+        reply.observation.settled = setup.settled
+        return blame.before_turn()
 
     def _evaluate(self, lease: Lease, episode: Episode, gave_up: bool) -> task_pb2.Verdict:
+        began = time.monotonic()
         try:
             with self._guest_access(lease) as access:
                 request = task_runner_pb2.EvaluateTaskRequest(
                     task=episode.task, guest=access, gave_up=gave_up
                 )
-                verdict = self._runner().EvaluateTask(request).verdict
+                reply = self._runner().EvaluateTask(request)
         except errors.OswError as error:
-            return _infra_error(error)
-        if verdict.outcome == task_pb2.OUTCOME_SCORED and not lease.desktop.alive():
-            return _infra_error(f"Desktop {lease.desktop.name} died before the scoring was done.")
-        return verdict
+            return infra_error(error)
+        failure = Failure(reply.verdict.reason, began) if reply.obstructed else None
+        if failure:
+            await_daemon(lease.desktop)
+        return episode.blame.review(reply.verdict, failure)
 
     def _runner(self) -> TaskRunnerServiceStub:
         return self._evaluator.channel().stub(TaskRunnerServiceStub)
@@ -138,7 +152,12 @@ class Episodes:
             yield task_runner_pb2.GuestAccess(address=self._address, token=token, password=password)
 
 
-def _episode_of(lease: Lease) -> Episode:
-    if lease.episode is None:
+def _episode_of(lease: Lease, episode_id: str) -> Episode:
+    episode = lease.episode
+    if episode_id and not (episode and episode.id == episode_id):
+        raise errors.PreconditionError(
+            "That episode is over: the desktop has since been reverted, or given another task. Start a new one."
+        )
+    if episode is None:
         raise errors.PreconditionError("This lease has no episode; start one first.")
-    return lease.episode
+    return episode

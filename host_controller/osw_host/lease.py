@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from osw.errors import PreconditionError
+from osw.errors import NotFoundError, PreconditionError
 from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1.task_pb2 import TaskBundle, Verdict
+from osw_host.blame import Blame
 from osw_host.desktop import Desktop
 
 # How long the lease of a local client outlives the call that held it.
@@ -20,7 +21,15 @@ ORPHAN_SECONDS = 2.0
 class Episode:
     task: TaskBundle
     instruction: str
+    start: str
+    """The snapshot that it started from."""
+    blame: Blame
     verdict: Verdict | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    destroyed: bool = False
+    """Whether it ended because the agent destroyed its desktop."""
+    saved: set[str] = field(default_factory=set)
+    """The snapshots that were taken during it."""
 
 
 @dataclass(eq=False)
@@ -74,16 +83,35 @@ class Lease:
         actions = self._actions
         if actions.cancelled:
             raise PreconditionError(self._barred)
+        if episode := self.episode:
+            episode.blame.agent_has_acted = True
         with actions.on_cancel(current_scope().cancel):
             yield
 
     def revert(self, snapshot: str) -> None:
-        """An episode under way goes on, so that a search can branch from a snapshot."""
+        """Revert the desktop. That ends any episode, unless it branches from a snapshot with memory."""
         with holding(self.turn):
-            self.desktop.revert(snapshot)
-            if self.episode and self.episode.verdict:
-                self.episode = None
+            episode, self.episode = self.episode, self._episode_after_revert(snapshot)
+            try:
+                self.desktop.revert(snapshot)
+            except NotFoundError:
+                self.episode = episode
+                raise
             self.allow()
+
+    def _episode_after_revert(self, name: str) -> Episode | None:
+        episode = self.episode
+        if episode is None or episode.verdict:
+            return None
+        snapshot = self.desktop.pool.snapshot(name)
+        if snapshot.name in episode.saved and not snapshot.live:
+            raise PreconditionError(
+                f"The episode cannot go on from {snapshot.name!r}: this desktop's snapshots hold files but not "
+                "memory, so open applications and unsaved work would be lost. To branch, use a virtual "
+                "machine, or start the task again and repeat the actions. Or finish the episode first."
+            )
+        before_setup = snapshot.base or snapshot.name == episode.start
+        return episode if snapshot.live and not before_setup else None
 
     def bar(self, reason: str) -> None:
         """Stop the actions under way, and refuse new ones."""

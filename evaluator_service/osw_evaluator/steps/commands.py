@@ -56,7 +56,7 @@ def execute(
     `stdout` and `stderr` name its output for the getter `cache_file`.
     """
     deadline = time.monotonic() + running.MAX_SECONDS
-    result = running.run(context, command, shell)
+    result = running.run(context, command, shell, safe_imports=True)
     while until and not until.met_by(result):
         if time.monotonic() > deadline:
             problem = f"`{running.shown(command)}` did not meet its `until` in {running.MAX_SECONDS} seconds."
@@ -65,7 +65,7 @@ def execute(
             context.note(problem)
             break
         current_scope().sleep(0.3)
-        result = running.run(context, command, shell)
+        result = running.run(context, command, shell, safe_imports=True)
     context.outputs.update({stdout: result.stdout, stderr: result.stderr})
     if not until:
         running.note_failure(context, command, result)
@@ -81,7 +81,7 @@ def launch(context: Context, *, command: Command, shell: bool = False) -> None:
         try:
             context.guest.launch(argv, wait=seconds)
         except (NotFoundError, PermissionDeniedError, InvalidArgumentError) as error:
-            running.check_installed(argv[0], error)
+            running.check_installed(context, argv[0], error)
             if not context.scoring:
                 raise TaskError(str(error)) from None
             context.note(str(error))

@@ -41,7 +41,9 @@ def open_file(context: Context, *, path: Name) -> None:
     try:
         context.opened = context.guest.open(path)
     except (NotFoundError, PreconditionError) as error:
-        raise UnsupportedError(str(error)) from None
+        if not context.scoring:
+            raise UnsupportedError(str(error)) from None
+        context.obstruct(str(error))
 
 
 @step
@@ -56,7 +58,7 @@ def activate_window(
     with suppress(NotFoundError, PreconditionError):
         context.guest.activate_window(window_name, strict=strict, by_class=by_class)
         return
-    # A loaded machine passes; a menu that the agent left open does not.
+    # If the application was only slow, the second try works. If a menu is open, it fails again.
     wait_until_idle(context, {window.pid})
     try:
         context.guest.activate_window(window_name, strict=strict, by_class=by_class)

@@ -25,11 +25,11 @@ class EpisodeService(EpisodeServiceServicer):
     ) -> pb.StepEpisodeResponse:
         lease = self._fleet.lease(request.lease_id)
         with lease.in_use():
-            return pb.StepEpisodeResponse(step=self._episodes.step(lease, request.step))
+            return self._episodes.step(lease, request)
 
     def FinishEpisode(
         self, request: pb.FinishEpisodeRequest, context: grpc.ServicerContext
     ) -> pb.FinishEpisodeResponse:
         lease = self._fleet.lease(request.lease_id)
         with lease.in_use():
-            return pb.FinishEpisodeResponse(verdict=self._episodes.finish(lease, request.gave_up))
+            return pb.FinishEpisodeResponse(verdict=self._episodes.finish(lease, request))

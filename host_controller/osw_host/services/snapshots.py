@@ -24,7 +24,10 @@ class SnapshotService(SnapshotServiceServicer):
                 stack.enter_context(target.lease.acting())
             else:
                 target.desktop.kept = True
-            return pb.CreateSnapshotResponse(snapshot=target.desktop.save(request.name, request.launch))
+            snapshot = target.desktop.save(request.name, request.launch)
+            if target.lease and target.lease.episode:
+                target.lease.episode.saved.add(snapshot.name)
+            return pb.CreateSnapshotResponse(snapshot=snapshot)
 
     def ListSnapshots(
         self, request: pb.ListSnapshotsRequest, context: grpc.ServicerContext

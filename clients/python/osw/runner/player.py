@@ -7,7 +7,7 @@ from typing import Protocol
 
 from osw import local
 from osw.client import Client, Lease
-from osw.errors import AbortedError, ModelUnavailableError, OswError, PreconditionError, UnavailableError
+from osw.errors import ModelUnavailableError, OswError, PreconditionError, UnavailableError
 from osw.lease_keeper import LeaseKeeper
 from osw.runner.attempt import Attempt
 from osw.runner.job import Job, Record, Settings
@@ -43,7 +43,7 @@ class LocalPlayer:
         )
         record.started, record.osw_version = datetime.now(UTC).isoformat(timespec="seconds"), __version__
         attempt = Attempt(job, self._settings, self._agent, folder, record)
-        desktop, agents_fault = self._desktop(), False
+        desktop = self._desktop()
         try:
             verdict = attempt.play(desktop)
         except ModelUnavailableError:
@@ -52,14 +52,14 @@ class LocalPlayer:
             current_scope().check()
             if isinstance(error, PreconditionError) and not record.steps:
                 raise  # Such as a snapshot with too old a daemon: no episode would do better.
-            verdict, agents_fault = Verdict("infra_error", None, str(error)), isinstance(error, AbortedError)
+            verdict = Verdict("infra_error", None, str(error))
         record.status, record.score, record.reason = verdict.status, verdict.score, verdict.reason
         record.notes += verdict.notes
         if verdict.status != "scored":
             attempt.note_failure(verdict.reason)
         if verdict.status == "infra_error":
             _require_not_stopped()
-            record.retryable = not agents_fault
+            record.retryable = True  # The host controller scores whatever the agent broke.
             self._keeper.close()
         return record
 
