@@ -59,7 +59,7 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
     calls = Threads("rpc")
     for pool, spare in ((calls, 8), (background, 4), (encoding.helpers, 1)):
         pool.keep_spare(spare)
-    server = Server(authorize)
+    server = Server(authorize, threads=calls)
     server.listen(address)
     servicers: dict[str, Any] = {
         "Accessibility": AccessibilityServicer(reader, epoch),

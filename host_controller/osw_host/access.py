@@ -42,6 +42,10 @@ class Access:
         else:
             tokens.require(token, self._digest)
 
+    def is_holder(self, metadata: Mapping[str, str]) -> bool:
+        """Whether a call that `target` has admitted is made with a lease, or by the evaluator for one."""
+        return LEASE_KEY in metadata or tokens.digest(bearer_token(metadata)) != self._digest
+
     @contextmanager
     def grant(self, lease: Lease) -> Iterator[str]:
         """A token for the evaluator, which reaches the lease's desktop until the block ends."""

@@ -1,6 +1,7 @@
 """Forwards the guest's and the evaluator's calls as bytes, whatever their messages hold."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import grpc
@@ -8,15 +9,17 @@ import grpc
 from osw.errors import UnavailableError
 from osw.rpc.server import metadata_of
 from osw.scope import current_scope
-from osw_host.access import Access
+from osw_host.access import Access, Target
 from osw_host.evaluator import Evaluator
 from osw_host.routes import FORWARDED, GUEST_METHODS, Method
+from osw_host.watchers import Watchers
 
 
 class Forwarder(grpc.GenericRpcHandler):
     def __init__(self, access: Access, evaluator: Evaluator) -> None:
         self._access = access
         self._evaluator = evaluator
+        self._watchers = Watchers()
 
     def service(self, handler_call_details: Any) -> Any:
         method = FORWARDED.get(handler_call_details.method)
@@ -31,19 +34,31 @@ class Forwarder(grpc.GenericRpcHandler):
     def _to_evaluator(self, method: Method, request: Any, context: grpc.ServicerContext) -> Any:
         return self._evaluator.channel().stub(method)(request)
 
+    @contextmanager
+    def _admitted(
+        self, method: Method, context: grpc.ServicerContext
+    ) -> Iterator[tuple[Target, list[tuple[str, str]]]]:
+        """The call's desktop, and the metadata to send to its daemon."""
+        metadata = metadata_of(context)
+        with (
+            self._access.target(metadata, method.effect) as target,
+            self._watchers.admit(target.desktop, method, by_holder=self._access.is_holder(metadata)) as marks,
+        ):
+            yield target, marks
+
     def _to_guest(self, method: Method, request: Any, context: grpc.ServicerContext) -> Any:
-        with self._access.target(metadata_of(context), method.effect) as target:
+        with self._admitted(method, context) as (target, marks):
             channel = target.desktop.next_channel() if method.paces_a_stream else target.link().channel()
-            return channel.stub(method)(request)
+            return channel.with_metadata(*marks).stub(method)(request)
 
     def _stream_from_guest(
         self, method: Method, request: Any, context: grpc.ServicerContext
     ) -> Iterator[bytes]:
-        with self._access.target(metadata_of(context), method.effect) as target:
+        with self._admitted(method, context) as (target, marks):
             channel = target.link().channel()
             while True:
                 try:
-                    yield from channel.stub(method)(request)
+                    yield from channel.with_metadata(*marks).stub(method)(request)
                     return
                 except UnavailableError:
                     if not method.outlives_revert:

@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -48,9 +48,9 @@ def bearer_token(metadata: Mapping[str, str]) -> str:
 class Server:
     """A gRPC server. A servicer raises OswError, and finds its call's scope in `current_scope()`."""
 
-    def __init__(self, authorize: Authorize, max_calls: int = 256) -> None:
+    def __init__(self, authorize: Authorize, max_calls: int = 256, threads: Executor | None = None) -> None:
         self.grpc = grpc.server(
-            ThreadPoolExecutor(max_calls, "rpc"),
+            cast(ThreadPoolExecutor, threads or ThreadPoolExecutor(max_calls, "rpc")),
             interceptors=[_Guard(authorize)],
             options=_OPTIONS,
             maximum_concurrent_rpcs=max_calls,
