@@ -1,6 +1,6 @@
 """What a step or a getter works with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +15,11 @@ from osw.errors import (
     PermissionDeniedError,
     PreconditionError,
 )
+from osw.folders.packing import Entry
 from osw.guest import Guest
 from osw.operands import MAX_FILE_BYTES
 from osw.v1.daemon_pb2 import GetInfoResponse
+from osw.v1.task_pb2 import TaskEntry
 from osw.v1.window_pb2 import Window
 from osw_evaluator.judgement import MissingError, TaskError, TooSlowError, UnreadableError, WorkerError
 
@@ -60,6 +62,7 @@ class Context:
         password: str = "",
         scoring: bool = False,
         files: Mapping[str, Path] | None = None,
+        layout: Sequence[TaskEntry] = (),
         download: Callable[[str, str], Path] = _no_downloads,
         in_worker: Callable[..., Any] = _no_workers,
     ) -> None:
@@ -81,6 +84,8 @@ class Context:
         """The window that the latest step opened a file in."""
         self.verified: set[str] = set()
         """While scoring: what the desktop was seen to have before the agent's turn, as each `Need` words it."""
+        self.layout = layout
+        """The folders, scripts and links in the task's local folders."""
         self._files = files or {}
         self._download = download
         self._in_worker = in_worker
@@ -152,10 +157,12 @@ class Context:
         file.write_bytes(content)
         return file
 
-    def put(self, content: Path | bytes, path: str, *, executable: bool = False) -> None:
-        """Write a task's file in the desktop. While scoring, what is in its way is the agent's doing."""
+    def put(self, content: Path | bytes | list[Entry], path: str, *, executable: bool = False) -> None:
+        """Write a task's file or folder. While scoring, what is in its way is the agent's doing."""
         try:
-            if isinstance(content, Path):
+            if isinstance(content, list):
+                self.guest.upload_folder(content, path)
+            elif isinstance(content, Path):
                 self.guest.upload(content, path, executable=executable)
             else:
                 self.guest.write(path, content, executable=executable)
@@ -173,7 +180,7 @@ class Context:
         found = {
             name.removeprefix(prefix): file for name, file in self._files.items() if name.startswith(prefix)
         }
-        if not found:
+        if not found and not any(entry.path == path.rstrip("/") for entry in self.layout):
             raise TaskError(f"The task's file {path} is missing; put it beside the task, or give --assets.")
         return found
 

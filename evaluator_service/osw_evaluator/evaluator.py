@@ -12,6 +12,7 @@ from osw import evidence
 from osw.errors import LimitError
 from osw.guest import Guest
 from osw.tasks import task_digest
+from osw.v1.task_pb2 import TaskEntry
 from osw.verdict import Verdict
 from osw.version import __version__
 from osw_evaluator import obstacles, phases, requirements, verdicts
@@ -35,6 +36,7 @@ class Bundle:
 
     json: str
     files: Mapping[str, str]
+    layout: Sequence[TaskEntry] = ()
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,7 @@ class Evaluator:
             password=password,
             scoring=scoring,
             files=files,
+            layout=bundle.layout,
             download=self.downloads.get,
             in_worker=self.workers.run,
         )

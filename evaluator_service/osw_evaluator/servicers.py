@@ -254,7 +254,7 @@ def _parsed(text: str, field: str) -> Any:
 
 
 def _bundle(message: task_pb2.TaskBundle) -> Bundle:
-    return Bundle(message.json, {file.path: file.sha256 for file in message.files})
+    return Bundle(message.json, {file.path: file.sha256 for file in message.files}, message.layout)
 
 
 def _findings(findings: Iterable[Finding]) -> list[task_service_pb2.Finding]:

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from osw.folders.packing import Entry
+from osw.v1.file_pb2 import FolderPiece
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.parameters import LocalPath, Url
@@ -51,5 +53,22 @@ def copyfile_from_host_to_guest(
             raise TaskError(f"{src} is not a JSON object, which `json_encode` needs.") from None
         context.put(json.dumps(encoded).encode(), dest)
         return
-    for name, file in context.local_files(src).items():
-        context.put(file, f"{dest}/{name}" if name else dest)
+    context.put(context.local_files(src).get("") or _entries_of(context, src), dest)
+
+
+def _entries_of(context: Context, folder: str) -> list[Entry]:
+    """All that a folder of the task's holds, with its empty folders, scripts and links."""
+    files = context.local_files(folder)
+    entries = {name: Entry(name, FolderPiece.KIND_FILE, str(file)) for name, file in files.items()}
+    prefix = folder.rstrip("/") + "/"
+    for each in context.layout:
+        if not each.path.startswith(prefix):
+            continue
+        name = each.path.removeprefix(prefix)
+        if each.folder:
+            entries[name] = Entry(name, FolderPiece.KIND_FOLDER)
+        elif each.link:
+            entries[name] = Entry(name, FolderPiece.KIND_LINK, link=each.link)
+        elif name in entries:
+            entries[name] = entries[name]._replace(executable=each.executable)
+    return list(entries.values())
