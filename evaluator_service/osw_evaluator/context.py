@@ -83,7 +83,7 @@ class Context:
         self.opened: Window | None = None
         """The window that the latest step opened a file in."""
         self.verified: set[str] = set()
-        """While scoring: what the desktop was seen to have before the agent's turn, as each `Need` words it."""
+        """What the desktop had before the agent's turn, in the words of each `Need`."""
         self.layout = layout
         """The folders, scripts and links in the task's local folders."""
         self._files = files or {}

@@ -21,6 +21,7 @@ from osw_evaluator.collecting import collect, operand_of
 from osw_evaluator.context import Context
 from osw_evaluator.downloads import Downloads
 from osw_evaluator.judgement import TooSlowError
+from osw_evaluator.open_applications import close_before_setup
 from osw_evaluator.plan import Check, Plan, read_plan
 from osw_evaluator.registry import metric
 from osw_evaluator.scoring import apply_metric
@@ -85,6 +86,7 @@ class Evaluator:
                 # The gold too: an agent's turn that cannot be scored is wasted.
                 for url, name in plan.downloads().items():
                     self.downloads.get(url, name)
+                close_before_setup(context, plan.setup)
                 failure = phases.run_steps(plan.setup, context)
                 if not failure:
                     phases.require_pyautogui(plan, context)
@@ -103,7 +105,9 @@ class Evaluator:
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
             context.verified = {need.what for need in requirements.needs_of(plan)}
-            verdict = verdicts.without_checks(not plan.checks, gave_up) or phases.run_postconfig(plan, context)
+            verdict = verdicts.without_checks(not plan.checks, gave_up) or phases.run_postconfig(
+                plan, context
+            )
             if verdict is None:
                 for index, check in enumerate(plan.checks):
                     sides = [

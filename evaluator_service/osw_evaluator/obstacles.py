@@ -48,4 +48,6 @@ def explained(verdict: Verdict, context: Context) -> Verdict:
 
 def is_obstructed(verdict: Verdict, context: Context) -> bool:
     """Whether the host controller should look for a cause of its own for a score below 1."""
-    return verdict.score not in (None, 1) and context.obstacle is not None and not context.obstacle.surely_agents
+    return (
+        verdict.score not in (None, 1) and context.obstacle is not None and not context.obstacle.surely_agents
+    )

@@ -213,21 +213,22 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
         self, request: task_runner_pb2.SetUpTaskRequest, context: Any
     ) -> task_runner_pb2.SetUpTaskResponse:
         with self._channel(request.guest) as channel:
-            failure, notes = self._evaluator.set_up(
-                _bundle(request.task), Guest(channel), request.guest.password
-            )
+            setup = self._evaluator.set_up(_bundle(request.task), Guest(channel), request.guest.password)
         return task_runner_pb2.SetUpTaskResponse(
-            failure=_message(failure) if failure else None, notes=map(_sendable, notes)
+            failure=_message(setup.failure) if setup.failure else None,
+            notes=map(_sendable, setup.notes),
+            failed_commands=setup.failed_commands,
+            settled=setup.settled,
         )
 
     def EvaluateTask(
         self, request: task_runner_pb2.EvaluateTaskRequest, context: Any
     ) -> task_runner_pb2.EvaluateTaskResponse:
         with self._channel(request.guest) as channel:
-            verdict = self._evaluator.evaluate(
+            verdict, obstructed = self._evaluator.evaluate(
                 _bundle(request.task), Guest(channel), request.guest.password, request.gave_up
             )
-        return task_runner_pb2.EvaluateTaskResponse(verdict=_message(verdict))
+        return task_runner_pb2.EvaluateTaskResponse(verdict=_message(verdict), obstructed=obstructed)
 
     def _channel(self, access: task_runner_pb2.GuestAccess) -> Channel:
         if not (address := access.address or self._host_address):

@@ -67,7 +67,7 @@ class Blame:
         return verdict
 
     def unreported_memory_incidents(self) -> list[str]:
-        """What the agent has not yet been told about its programs that were ended for using too much memory."""
+        """The programs that were ended for using too much memory since the agent was last told."""
         return list(dict.fromkeys(self._memory_incidents(since=self._told_until)))
 
     def _memory_incidents(self, since: float) -> list[str]:

@@ -48,7 +48,9 @@ class Episodes:
             except _FAULTS as error:
                 current_scope().check()
                 failure = infra_error(error)
-            lease.episode = Episode(request.task, reply.instruction, reply.provenance.snapshot, blame, failure)
+            lease.episode = Episode(
+                request.task, reply.instruction, reply.provenance.snapshot, blame, failure
+            )
             reply.episode_id = lease.episode.id
             if failure:
                 reply.verdict.CopyFrom(failure)
@@ -112,7 +114,9 @@ class Episodes:
         missing = bool(named) and not pool.has_snapshot(named)
         guest = desktop.revert(request.snapshot or ("" if missing else named)).guest()
         if missing:
-            reply.notes.append(f"There is no snapshot {named!r}, so the task started from {desktop.snapshot!r}.")
+            reply.notes.append(
+                f"There is no snapshot {named!r}, so the task started from {desktop.snapshot!r}."
+            )
         reply.provenance.snapshot, reply.provenance.image = desktop.snapshot, pool.provider.image()
         reply.provenance.applications.update(guest.info().applications)
         with self._guest_access(lease) as access:
@@ -156,7 +160,7 @@ def _episode_of(lease: Lease, episode_id: str) -> Episode:
     episode = lease.episode
     if episode_id and not (episode and episode.id == episode_id):
         raise errors.PreconditionError(
-            "That episode is over: the desktop has since been reverted, or given another task. Start a new one."
+            "That episode is over: the desktop has since been reverted or given another task."
         )
     if episode is None:
         raise errors.PreconditionError("This lease has no episode; start one first.")

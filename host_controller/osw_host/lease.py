@@ -106,9 +106,9 @@ class Lease:
         snapshot = self.desktop.pool.snapshot(name)
         if snapshot.name in episode.saved and not snapshot.live:
             raise PreconditionError(
-                f"The episode cannot go on from {snapshot.name!r}: this desktop's snapshots hold files but not "
-                "memory, so open applications and unsaved work would be lost. To branch, use a virtual "
-                "machine, or start the task again and repeat the actions. Or finish the episode first."
+                f"The episode cannot go on from {snapshot.name!r}: this desktop's snapshots hold files "
+                "but not memory, so open applications and unsaved work would be lost. To branch, use a "
+                "virtual machine, or start the task again and repeat the actions. Or finish it first."
             )
         before_setup = snapshot.base or snapshot.name == episode.start
         return episode if snapshot.live and not before_setup else None

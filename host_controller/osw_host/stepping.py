@@ -51,7 +51,9 @@ def await_daemon(desktop: Desktop) -> None:
         desktop.link().guest().stat("/")
 
 
-def _recover(desktop: Desktop, blame: Blame, request: StepRequest, failure: Failure) -> StepResponse | Verdict:
+def _recover(
+    desktop: Desktop, blame: Blame, request: StepRequest, failure: Failure
+) -> StepResponse | Verdict:
     """Observe a desktop after a step that failed."""
     try:
         with time_limit(_RECOVERY_SECONDS - 5):

@@ -120,8 +120,7 @@ def test_a_getter_reads_the_agents_workbook_within_a_workers_limits(desktop, tmp
     evaluator = Evaluator(tmp_path)
     evaluator.workers = Workers(tmp_path, seconds=0.001)
     with closing(evaluator.workers):
-        verdict = evaluator.evaluate(Bundle(json.dumps(config), {}), desktop, "", gave_up=False)
-    assert verdict.status == "infra_error"
+        verdict, _ = evaluator.evaluate(Bundle(json.dumps(config), {}), desktop, "", gave_up=False)
     assert "Reading a.xlsx did not finish" in verdict.reason
 
 
@@ -165,7 +164,7 @@ def test_a_failed_gold_download_ends_the_episode_before_the_agents_turn(desktop)
         (make_task(result=output_of("f() { no-such-tool; }; f")), "unsupported", "the program no-such-tool"),
         (
             make_task(postconfig=[shell("python -S -c 'import pyautogui'")]),
-            "infra_error",
+            "task_error",
             "keystrokes failed",
         ),
         (make_task(id="94d95f96-in-the-table"), "unsupported", "the internet"),

@@ -6,7 +6,7 @@ import pytest
 
 import osw
 from osw import actions
-from osw.errors import AbortedError, CancelledError, NotFoundError, PreconditionError
+from osw.errors import CancelledError, NotFoundError, PreconditionError
 from osw.v1 import episode_pb2
 from osw.v1.episode_pb2_grpc import EpisodeServiceStub
 from tests.support import tasks
@@ -73,11 +73,50 @@ def test_an_action_that_kills_the_daemon_is_not_repeated_and_the_episode_goes_on
     assert episode.finish().score == 1
 
 
-@pytest.mark.parametrize("gave_up", [False, True])
-def test_a_desktop_that_dies_gives_no_score(desktop, gave_up):
+def test_the_first_observation_says_that_the_desktop_has_settled(desktop):
+    assert desktop.start(tasks.load()).observation.settled
+
+
+def test_a_snapshot_that_the_task_names_and_that_is_not_there_is_noted(desktop):
+    notes = desktop.start(tasks.load(snapshot="gimp")).notes
+    assert notes == ("There is no snapshot 'gimp', so the task started from 'init_state'.",)
+
+
+def test_after_a_revert_the_old_verdict_does_not_come_back(desktop):
     episode = desktop.start(tasks.load())
-    with pytest.raises(AbortedError):
-        episode.step(actions.pyautogui("import os; os.system('pkill -9 Xvfb'); time.sleep(60)"))
-    verdict = episode.finish(gave_up=gave_up)
-    assert (verdict.status, verdict.score) == ("infra_error", None)
-    assert desktop.start(tasks.load()).verdict is None
+    assert episode.finish() == episode.finish()
+    desktop.revert()
+    desktop.write(tasks.MARK, "done")
+    with pytest.raises(PreconditionError, match="That episode is over"):
+        episode.finish()
+
+
+def test_an_earlier_episode_neither_acts_in_nor_finishes_a_later_one(desktop):
+    earlier, later = desktop.start(tasks.load()), desktop.start(tasks.load())
+    for call in (earlier.finish, lambda: earlier.step(actions.pyautogui(tasks.SOLVE))):
+        with pytest.raises(PreconditionError, match="That episode is over"):
+            call()
+    assert later.finish().score == 0
+
+
+def test_a_revert_that_undoes_the_setup_ends_the_episode(desktop):
+    episode = desktop.start(tasks.load())
+    with pytest.raises(NotFoundError):
+        desktop.revert("typo")
+    episode.step()
+    desktop.revert()
+    with pytest.raises(PreconditionError, match="That episode is over"):
+        episode.finish()
+
+
+def test_a_sandbox_refuses_to_branch_from_a_snapshot_without_memory(desktop):
+    episode = desktop.start(tasks.load())
+    desktop.create_snapshot("half-way")
+    try:
+        episode.step(actions.pyautogui(tasks.SOLVE))
+        with pytest.raises(PreconditionError, match="files but not memory"):
+            desktop.revert("half-way")
+        assert episode.finish().score == 1
+        desktop.revert("half-way")
+    finally:
+        desktop.delete_snapshot("half-way")

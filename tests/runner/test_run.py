@@ -32,11 +32,11 @@ def test_an_agents_faults_cost_only_their_own_episodes(ctl, tmp_path):
         **dict.fromkeys(["a", "z"], ("scored", 1)),
         **dict.fromkeys(["dies", "hangs", "raises"], ("agent_error", None)),
         "babbles": ("scored", 0),
-        "destroys": ("infra_error", None),
+        "destroys": ("scored", 0),
     }
     assert {each["attempt"] for each in run["episodes"]} == {1}
     assert run["summary"]["score"] == pytest.approx(2 / 7)
-    assert run["summary"]["mean_of_scored"] == pytest.approx(2 / 3)
+    assert run["summary"]["mean_of_scored"] == pytest.approx(2 / 4)
     assert "the model is down" in (out / "os/raises/runtime.log").read_text()
     assert "DANCE" in json.loads((out / "os/babbles/traj.jsonl").read_text().splitlines()[1])["action_error"]
     assert not (out / "os/raises/result.txt").exists()

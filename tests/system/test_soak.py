@@ -74,16 +74,11 @@ def test_no_score_is_wrong_and_nothing_is_lost_or_left(own_ctl, tmp_path, episod
     records = [json.loads(path.read_text()) for path in out.glob("d*/*/episode.json")]
     assert len({record["task_id"] for record in records}) == len(records) == episodes
     for record in records:
-        if record["status"] == "scored":
-            assert record["score"] == (not record["task_id"].startswith("untouched")), record
-        else:
-            # Lost during an action, which looks just like the agent's own doing.
-            assert "lost during the action" in record["reason"], record
+        assert record["score"] == (not record["task_id"].startswith("untouched")), record
     attempts = [json.loads(path.read_text()) for path in (out / "_osw").rglob("episode.json")]
     assert {attempt["status"] for attempt in attempts} <= {"infra_error"}
     outcomes = Counter((record["task_id"].partition("-")[0], record["score"]) for record in records)
     print(f"{kills}; {len(attempts)} retries; {outcomes}; MB and descriptors {footprints[::4]}")
-    assert sum(score is None for _, score in outcomes.elements()) <= kills["Xvfb"]
     assert kills.total() >= 3
 
     if episodes > 100:

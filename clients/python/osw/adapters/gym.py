@@ -77,7 +77,7 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         self._steps += 1
         pixels, info = self._seen(episode)
         info["action_error"] = error
-        terminated = translated.signal in ("DONE", "FAIL")
+        terminated = translated.signal in ("DONE", "FAIL") or episode.verdict is not None
         if not terminated and self._steps < self._max_steps:
             return pixels, 0.0, False, False, info
         verdict = episode.finish(gave_up=translated.signal == "FAIL")

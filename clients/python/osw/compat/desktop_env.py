@@ -136,7 +136,8 @@ class DesktopEnv:
             reply = self.desktop.step(*translated.actions, observe=self._observing(), settle=settle)
         self.action_error = problem or reply.result.error
         info = dict(INFO.get(translated.signal, {}))
-        return as_osworld(reply.observation, self.instruction), 0, bool(info), info
+        done = bool(info or (self._episode and self._episode.verdict))
+        return as_osworld(reply.observation, self.instruction), 0, done, info
 
     def evaluate(self) -> float:
         """The score. After it the desktop takes no actions until the next `reset`."""

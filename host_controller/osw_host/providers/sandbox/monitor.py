@@ -120,7 +120,9 @@ class Monitor:
             return
         waiting = sum(wanted for _, wanted, _ in samples) / len(samples)
         if waiting > 0.8 and 0 <= used - used_then < _CROWDED_SHARE * (now - then):
-            text = "The host is so crowded that the desktop got hardly any processor time; use fewer desktops."
+            text = (
+                "The host is so crowded that the desktop got hardly any processor time; use fewer desktops."
+            )
             self._add(Incident(Cause.CROWDED_HOST, text))
             samples.clear()
         while samples and now - samples[0][0] >= _CROWDED_SECONDS:

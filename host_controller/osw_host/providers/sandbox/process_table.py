@@ -30,7 +30,7 @@ class ProcessTable:
     def read(self) -> dict[int, Process]:
         """The living processes, by their ids in the sandbox."""
         found = {}
-        for pid in filter(str.isdigit, os.listdir(self._folder)):
+        for pid in filter(str.isdigit, os.listdir(self._folder)):  # noqa: PTH208  (Path takes no descriptor)
             name, _, rest = self._file(f"{pid}/stat").partition(b"(")[2].rpartition(b")")
             fields = rest.split()
             if fields and fields[0] != b"Z":
