@@ -11,6 +11,7 @@ import typer
 from osw.cli.common import Assets, Json, QemuImage, Tasks, Timeout, Vmx, emit, group, pool_config
 from osw.errors import AlreadyExistsError, InvalidArgumentError
 from osw.scope import time_limit
+from osw.score_text import score_text
 from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
@@ -146,6 +147,6 @@ def _lines(report: "Report") -> list[str]:
     lines = [f"{report.file}: {report.status}: {problem}" for problem in report.problems]
     lines += [f"{report.file}: ignored: {each}" for each in report.ignored]
     for agent, verdict in report.live.items():
-        outcome = verdict.status if verdict.score is None else f"{verdict.score:g}"
+        outcome = verdict.status if verdict.score is None else score_text(verdict.score)
         lines.append(f"{report.file}: {agent}: {outcome} ({verdict.reason})")
     return lines + [f"{report.file}: note: {note}" for note in report.notes]
