@@ -93,7 +93,7 @@ def test_what_is_done_to_the_home_does_not_break_later_actions(desktop, harm):
     printed(desktop, f"import os; os.system({harm!r})")
     assert printed(desktop, source) == "7 9\n"
     end_the_warm_interpreter(desktop)
-    assert printed(desktop, source) == "7 9\n"
+    assert desktop.step(actions.pyautogui(source)).result.output == "7 9\n"
 
 
 def test_source_can_import_a_module_from_the_home(shared_desktop):

@@ -63,14 +63,15 @@ class Pointer:
     def down(self, button: int) -> None:
         gesture = f"button {button}"
         self._pace.begin(gesture, gesture, "move")
+        if not self.held:  # A turn of the wheel during a drag does not end it.
+            self._dragged = False
         self.held.add(button)
-        self._dragged = False
         self._pace.presses_on_the_way += 1
         self._x.display.xtest_fake_input(X.ButtonPress, button)
 
     def up(self, button: int) -> None:
         """Release a button. At the end of a drag, the place of the drop first gets time to accept it."""
-        if button in self.held and self._dragged:
+        if self.held == {button} and self._dragged:
             self._arrive()
         self.let_go([button])
 

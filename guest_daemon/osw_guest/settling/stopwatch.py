@@ -3,7 +3,7 @@
 import time
 
 # A wait lasts at most this many times as long as its limit says, however crowded the machine is.
-MAX_STRETCH = 8
+_MAX_STRETCH = 32
 
 
 class Stopwatch:
@@ -20,4 +20,4 @@ class Stopwatch:
         """
         now = time.monotonic()
         elapsed, self._read_at = now - self._read_at, now
-        self.seconds += min(elapsed, max(spent, elapsed / MAX_STRETCH)) if working else elapsed
+        self.seconds += min(elapsed, max(spent, elapsed / _MAX_STRETCH)) if working else elapsed
