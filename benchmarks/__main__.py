@@ -7,7 +7,7 @@ from importlib import import_module
 
 from benchmarks.harness import SCREENS, Row, Setting, show
 
-ON_SCREENS = ("screenshots", "clicks", "trees", "streams", "settling", "revert", "episodes")
+ON_SCREENS = ("screenshots", "input", "trees", "streams", "settling", "revert", "episodes")
 ON_FILES = ("trees", "metrics", "metrics_other")
 NAMES = (*dict.fromkeys((*ON_SCREENS, *ON_FILES)), "vm_revert")
 
