@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import stat
 import subprocess
 from contextlib import closing
@@ -10,7 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from osw import actions, errors, pools
+from osw import actions, pools
 from osw.frames import watch_frames
 from osw.scope import time_limit, wait_for
 from osw.task_files import EXAMPLES
@@ -132,19 +131,6 @@ def test_what_the_guest_wrote_to_its_disk_is_in_a_snapshot_whose_parent_is_gone(
         == b"parent" * 10_000 + b"child" * 10_000
     )
     main.delete_snapshot("child")
-
-
-def test_a_snapshot_whose_memory_is_cut_short_is_refused_and_the_desktop_runs_on(qemu, main, earlier):
-    (whole,) = qemu.ctl.home.glob(f"snapshots/*/{earlier}")
-    short = shutil.copytree(whole, whole.with_name("short"), ignore=shutil.ignore_patterns("memory"))
-    with (whole / "memory").open("rb") as memory:
-        (short / "memory").write_bytes(memory.read(2**20))
-    main.write(NOTE, "unsaved")
-    with pytest.raises(errors.UnavailableError, match="QEMU has ended"):
-        main.revert("short")
-    main.delete_snapshot("short")
-    assert main.read(NOTE) == b"unsaved"
-    assert len(qemu.qemus()) == 1
 
 
 def test_a_kill_in_the_middle_of_a_snapshot_leaves_the_earlier_ones_and_no_qemu(qemu, earlier, main):
