@@ -6,11 +6,10 @@ import sys
 import zipfile
 
 import pytest
-from packaging.version import Version
 
 from osw_deploy import definition
 from tests.support import ROOT
-from tests.support.packages import PINS, PROJECT, needed_by, uv
+from tests.support.packages import PINS, PROJECT, group, needed_by, uv
 from tests.support.processes import run
 
 
@@ -20,19 +19,10 @@ def install(folder, requirement):
     return folder / "bin"
 
 
-def floors(*extras):
-    """The oldest version of each library that pyproject.toml allows here. Every one must name a floor."""
-    found = {}
-    for requirement in needed_by(*extras):
-        if not requirement.marker or requirement.marker.evaluate():
-            (floor,) = (Version(each.version) for each in requirement.specifier if each.operator == ">=")
-            found[requirement.name] = max(floor, found.get(requirement.name, floor))
-    return [f"{name}=={floor}" for name, floor in found.items()]
-
-
-def install_oldest(folder, *requirements):
+def install_oldest(folder, libraries, *others):
+    """Each of `libraries` at its floor, and what they need at its newest."""
     uv("venv", "--python", sys.executable, folder)
-    uv("pip", "install", "--python", folder, *requirements)
+    uv("pip", "install", "--python", folder, "--resolution", "lowest-direct", *map(str, libraries), *others)
     return folder / "bin"
 
 
@@ -49,8 +39,8 @@ def test_the_wheel_holds_the_versions_that_an_image_installs(wheel):
 
 
 def test_the_stubs_load_on_the_oldest_grpc_and_protobuf(wheel, tmp_path):
-    oldest = [floor for floor in floors() if floor.startswith(("grpcio==", "protobuf=="))]
-    programs = install_oldest(tmp_path / "oldest", "--no-deps", *oldest, "typing-extensions")
+    libraries = [each for each in needed_by() if each.name in ("grpcio", "protobuf")]
+    programs = install_oldest(tmp_path / "oldest", libraries)
     stubs = [name for name in zipfile.ZipFile(wheel).namelist() if re.fullmatch(r"osw/v1/.*_pb2.*\.py", name)]
     assert len(stubs) == 2 * len(list(ROOT.glob("protos/osw/v1/*.proto")))
     zipfile.ZipFile(wheel).extractall(tmp_path, stubs)
@@ -96,10 +86,11 @@ def test_the_evaluator_and_the_client_pass_their_tests_on(releases, wheel, tmp_p
     if releases == "newest":
         programs = install(folder, f"{wheel}[local]")
     else:
-        programs = install_oldest(folder, f"{wheel}[local]", *floors("local"))
+        programs = install_oldest(folder, needed_by("local"), f"{wheel}[local]")
     # The tests' own tools may not move what is being tested.
     (tmp_path / "installed.txt").write_text(uv("pip", "freeze", "--python", folder, "--exclude", "osw"))
-    tools = PROJECT["dependency-groups"]["test"]
+    # The tests of the command line load every command, and `osw-ctl mcp` has an extra of its own.
+    tools = [*map(str, group("test")), *PROJECT["project"]["optional-dependencies"]["mcp"]]
     uv("pip", "install", "--python", folder, "--constraints", tmp_path / "installed.txt", *tools)
     tests = ["tests/evaluator", "tests/client", "-q", "--tb=short", "-p", "no:cacheprovider"]
     print(run(programs / "python", "-m", "pytest", *tests, cwd=ROOT))
