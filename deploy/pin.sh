@@ -26,4 +26,6 @@ build_requirements | pin deploy/constraints/build.txt -
 pin deploy/constraints/checkout.txt pyproject.toml --all-extras --group dev
 # The daemon runs in a desktop on the versions that its tests use in the checkout.
 pin deploy/osw_deploy/requirements.txt pyproject.toml --extra guest --constraints deploy/constraints/checkout.txt
+metrics=evaluator_service/osw_evaluator/osworld/requirements
+pin $metrics.txt $metrics.in --no-header
 pin deploy/constraints/osworld-agent.txt pyproject.toml --group osworld-agent
