@@ -14,6 +14,7 @@ from osw.frames import watch_frames
 from osw.scope import time_limit, wait_for
 from osw.task_files import EXAMPLES
 from osw_host.providers.daemon_code import DAEMON_PORT, code_digest
+from tests.support import tasks
 from tests.support.ctl import OSW_CTL
 from tests.support.network import PUBLIC, Lab, require_lab
 from tests.support.processes import living
@@ -64,6 +65,23 @@ def test_the_writer_example_is_solved_and_scored(qemu, tmp_path):
     task = EXAMPLES / "libreoffice_writer" / "remove-highlights.json"
     (episode,) = qemu.ctl.json("run", task, "--agent", "solution", "--out", tmp_path)["episodes"]
     assert (episode["status"], episode["score"]) == ("scored", 1), episode["reason"]
+
+
+def test_an_episode_branches_from_a_snapshot_and_is_not_scored_once_qemu_is_killed(qemu, main):
+    with qemu.client.lease(main.name) as lease:
+        episode = lease.start(tasks.load())
+        episode.step(actions.pyautogui(tasks.SOLVE))
+        lease.create_snapshot("branch")
+        lease.write(tasks.MARK, "spoilt")
+        lease.revert("branch")
+        assert episode.finish().score == 1
+        lease.delete_snapshot("branch")
+
+        episode = lease.start(tasks.load())
+        episode.step()
+        (process,) = qemu.qemus()
+        process.kill()
+        assert episode.finish().status == "infra_error"
 
 
 def test_unsaved_text_comes_back_and_an_open_stream_carries_on(qemu, main):

@@ -54,7 +54,7 @@ def comparison(episodes: Sequence[Mapping[str, Any]], summary: Mapping[str, Any]
             reason = theirs["reason"] or ours["reason"]
             rows.append((ours["name"], outcome_text(ours), outcome_text(theirs), reason))
     totals = [
-        (name, f"{each['total']:.2f}", each["scored"], _percent(each["mean"]), _percent(each["mean_of_all"]))
+        (name, f"{each['total']:.7g}", each["scored"], _percent(each["mean"]), _percent(each["mean_of_all"]))
         for name, each in (("osw", summary["osw"]), ("OSWorld", summary["osworld"]))
     ]
     lines = ["", table(("TASK", "OSW", "OSWORLD", "REASON"), rows)] if rows else []
