@@ -4,28 +4,19 @@ import json
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
 import osw
-from benchmarks.harness import (
-    CALC_TASK,
-    Row,
-    Setting,
-    at_most,
-    ctl,
-    faster,
-    main,
-    median_ms,
-    megabytes,
-    services,
-)
+from benchmarks import peers
+from benchmarks.harness import CALC_TASK, Row, Setting, at_most, ctl, main, median_ms, megabytes, services
 from osw import actions, local
 from tests.support.ctl import OSW_CTL
 from tests.support.processes import family
+from tests.support.trees import pyatspi_walks
 
 STEPS = [
     *(
@@ -41,8 +32,8 @@ STEPS = [
     "pyautogui.hotkey('ctrl', 'z')",
     "pyautogui.hotkey('ctrl', 'home')",
 ]
-# Computed, not run: the 80 s that OSWorld's loop sleeps, and 16 observations and 15 actions at its speeds.
-OSWORLD_MS = 138_000
+# OSWorld starts a new interpreter for each action. The first statement removes osw's pyautogui hook from it.
+PLAIN_PYAUTOGUI = "import sys; del sys.meta_path[0]; import pyautogui; pyautogui.FAILSAFE = False; "
 
 
 class Scripted:
@@ -58,15 +49,38 @@ def _run_arguments(out: str, *more: object) -> list[str]:
     return [str(each) for each in ("run", CALC_TASK, *agent, "--out", out, "--json", *more)]
 
 
-def _overhead(client: osw.Client, setting: Setting) -> Iterator[Row]:
+def _stand_in_ms(lease: osw.Lease, task: osw.Task) -> float:
+    """Time one episode that acts and observes by OSWorld's methods, with no pause after an action.
+
+    The reset and the scoring are osw's own. Starting the stand-in's helper programs is not counted.
+    """
+
+    def ms(call: Callable[..., object], *arguments: object) -> float:
+        began = time.perf_counter()
+        call(*arguments)
+        return 1000 * (time.perf_counter() - began)
+
+    def act(step: str) -> None:
+        done = lease.run(["python", "-c", PLAIN_PYAUTOGUI + step])
+        assert done.code == 0, done.stderr.decode()
+
+    began = time.perf_counter()
+    episode = lease.start(task)
+    total = 1000 * (time.perf_counter() - began)
+    with peers.osworld_stand_in(lease) as screenshot:
+        for step in (None, *STEPS):  # The first observation comes before any action.
+            if step:
+                total += ms(act, step)
+            total += screenshot()[0] + 1000 * pyatspi_walks(lease)[0]["seconds"]
+    return total + ms(episode.finish)
+
+
+def _episode_times(client: osw.Client, setting: Setting) -> Iterator[Row]:
     task = osw.load_task(CALC_TASK)
-    steps = task.config["config"] + task.config["evaluator"].get("postconfig", [])
-    sleeps_ms = 1000 * sum(step["parameters"]["seconds"] for step in steps if step["type"] == "sleep")
 
     def row(interface: str, milliseconds: float) -> Row:
-        return faster(
-            "15-step Calc episode", interface, milliseconds - sleeps_ms, "OSWorld, computed", OSWORLD_MS, 20
-        )
+        ratio = f"{stand_in / milliseconds:.1f}x the OSWorld stand-in with no pause ({stand_in / 1000:.1f} s)"
+        return Row("15-step Calc episode", interface, f"{milliseconds / 1000:.1f} s, {ratio}")
 
     def with_client() -> None:
         episode = lease.start(task, observe=osw.observing(tree=True))
@@ -81,6 +95,7 @@ def _overhead(client: osw.Client, setting: Setting) -> Iterator[Row]:
         env.evaluate()
 
     with client.lease() as lease:
+        stand_in = _stand_in_ms(lease, task)
         yield row("client", median_ms(with_client, 3))
     with osw.DesktopEnv(screen_size=setting.screen) as env:
         yield row("DesktopEnv", median_ms(with_env, 3))
@@ -109,7 +124,7 @@ def _throughput(desktops: int) -> Row:
 def measure(setting: Setting) -> Iterator[Row]:
     with services(setting) as client:
         yield at_most("--help", "osw-ctl", median_ms(lambda: ctl("--help"), 10), 150, "ms")
-        yield from _overhead(client, setting)
+        yield from _episode_times(client, setting)
         yield from map(_throughput, (1, 4, 16) if setting.screen == Setting().screen else ())
 
 

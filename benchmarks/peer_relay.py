@@ -1,4 +1,4 @@
-"""Runs inside a desktop: starts a peer, and times its commands there for `benchmarks.cua`.
+"""Runs inside a desktop: starts a peer, and times its commands there for `benchmarks.peers`.
 
 Each connection to the socket brings one command as JSON, and gets its time and its result.
 """

@@ -88,8 +88,10 @@ def compare(scene: str, env: osw.DesktopEnv, setting: Setting) -> Iterator[Row]:
         yield harness.faster(f"{scene}: PNG", "client", ms["client"], "cua-driver", ms["cua-driver"], 5)
         peer = "cua-computer-server"
         yield harness.faster(f"{scene}: JPEG", "client", ms["JPEG"], peer, ms[peer], 3)
-    for name in ("raw", "PNG scaled to 1280", *(() if setting.peers else ("JPEG",))):
-        yield Row(f"{scene}: {name}", "client", f"{ms[name]:.4g} ms")
+    else:
+        yield Row(f"{scene}: JPEG", "client", f"{ms['JPEG']:.4g} ms")
+    for name in ("raw", "PNG scaled to 1280"):
+        yield harness.at_most(f"{scene}: {name}", "client", ms[name] / ms["client"], 1.5, "x a PNG's time")
     yield harness.at_most(f"{scene}: PNG bytes", "client", len(png.data) / len(plain), 1.3, "x Pillow's")
     same = images.decode(png).tobytes() == PIL.Image.open(io.BytesIO(plain)).tobytes()
     yield Row(f"{scene}: pixels", "client", "identical" if same else "different", "as a plain grab", same)

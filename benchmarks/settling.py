@@ -24,7 +24,7 @@ def walk(client: osw.Client, steps: int, condition: str) -> Iterator[Row]:
         if outcome.stale or not outcome.settled:
             print(f"{outcome.stride.label}: settled={outcome.settled}, then changed at {outcome.stale[:3]}")
     dialogs = [outcome for outcome in outcomes if outcome.stride.opens_dialog]
-    for what, group, share in (("steps", outcomes, 0.98), ("steps that open a dialog", dialogs, 1)):
+    for what, group, share in (("steps", outcomes, 0.99), ("steps that open a dialog", dialogs, 1)):
         final = sum(not outcome.stale for outcome in group)
         operation = f"{condition}: {what}, as 2 s later"
         yield Row(
