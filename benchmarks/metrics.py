@@ -18,8 +18,8 @@ from typing import Any
 import osw
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
-from benchmarks.osworld_metrics import OSWorld, osworld
 from tests.support.office import FAMILIES
+from tests.support.osworld_metrics import OSWorld, osworld
 
 # A workbook's size is its rows; a document's, its paragraphs; a deck's, three times its slides.
 SMALL = 30

@@ -18,8 +18,8 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
 from benchmarks.metrics import compare
-from benchmarks.osworld_metrics import osworld
 from tests.support.media import prose, scene, triangle, write_pdf, write_tune, write_video
+from tests.support.osworld_metrics import osworld
 
 Checks = Iterator[tuple[str, list[Any], dict[str, Any]]]
 """Each a metric, its sides and its options. No result has the same bytes as its gold."""

@@ -11,6 +11,8 @@ import osw
 from osw_deploy.definition import OPTIONAL_APPS
 from tests.support.ctl import Ctl
 
+pytest_plugins = ["tests.support.tiers"]
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 

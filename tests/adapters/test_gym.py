@@ -10,6 +10,8 @@ from gymnasium.utils.env_checker import check_env
 from osw import NotScoredError
 from tests.support.tasks import SOLVE, write_tasks
 
+pytestmark = pytest.mark.desktop
+
 ID = "osw.adapters.gym:osw/Desktop-v0"
 VECTOR = f"""
 import sys, gymnasium

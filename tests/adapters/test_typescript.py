@@ -4,10 +4,13 @@ import json
 import shutil
 from functools import partial
 
+import pytest
+
 from osw.task_files import EXAMPLES
 from tests.support import ROOT, processes
 
 
+@pytest.mark.network
 def test_it_solves_a_task_and_follows_the_stream(ctl, tmp_path):
     project = tmp_path / "examples" / "typescript"
     shutil.copytree(ROOT / "protos", tmp_path / "protos")

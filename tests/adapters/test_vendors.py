@@ -17,6 +17,8 @@ from tests.support.ctl import Ctl
 from tests.support.tasks import EDITOR, write_tasks
 from tests.support.web import model_api, serving
 
+pytestmark = pytest.mark.desktop
+
 
 def size_of(data):
     return PIL.Image.open(io.BytesIO(base64.b64decode(data.rpartition(",")[2]))).size

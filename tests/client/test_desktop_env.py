@@ -10,6 +10,8 @@ from osw import local
 from tests.support import tasks
 from tests.support.processes import host_process
 
+pytestmark = pytest.mark.desktop
+
 INFEASIBLE = tasks.mark_task(evaluator={"func": "infeasible"})
 
 

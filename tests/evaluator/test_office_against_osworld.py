@@ -2,9 +2,9 @@
 
 import pytest
 
-from benchmarks.osworld_metrics import osworld
 from osw_evaluator.scoring import judge
 from tests.support.office import FAMILIES
+from tests.support.osworld_metrics import osworld
 
 pytestmark = pytest.mark.sweep
 

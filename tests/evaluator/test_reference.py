@@ -15,7 +15,8 @@ from tests.support.evidence import ZERO, side, write_evidence
 from tests.support.tasks import make_task, output_of, rule, save, shell
 from tests.support.web import web_server
 
-pytestmark = pytest.mark.timeout(900)
+# The first test installs OSWorld's metrics, unless they are in the cache.
+pytestmark = [pytest.mark.network, pytest.mark.timeout(900)]
 
 
 def file(name, data=None, **fields):

@@ -7,7 +7,8 @@ import pytest
 
 from osw_evaluator.osworld.process import MAX_PROCESSES, MetricProcess
 
-pytestmark = pytest.mark.timeout(900)
+# The first test installs OSWorld's metrics, unless they are in the cache.
+pytestmark = [pytest.mark.network, pytest.mark.timeout(900)]
 
 
 def run(code, **limits):

@@ -18,6 +18,8 @@ from tests.support.input_apps import Calc, Probe, act
 from tests.support.sandbox import bare_sandbox, initialize
 from tests.support.waiting import PATIENCE
 
+pytestmark = pytest.mark.desktop
+
 
 def daemon_pid(desktop):
     return int(desktop.run(["sh", "-c", "echo $PPID"]).text)

@@ -116,6 +116,7 @@ def test_wrong_work_that_was_saved_is_not_said_to_be_unsaved(desktop):
     assert "not saved" not in play(desktop, TYPE_WRONG).reason
 
 
+@pytest.mark.desktop
 def test_an_osworld_agent_that_destroys_its_desktop_is_done_and_scores_zero():
     with osw.DesktopEnv(require_a11y_tree=False) as env:
         env.reset(tasks.mark_task())

@@ -21,7 +21,14 @@ pytestmark = pytest.mark.timeout(1800)
 NOTE = "/home/user/conformance.txt"
 
 
-@pytest.fixture(scope="module", params=["sandbox", "qemu", "vmware"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param("sandbox", marks=pytest.mark.desktop),
+        pytest.param("qemu", marks=pytest.mark.vm),
+        pytest.param("vmware", marks=pytest.mark.desktop),
+    ],
+)
 def rig(request):
     rig = request.getfixturevalue(request.param)
     yield rig

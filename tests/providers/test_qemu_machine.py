@@ -12,6 +12,8 @@ from osw_host.providers.qemu.machine import QemuMachine, Site
 from osw_host.providers.qemu.store import DISK, MEMORY, open_store
 from osw_host.providers.tools import run_tool
 
+pytestmark = pytest.mark.vm
+
 
 @pytest.fixture
 def machine(tmp_path):

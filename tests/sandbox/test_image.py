@@ -68,6 +68,7 @@ def test_many_who_want_an_image_build_it_once(tmp_path):
     assert len(builds) == 1
 
 
+@pytest.mark.desktop
 def test_doctor_names_the_package_that_is_missing(monkeypatch, tmp_path):
     assert all(check.ok for check in sandbox.checks(PoolConfig()) if check.required)
     monkeypatch.setenv("PATH", str(tmp_path))

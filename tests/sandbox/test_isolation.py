@@ -17,6 +17,8 @@ from osw.task_files import EXAMPLES
 from tests.support.sandbox import bare_sandbox, initialize, shell, succeeds
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.desktop
+
 
 @pytest.fixture
 def machine(tmp_path):

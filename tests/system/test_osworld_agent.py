@@ -78,6 +78,7 @@ def model(requests):
     }
 
 
+@pytest.mark.network
 def test_it_completes_a_task_under_the_runner_and_in_its_own_loop(ctl, programs, tmp_path):
     tasks = write_tasks(tmp_path / "tasks", "a", config=EDITOR)
     ctl("env")

@@ -13,6 +13,8 @@ from tests.support import ROOT
 from tests.support.ctl import Ctl
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.desktop
+
 CLIENT = """
 import osw
 from osw import actions
