@@ -5,6 +5,8 @@ import pytest
 import osw
 from tests.support.evaluator import CASES, load_case
 
+pytestmark = pytest.mark.desktop
+
 
 @pytest.mark.parametrize(
     "folder", sorted(path.parent for path in CASES.glob("*/case.json")), ids=lambda f: f.name

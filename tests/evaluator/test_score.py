@@ -15,6 +15,8 @@ from osw.scoring import preview
 from tests.support.evaluator import CASES, load_case
 from tests.support.office.parts import saved
 
+pytestmark = pytest.mark.desktop
+
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
     lambda inner: (
