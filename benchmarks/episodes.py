@@ -13,7 +13,8 @@ import psutil
 import osw
 from benchmarks import peers
 from benchmarks.harness import CALC_TASK, Row, Setting, at_most, ctl, main, median_ms, megabytes, services
-from osw import actions, local
+from osw import actions
+from osw.local import host_controller
 from tests.support.ctl import OSW_CTL
 from tests.support.processes import family
 from tests.support.trees import pyatspi_walks
@@ -105,7 +106,7 @@ def _episode_times(client: osw.Client, setting: Setting) -> Iterator[Row]:
 
 
 def _throughput(desktops: int) -> Row:
-    record = local.running()
+    record = host_controller.running()
     assert record
     episodes, peak, start = max(4, desktops), 0.0, time.monotonic()
     with tempfile.TemporaryDirectory() as out:

@@ -15,10 +15,10 @@ from pathlib import Path
 import psutil
 
 import osw
-from osw import local, pools
+from osw._core.home import cache_dir
 from osw.cli.common import table
-from osw.home import cache_dir
-from osw.task_files import EXAMPLES
+from osw.local import host_controller, pools
+from osw.tasks.discovery import EXAMPLES
 from tests.support.ctl import OSW_CTL
 
 SCREENS = {"720p": (1280, 720), "1080p": (1920, 1080), "4k": (3840, 2160)}
@@ -104,7 +104,7 @@ def services(setting: Setting) -> Iterator[osw.Client]:
                     yield client
                 finally:
                     client.shutdown(force=True)
-                    local.wait_for_exit()
+                    host_controller.wait_for_exit()
         finally:
             os.environ.clear()
             os.environ.update(saved)

@@ -7,7 +7,7 @@ import openpyxl
 from benchmarks.harness import Row, Setting, main, median_ms, services
 from osw import actions
 from osw.actions import Action
-from osw.guest import Guest
+from osw.client.guest import Guest
 from tests.support.office.parts import saved
 
 RUNS = 3

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import peer_environment
-from osw.atomic import atomic_writer
-from osw.guest import Guest
+from osw._core.atomic import atomic_writer
+from osw.client.guest import Guest
 from osw.scope import wait_for
 
 Call = Callable[..., tuple[float, Any]]

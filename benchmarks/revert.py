@@ -9,7 +9,7 @@ import psutil
 import osw
 from benchmarks import harness
 from benchmarks.harness import CALC_TASK, Row, Setting, at_most, median_ms
-from osw import local
+from osw.local import host_controller
 
 # Longer than a spare waits for a free core, and then takes to boot.
 SPARE_SECONDS = 3.5
@@ -57,7 +57,7 @@ def _idle(client: osw.Client) -> Iterable[Row]:
     desktop = client.start()
     desktop.step(osw.actions.pyautogui("pyautogui.moveTo(900, 500)"), observe=osw.observing(tree=True))
     _await_spare()
-    host = psutil.Process(local.ensure_running().pid)
+    host = psutil.Process(host_controller.ensure_running().pid)
     current, spare = (
         [first, *first.children(recursive=True)]
         for first in sorted(host.children(), key=lambda process: process.pid)

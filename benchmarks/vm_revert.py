@@ -10,9 +10,9 @@ from pathlib import Path
 import osw
 from benchmarks import harness
 from benchmarks.harness import Row, Setting
+from osw._core.home import home_dir
 from osw.errors import UnavailableError
-from osw.home import home_dir
-from osw.pools import INIT_STATE
+from osw.local.pools import INIT_STATE
 from osw.scope import wait_for
 from osw_host.providers.qemu import disks, store
 from osw_host.providers.qemu.hardware import QEMU

@@ -12,8 +12,8 @@ import structlog
 import typer
 from filelock import FileLock, Timeout
 
+from osw._core.logs import configure_logging
 from osw.errors import OswError, PreconditionError
-from osw.logs import configure_logging
 from osw.rpc import tokens
 from osw.rpc.server import Server
 from osw.rpc.transport import is_private

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from osw.atomic import PARTIAL_SUFFIX, atomic_writer
-from osw.blobs import MAX_BLOB_BYTES, sha256_of
+from osw._core.atomic import PARTIAL_SUFFIX, atomic_writer
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError
+from osw.rpc.blobs import MAX_BLOB_BYTES, sha256_of
 
 CAPACITY_BYTES = 8 * 2**30
 # A task's files must outlast its episode, however much evidence other episodes add meanwhile.

@@ -5,9 +5,9 @@ import shutil
 from contextlib import nullcontext
 from pathlib import Path
 
-from osw import operands
-from osw.blobs import sha256_of
+from osw._core import operands
 from osw.evidence import Side
+from osw.rpc.blobs import sha256_of
 from osw_evaluator import verdicts
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, TaskError, UnreadableError

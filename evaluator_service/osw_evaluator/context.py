@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Self, TypeVar, cast
 
+from osw._core.operands import MAX_FILE_BYTES
+from osw.client.guest import Guest
 from osw.errors import (
     InvalidArgumentError,
     LimitError,
@@ -16,8 +18,6 @@ from osw.errors import (
     PreconditionError,
 )
 from osw.folders.packing import Entry
-from osw.guest import Guest
-from osw.operands import MAX_FILE_BYTES
 from osw.v1.daemon_pb2 import GetInfoResponse
 from osw.v1.task_pb2 import TaskEntry
 from osw.v1.window_pb2 import Window

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
-from osw.atomic import atomic_writer, write_atomically
-from osw.blobs import MAX_BLOB_BYTES, sha256_of
+from osw._core.atomic import atomic_writer, write_atomically
+from osw._core.file_lock import holding_file
 from osw.errors import InvalidArgumentError
-from osw.file_lock import holding_file
+from osw.rpc.blobs import MAX_BLOB_BYTES, sha256_of
 from osw.scope import current_scope
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.urls import is_remote

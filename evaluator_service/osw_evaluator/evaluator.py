@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from osw import evidence
+from osw.client.guest import Guest
 from osw.errors import LimitError
-from osw.guest import Guest
-from osw.tasks import task_digest
+from osw.tasks.task import task_digest
 from osw.v1.task_pb2 import TaskEntry
 from osw.verdict import Verdict
 from osw.version import __version__

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ValidationInfo
 
+from osw._core.operands import inside
 from osw.errors import InvalidArgumentError
-from osw.operands import inside
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from osw.task_files import MAX_TASK_BYTES
+from osw.tasks.discovery import MAX_TASK_BYTES
 from osw_evaluator.context import Context
 from osw_evaluator.findings import INVALID, Findings, join, slip_for
 from osw_evaluator.getters import files as file_getters

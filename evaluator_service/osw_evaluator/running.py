@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path, PurePosixPath
 
+from osw.client.guest import CommandResult
 from osw.errors import DeadlineError, InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
-from osw.guest import CommandResult
 from osw_evaluator import needs
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, TaskError, UnsupportedError

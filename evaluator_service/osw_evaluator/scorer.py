@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from osw.code_digest import LoadedCode, digest_of
+from osw._core.code_digest import LoadedCode, digest_of
 from osw.errors import PreconditionError
 from osw.v1.scorer_pb2 import GetScorerRequest, GetScorerResponse
 from osw.v1.scorer_pb2_grpc import ScorerServiceServicer

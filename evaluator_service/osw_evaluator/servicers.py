@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from osw import operands
+from osw._core import operands
+from osw.client.guest import Guest
 from osw.errors import InvalidArgumentError, LimitError, PreconditionError
-from osw.guest import Guest
 from osw.rpc import CHUNK_BYTES
 from osw.rpc.channel import Channel
 from osw.rpc.server import Server

@@ -27,8 +27,8 @@ def main() -> None:
     Path("/proc/self/comm").write_text("osw-guest")
     os.chdir("/")  # The home may be locked or removed.
     gc.disable()  # Importing makes little garbage, and collecting it slows the start.
+    from osw._core.logs import configure_logging
     from osw.errors import OswError, UnauthenticatedError
-    from osw.logs import configure_logging
     from osw_guest import server, system
 
     def key_digest() -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from osw import errors
-from osw.atomic import atomic_writer
+from osw._core.atomic import atomic_writer
 from osw.folders.packing import pack, walk
 from osw.folders.unpacking import Unpacker
 from osw.rpc import CHUNK_BYTES

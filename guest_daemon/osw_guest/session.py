@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from osw.atomic import atomic_writer
+from osw._core.atomic import atomic_writer
 
 
 class Session:

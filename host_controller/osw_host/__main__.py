@@ -9,11 +9,11 @@ from pathlib import Path
 
 import structlog
 
-from osw import local
-from osw.code_digest import SERVICE_PACKAGES, LoadedCode
+from osw._core.code_digest import SERVICE_PACKAGES, LoadedCode
+from osw._core.home import home_dir
+from osw._core.logs import configure_logging
 from osw.errors import OswError, UnavailableError
-from osw.home import home_dir
-from osw.logs import configure_logging
+from osw.local import host_controller
 from osw.rpc.server import Server
 from osw.rpc.tls import listen_with_tls
 from osw.rpc.tokens import stored_token
@@ -47,7 +47,7 @@ def _arguments() -> argparse.Namespace:
 
 def _listen_locally(server: Server) -> str:
     """On the last port if it is free, so that an exported OSW_ADDRESS outlives a restart."""
-    if last := local.last_record():
+    if last := host_controller.last_record():
         try:
             server.listen(last.address)
             return last.address
@@ -60,9 +60,9 @@ def serve(arguments: argparse.Namespace) -> None:
     home, stopping = home_dir(), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    with local.host_lock(), ExitStack() as cleanup:
+    with host_controller.host_lock(), ExitStack() as cleanup:
         fleet = Fleet(home)
-        access = Access(fleet, local.token())
+        access = Access(fleet, host_controller.token())
         evaluator: Evaluator = ChildEvaluator(home)
         if arguments.evaluator:
             evaluator = RemoteEvaluator(arguments.evaluator, stored_token(arguments.evaluator_token_file))
@@ -87,7 +87,7 @@ def serve(arguments: argparse.Namespace) -> None:
         cleanup.callback(fleet.close)
         cleanup.callback(evaluator.close)
         cleanup.callback(server.stop, 0.5)
-        local.announce(address, public, code.digest)
+        host_controller.announce(address, public, code.digest)
         log.info("serving", address=address, public=public)
         threading.Thread(target=answers, args=(evaluator,), daemon=True).start()
         while not stopping.wait(0.5):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import import_module
 
-from osw import pools
-from osw.checks import Check
-from osw.home import cache_dir, home_dir
+from osw._core.home import cache_dir, home_dir
+from osw.local import pools
+from osw.local.checks import Check
 
 _WANTED_BYTES = 2 * 2**30
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import structlog
 
 from osw import errors
-from osw.pools import INIT_STATE
+from osw.local.pools import INIT_STATE
 from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1 import episode_pb2, step_pb2, task_pb2, task_runner_pb2
 from osw.v1.input_pb2 import ActResponse

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import structlog
 
-from osw import errors, pools
+from osw import errors
+from osw.local import pools
 from osw.scope import Scope, current_scope
 from osw.v1 import desktop_pb2
 from osw_host.desktop import Desktop, State

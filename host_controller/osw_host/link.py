@@ -7,7 +7,7 @@ from contextlib import suppress
 import structlog
 
 from osw import errors
-from osw.guest import Guest
+from osw.client.guest import Guest
 from osw.rpc.channel import Channel
 from osw.rpc.health import wait_until_lost
 from osw.rpc.tokens import new_token

@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from osw import errors
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.scope import holding
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.names import check_name

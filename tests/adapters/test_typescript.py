@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from osw.task_files import EXAMPLES
+from osw.tasks.discovery import EXAMPLES
 from tests.support import ROOT, processes
 
 

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import osw
-from osw import actions, aio
+from osw import actions
+from osw.client import aio
 from osw.errors import DeadlineError, InvalidArgumentError, UnavailableError
 from osw.frames import watch_frames
 from tests.support import tasks

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import osw
-from osw import local
+from osw.local import host_controller
 from tests.support import tasks
 from tests.support.processes import host_process
 
@@ -80,7 +80,7 @@ def test_a_reset_takes_a_new_desktop_once_the_host_has_crashed(own_ctl, monkeypa
     monkeypatch.setenv("OSW_HOME", str(own_ctl.home))
     with osw.DesktopEnv() as env:
         host_process(own_ctl).kill()
-        local.wait_for_exit()
+        host_controller.wait_for_exit()
         env.reset(tasks.mark_task())
         env.controller.execute_python_command(tasks.SOLVE)
         assert env.evaluate() == 1

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from osw import pools
-from osw.pools import PoolConfig
+from osw.local import pools
+from osw.local.pools import PoolConfig
 
 # As release 0.1.0 computed them.
 RELEASED_NAMES = [

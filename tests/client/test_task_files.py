@@ -8,8 +8,8 @@ import shutil
 import pytest
 
 import osw
-from osw import blobs
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError
+from osw.rpc import blobs
 from tests.support.tasks import make_task, save, step
 
 

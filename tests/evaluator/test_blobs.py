@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from osw import blobs
 from osw.errors import InvalidArgumentError, NotFoundError
+from osw.rpc import blobs
 from osw.v1.blob_pb2 import WriteBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
 from osw_evaluator.blob_store import TASK_SECONDS, BlobStore

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 import osw
-from osw.blobs import sha256_of
-from osw.data_set import NAME, LocalCopy
 from osw.errors import InvalidArgumentError, NotFoundError
+from osw.rpc.blobs import sha256_of
+from osw.tasks.data_set import NAME, LocalCopy
 from osw.v1.task_service_pb2 import CheckTaskRequest
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
 from tests.support.tasks import make_task, save, step

@@ -7,8 +7,8 @@ import shutil
 import pytest
 from PIL import Image
 
+from osw.client.reference_scores import reference_score
 from osw.errors import PreconditionError
-from osw.reference import reference_score
 from osw.runner.results import Manifest, Results
 from tests.support.evaluator import own_evaluator
 from tests.support.evidence import ZERO, side, write_evidence

@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 import osw
-from osw import blobs, evidence
+from osw import evidence
+from osw.client.scoring import rescore
 from osw.errors import InvalidArgumentError
-from osw.scoring import rescore
+from osw.rpc import blobs
 from tests.support.tasks import make_task, output_of, rule, save, shell
 
 TASK = make_task(

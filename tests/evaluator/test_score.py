@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import osw
-from osw import operands
+from osw._core import operands
+from osw.client.scoring import preview
 from osw.errors import InvalidArgumentError
-from osw.scoring import preview
 from tests.support.evaluator import CASES, load_case
 from tests.support.office.parts import saved
 

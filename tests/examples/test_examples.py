@@ -2,7 +2,7 @@
 
 import pytest
 
-from osw.task_files import EXAMPLES
+from osw.tasks.discovery import EXAMPLES
 from tests.support.crowd import CORES, crowded
 
 IDS = {"archive-logs", "do-not-track", "order-totals", "remove-highlights"}

@@ -8,8 +8,8 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from osw import actions
+from osw.client.guest import Guest
 from osw.errors import CancelledError, UnauthenticatedError, UnavailableError
-from osw.guest import Guest
 from osw.rpc.channel import Channel
 from osw.scope import wait_for
 from osw.v1.tunnel_pb2 import ConnectRequest

@@ -5,8 +5,8 @@ import tracemalloc
 
 import pytest
 
-from osw.blobs import sha256_of
 from osw.errors import InvalidArgumentError, NotFoundError, OswError, PermissionDeniedError, PreconditionError
+from osw.rpc.blobs import sha256_of
 from osw.scope import wait_for
 from osw.v1.file_pb2 import ReadFileRequest, WriteFileRequest
 from osw.v1.file_pb2_grpc import FileServiceStub

@@ -11,8 +11,8 @@ import pytest
 
 import osw
 import osw_evaluator
-from osw import local, local_upkeep
 from osw.errors import PreconditionError
+from osw.local import host_controller, upkeep
 from osw.runner.conditions import scorer_of
 from tests.support.processes import descendants, family, host_process, living
 from tests.support.waiting import eventually
@@ -155,6 +155,6 @@ def test_a_host_controller_that_never_answers_is_killed(own_ctl, suspend, monkey
     with monkeypatch.context() as patch:
         patch.setenv("OSW_HOME", str(own_ctl.home))
         patch.setattr(psutil.Process, "resume", lambda _: None)  # So it is as silent as one that hangs.
-        patch.setattr(local_upkeep, "_ANSWER_SECONDS", 0.5)
-        local_upkeep.end_by_force(local.running())
+        patch.setattr(upkeep, "_ANSWER_SECONDS", 0.5)
+        upkeep.end_by_force(host_controller.running())
     eventually(lambda: not living(started), 20)

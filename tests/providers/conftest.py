@@ -5,7 +5,7 @@ import platform
 
 import pytest
 
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from tests.providers.rig import Rig
 from tests.providers.stand_in.control import StandIn
 

@@ -4,7 +4,7 @@ import os
 from unittest import mock
 
 import osw
-from osw import local, pools
+from osw.local import host_controller, pools
 from tests.support.ctl import Ctl
 from tests.support.processes import host_process
 
@@ -40,7 +40,7 @@ class Rig:
     def kill_controller(self):
         self.controller().kill()
         with self.entered():
-            local.wait_for_exit()
+            host_controller.wait_for_exit()
         self._disconnect()
 
     def down(self):

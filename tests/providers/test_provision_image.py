@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from osw import actions
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.scope import wait_for
 from osw_deploy import bootstrap, definition
 from osw_host.providers.building import host_certificates

@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.rpc.tokens import digest
 from osw_host.providers.vmware.access import load_access
 from tests.providers.rig import Rig

@@ -9,10 +9,11 @@ from contextlib import closing
 import psutil
 import pytest
 
-from osw import actions, pools
+from osw import actions
 from osw.frames import watch_frames
+from osw.local import pools
 from osw.scope import time_limit, wait_for
-from osw.task_files import EXAMPLES
+from osw.tasks.discovery import EXAMPLES
 from osw_host.providers.daemon_code import DAEMON_PORT, code_digest
 from tests.support import tasks
 from tests.support.ctl import OSW_CTL

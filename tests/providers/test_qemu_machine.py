@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from osw import errors
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw_host.providers.qemu.hardware import Hardware
 from osw_host.providers.qemu.machine import QemuMachine, Site
 from osw_host.providers.qemu.store import DISK, MEMORY, open_store

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from osw import errors
-from osw.pools import INIT_STATE, PoolConfig
+from osw.local.pools import INIT_STATE, PoolConfig
 from osw_host.providers import make_provider
 from osw_host.providers.base import Provider
 from osw_host.providers.qemu.store import open_store

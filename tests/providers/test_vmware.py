@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 
 from osw import errors
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.scope import time_limit, wait_for
 from osw_host.providers.daemon_code import DAEMON_PORT
 from osw_host.providers.vmware.vm import VirtualMachine

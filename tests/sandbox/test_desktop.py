@@ -5,7 +5,7 @@ import json
 import pytest
 
 from osw import actions
-from osw.task_files import EXAMPLES
+from osw.tasks.discovery import EXAMPLES
 from tests.support.sandbox import shell, succeeds, titles
 from tests.support.waiting import eventually
 

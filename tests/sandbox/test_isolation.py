@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 import osw
-from osw.guest import Guest
+from osw.client.guest import Guest
 from osw.rpc.channel import Channel
-from osw.task_files import EXAMPLES
+from osw.tasks.discovery import EXAMPLES
 from tests.support.sandbox import bare_sandbox, initialize, shell, succeeds
 from tests.support.waiting import eventually
 

@@ -3,7 +3,7 @@
 import json
 import zipfile
 
-from osw.blobs import sha256_of
+from osw.rpc.blobs import sha256_of
 
 ZERO = {"status": "scored", "score": 0.0, "reason": "as recorded", "notes": [], "evidence": ""}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from unittest import mock
 
-from osw.client import Client
+from osw.client.connection import Client
 from osw.rpc.channel import Channel
 from osw.rpc.server import Server
 from osw.rpc.tokens import new_token

@@ -8,7 +8,7 @@ import time
 from contextlib import contextmanager
 
 from osw.errors import NotFoundError, PreconditionError
-from osw.pools import INIT_STATE
+from osw.local.pools import INIT_STATE
 from osw.rpc.server import Server
 from osw.scope import current_scope
 from osw.v1 import daemon_pb2, daemon_pb2_grpc, file_pb2, file_pb2_grpc

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from osw.pools import INIT_STATE, PoolConfig
+from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc.channel import Channel
 from osw.v1.daemon_pb2 import InitializeRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub

@@ -11,7 +11,7 @@ from statistics import median
 import psutil
 import pytest
 
-from osw.atomic import PARTIAL_SUFFIX
+from osw._core.atomic import PARTIAL_SUFFIX
 from tests.support import ROOT
 from tests.support.processes import descendants, family, living
 from tests.support.tasks import EDITOR, write_tasks

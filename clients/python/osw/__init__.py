@@ -10,27 +10,27 @@ from osw.version import __version__
 
 if TYPE_CHECKING:
     from osw import actions
-    from osw.aio import connect_async
-    from osw.client import Client, Desktop, Lease, connect
+    from osw.client.aio import connect_async
+    from osw.client.connection import Client, Desktop, Lease, connect
+    from osw.client.episode import Episode, observing
+    from osw.client.scoring import score
     from osw.compat.desktop_env import DesktopEnv
-    from osw.episode import Episode, observing
     from osw.errors import OswError
-    from osw.pools import PoolConfig
+    from osw.local.pools import PoolConfig
     from osw.scope import time_limit
-    from osw.scoring import score
-    from osw.tasks import Task, load_task, load_tasks
+    from osw.tasks.task import Task, load_task, load_tasks
     from osw.verdict import NotScoredError, Verdict
 
 _MODULES = {
-    "aio": ("connect_async",),
-    "client": ("Client", "Desktop", "Lease", "connect"),
+    "client.aio": ("connect_async",),
+    "client.connection": ("Client", "Desktop", "Lease", "connect"),
     "compat.desktop_env": ("DesktopEnv",),
-    "episode": ("Episode", "observing"),
+    "client.episode": ("Episode", "observing"),
     "errors": ("OswError",),
-    "pools": ("PoolConfig",),
+    "local.pools": ("PoolConfig",),
     "scope": ("time_limit",),
-    "scoring": ("score",),
-    "tasks": ("Task", "load_task", "load_tasks"),
+    "client.scoring": ("score",),
+    "tasks.task": ("Task", "load_task", "load_tasks"),
     "verdict": ("NotScoredError", "Verdict"),
 }
 

@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from osw._core.operands import inside
 from osw.errors import InvalidArgumentError, LimitError, PreconditionError
-from osw.operands import inside
 from osw.verdict import Verdict
 
 FILE_NAME = "evidence.zip"
@@ -36,7 +36,7 @@ class Side:
     agents: bool
     """Whether this is the agent's work; if not, it is the task's own."""
     value: Any = None
-    """JSON data, in which `{"$file": MEMBER}` is a file of the zip (see `osw.operands`)."""
+    """JSON data, in which `{"$file": MEMBER}` is a file of the zip (see `osw._core.operands`)."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each of its files, by member name."""
     missing: str = ""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
 from osw import images
+from osw.client.guest import Guest
 from osw.errors import UnavailableError
-from osw.guest import Guest
 from osw.v1.screen_pb2 import (
     Image,
     ImageOptions,

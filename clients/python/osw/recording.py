@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from osw.atomic import atomic_writer
+from osw._core.atomic import atomic_writer
+from osw.client.guest import Guest
 from osw.errors import LimitError
-from osw.guest import Guest
 from osw.v1.recording_pb2 import StartRecordingRequest, StopRecordingRequest
 from osw.v1.recording_pb2_grpc import RecordingServiceStub
 

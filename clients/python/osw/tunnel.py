@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from osw.client.guest import Guest
 from osw.errors import InvalidArgumentError, OswError
-from osw.guest import Guest
 from osw.scope import Scope
 from osw.v1.tunnel_pb2 import ConnectRequest
 from osw.v1.tunnel_pb2_grpc import TunnelServiceStub

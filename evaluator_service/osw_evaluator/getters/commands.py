@@ -1,6 +1,6 @@
 """Getters for what a command or a terminal shows."""
 
-from osw.guest import DEFAULT_MAX_OUTPUT, CommandResult
+from osw.client.guest import DEFAULT_MAX_OUTPUT, CommandResult
 from osw_evaluator import running
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from osw.operands import inside
+from osw._core.operands import inside
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.parameters import FileName, LocalPath, Url

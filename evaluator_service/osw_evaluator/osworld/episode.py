@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from osw import evidence, operands
+from osw import evidence
+from osw._core import operands
 from osw.errors import InvalidArgumentError
 from osw_evaluator import verdicts
 from osw_evaluator.evaluator import Bundle, Evaluator

@@ -7,9 +7,9 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from osw._core.file_lock import holding_file
+from osw._core.home import cache_dir
 from osw.errors import PreconditionError
-from osw.file_lock import holding_file
-from osw.home import cache_dir
 from osw.scope import current_scope
 
 PACKAGE = "desktop-env==1.0.2"

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from osw.client.guest import CommandResult
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
-from osw.guest import CommandResult
 from osw.scope import current_scope
 from osw_evaluator import running
 from osw_evaluator.context import Context

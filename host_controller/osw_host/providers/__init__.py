@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw_host.providers.base import Provider
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from osw.guest import Guest
+from osw.client.guest import Guest
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.capacity import Footprint
 

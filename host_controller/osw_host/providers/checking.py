@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from osw.checks import Check
 from osw.errors import OswError
+from osw.local.checks import Check
 
 
 def attempt(name: str, probe: Callable[[], str], *, required: bool = True) -> Check:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from osw.client.guest import Guest
 from osw.errors import NotFoundError, PreconditionError, UnavailableError
-from osw.guest import Guest
 from osw.rpc.channel import Channel
 from osw.scope import wait_for
 from osw_deploy import definition

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from osw.guest import Guest
+from osw.client.guest import Guest
 
 _VM_WINDOW_SECONDS = 120
 

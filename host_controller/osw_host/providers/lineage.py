@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from osw.errors import InvalidArgumentError
-from osw.pools import INIT_STATE
+from osw.local.pools import INIT_STATE
 from osw.v1.snapshot_pb2 import Snapshot
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from osw.file_lock import holding_file
-from osw.home import cache_dir
+from osw._core.file_lock import holding_file
+from osw._core.home import cache_dir
 
 
 @contextmanager

@@ -15,10 +15,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from osw.atomic import PARTIAL_SUFFIX
+from osw._core.atomic import PARTIAL_SUFFIX
+from osw._core.stored import read_stored
 from osw.errors import AlreadyExistsError, LimitError, NotFoundError, PreconditionError
-from osw.pools import INIT_STATE
-from osw.stored import read_stored
+from osw.local.pools import INIT_STATE
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.lineage import as_tree
 

@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from osw._core.logs import configure_logging
+from osw._core.terminal import progress
 from osw.errors import OswError, PreconditionError
-from osw.logs import configure_logging
-from osw.pools import PoolConfig
-from osw.terminal import progress
+from osw.local.pools import PoolConfig
 from osw_host.providers import make_provider
 
 

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from osw._core.home import home_dir
 from osw.errors import DeadlineError, InvalidArgumentError, PreconditionError
-from osw.home import home_dir
 from osw.rpc.tokens import digest
 from osw.scope import current_scope
 from osw_deploy import definition

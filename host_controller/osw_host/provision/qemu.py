@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from osw._core.home import home_dir
 from osw.errors import AlreadyExistsError, DeadlineError, PreconditionError
-from osw.home import home_dir
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.rpc.tokens import new_token
 from osw.scope import wait_for
 from osw_deploy import definition

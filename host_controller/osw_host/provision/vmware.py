@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
 from osw.errors import PreconditionError
 from osw.scope import current_scope
 from osw_host.link import GuestLink

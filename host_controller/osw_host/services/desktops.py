@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import grpc
 
-from osw import local
 from osw.errors import CancelledError, NotFoundError
+from osw.local import host_controller
 from osw.scope import current_scope, wait_for
 from osw.v1 import desktop_pb2 as pb
 from osw.v1.desktop_pb2_grpc import DesktopServiceServicer
@@ -107,7 +107,7 @@ class DesktopService(DesktopServiceServicer):
             wait_for(lambda: not any(lease.orphaned for lease in self._fleet.leases()), ORPHAN_SECONDS + 5)
             for lease in self._fleet.leases():
                 self._fleet.require_free(lease.desktop, "wait for it, or use `osw-ctl down --force`")
-        local.note_stop()
+        host_controller.note_stop()
         try:
             self._fleet.close()
         finally:

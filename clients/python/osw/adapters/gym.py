@@ -8,14 +8,14 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from osw.client import Client
+from osw.client.connection import Client
+from osw.client.episode import Episode, observing
+from osw.client.lease_keeper import LeaseKeeper
 from osw.compat.actions import translate
-from osw.episode import Episode, observing
 from osw.errors import NotFoundError, PreconditionError
 from osw.images import decode, image_options
-from osw.lease_keeper import LeaseKeeper
-from osw.task_files import StrPath
-from osw.tasks import load_tasks
+from osw.tasks.discovery import StrPath
+from osw.tasks.task import load_tasks
 from osw.tree import to_table
 from osw.verdict import NotScoredError
 

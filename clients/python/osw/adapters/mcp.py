@@ -7,9 +7,10 @@ from typing import Any, Literal
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from osw import actions, aio
-from osw.client import Desktop
-from osw.episode import observing
+from osw import actions
+from osw.client import aio
+from osw.client.connection import Desktop
+from osw.client.episode import observing
 from osw.errors import OswError
 from osw.images import fitted, image_options, to_image, to_screen
 from osw.tree import listed

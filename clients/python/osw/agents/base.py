@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from osw.tasks import Task
+from osw.tasks.task import Task
 
 
 class AgentError(Exception):

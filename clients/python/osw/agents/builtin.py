@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from osw.agents.base import Agent, AgentError, Prediction
-from osw.task_files import StrPath
-from osw.tasks import Task
+from osw.tasks.discovery import StrPath
+from osw.tasks.task import Task
 
 
 def solution_actions(task: Task, folder: StrPath | None) -> list[str] | None:

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from osw._core.terminal import printable, progress
 from osw.agents.base import Agent, AgentError, Prediction
-from osw.client import connect
+from osw.client.connection import connect
 from osw.scope import current_scope
-from osw.tasks import Task
-from osw.terminal import printable, progress
+from osw.tasks.task import Task
 
 
 class Human(Agent):

@@ -13,7 +13,7 @@ from typing import Any
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.errors import InvalidArgumentError
 from osw.scope import current_scope
-from osw.tasks import Task
+from osw.tasks.task import Task
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 
 from osw import actions
+from osw._core.terminal import printable
 from osw.actions import Action
 from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, group, open_desktop
 from osw.errors import InvalidArgumentError
-from osw.terminal import printable
 
 act = group("Click, type, press keys or run pyautogui source, and wait until the desktop has settled.")
 

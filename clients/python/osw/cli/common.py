@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from osw._core.terminal import printable, progress
 from osw.errors import InvalidArgumentError
 from osw.scope import time_limit
-from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
-    from osw.client import Desktop
-    from osw.pools import PoolConfig
+    from osw.client.connection import Desktop
+    from osw.local.pools import PoolConfig
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DesktopName = Annotated[
@@ -59,7 +59,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def pool_config(vmx: Path | None, image: Path | None = None, *, headless: bool = True) -> "PoolConfig | None":
     """The pool that --vmx or --image names, or None for the default one."""
-    from osw.pools import PoolConfig
+    from osw.local.pools import PoolConfig
 
     if vmx and image:
         raise InvalidArgumentError("Give --vmx or --image, not both.")
@@ -73,7 +73,7 @@ def open_desktop(
     name: str, timeout: float | None, vmx: Path | None = None, *, prepare: bool = True
 ) -> Iterator["Desktop"]:
     """The desktop that a command acts on, with the services started and the image built if need be."""
-    from osw.client import connect
+    from osw.client.connection import connect
 
     # After an upgrade, these commands are how a user saves what a running desktop holds.
     with connect(allow_outdated=True) as client:

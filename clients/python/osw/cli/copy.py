@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from osw._core.terminal import printable, progress
 from osw.cli.common import DesktopName, Json, Timeout, emit, open_desktop
+from osw.client.guest import Guest
 from osw.errors import InvalidArgumentError, NotFoundError
 from osw.folders.unpacking import Progress
-from osw.guest import Guest
-from osw.terminal import printable, progress
 
 _REDRAW_SECONDS = 0.1
 # A single letter before the colon is a Windows drive.

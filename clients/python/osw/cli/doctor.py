@@ -8,14 +8,14 @@ from dataclasses import asdict
 
 import typer
 
-from osw import local, pools
-from osw.checks import Check
+from osw._core.terminal import printable
 from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, emit, pool_config, table
-from osw.client import connect
+from osw.client.connection import connect
+from osw.client.guest import Guest
 from osw.errors import OswError
-from osw.guest import Guest
+from osw.local import host_controller, pools
+from osw.local.checks import Check
 from osw.scope import time_limit
-from osw.terminal import printable
 from osw.v1.desktop_pb2 import Desktop
 
 _PROVISION = "Prepare the guest with `osw-ctl provision`."
@@ -61,7 +61,7 @@ def _guest_checks(guest: Guest, *, may_run: bool) -> Iterator[Check]:
 
 def _service_checks(name: str, *, start: bool) -> Iterator[Check]:
     """A desktop that is not running is started only if it was asked for by name."""
-    if not (start or not local.is_meant() or local.running()):
+    if not (start or not host_controller.is_meant() or host_controller.running()):
         yield Check("services", True, "not running; after `osw-ctl up`, the guest is checked too")
         return
     try:
@@ -94,7 +94,7 @@ def doctor(
     """Check the host, the services and a running guest, and name the remedy for each fault."""
     config = pool_config(vmx, image)
     pool = pools.register(config) if config else ""
-    checks = _host_checks(pool or pools.default_name()) if local.is_meant() else []
+    checks = _host_checks(pool or pools.default_name()) if host_controller.is_meant() else []
     with time_limit(timeout):
         sound = all(check.ok or not check.required for check in checks)
         checks += _service_checks(desktop or pool, start=sound and bool(desktop or pool))

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from osw._core.terminal import progress
 from osw.cli.common import DesktopName, Json, Timeout, emit, open_desktop
 from osw.errors import InvalidArgumentError
 from osw.rpc import CHUNK_BYTES
 from osw.scope import time_limit
-from osw.terminal import progress
 
 # As timeout(1) has it.
 _TIMED_OUT = 124

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from osw._core.terminal import printable
 from osw.errors import OswError
-from osw.terminal import printable
 from osw.version import __version__
 
 # name: ("module:attribute" in this package, summary). The attribute is a function or a typer.Typer.

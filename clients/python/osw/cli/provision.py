@@ -10,10 +10,11 @@ from typing import Annotated, Any
 
 import typer
 
-from osw import errors, local
+from osw import errors
 from osw.cli.common import Json, QemuImage, Vmx, emit
-from osw.client import connect
-from osw.pools import PoolConfig
+from osw.client.connection import connect
+from osw.local import host_controller
+from osw.local.pools import PoolConfig
 
 _APPS = "libreoffice, chrome, chromium, gimp, vlc, thunderbird, files, vscode, conda or docker"
 
@@ -46,7 +47,7 @@ def app_names(options: list[str] | None) -> list[str]:
 
 def _let_go_of(vmx: Path) -> None:
     """A host controller that had this machine as a desktop would take its new daemon over."""
-    if local.running():
+    if host_controller.running():
         with connect() as client, suppress(errors.NotFoundError):
             client.stop(PoolConfig("vmware", str(vmx)).name)
 

@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
+from osw._core.score_text import score_text
+from osw._core.terminal import printable, progress
 from osw.cli.common import Json, emit, table
 from osw.errors import InvalidArgumentError
 from osw.runner.report import Summary, headline, make_report
 from osw.runner.results import Results
-from osw.score_text import score_text
-from osw.terminal import printable, progress
 
 
 def _figures(summary: Summary, tries: list[int]) -> dict[str, float | None]:

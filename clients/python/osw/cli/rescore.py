@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from osw._core.terminal import printable
 from osw.cli.common import Assets, Json, Timeout, emit, table
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.scope import time_limit
-from osw.terminal import printable
 
 if TYPE_CHECKING:
-    from osw.client import Client
-    from osw.tasks import Task
+    from osw.client.connection import Client
+    from osw.tasks.task import Task
 
 
 def rescore(
@@ -34,9 +34,9 @@ def rescore(
 ) -> None:
     """Score a finished run again, with no desktop, and show what changed. The run is left as it is."""
     from osw.cli.rescore_reference import add_reference, comparison
-    from osw.client import connect
+    from osw.client.connection import connect
     from osw.evidence import FILE_NAME
-    from osw.tasks import load_tasks
+    from osw.tasks.task import load_tasks
 
     archives = [folder] if folder.is_file() else _finished(folder, FILE_NAME)
     if not archives:
@@ -102,8 +102,8 @@ def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[s
 
 
 def _episode(client: "Client", archive: Path, revised: Mapping[str, "Task"]) -> dict[str, Any]:
+    from osw.client.scoring import rescore as score_again
     from osw.evidence import read_evidence
-    from osw.scoring import rescore as score_again
 
     episode = {**_unscored(archive.parent), "evidence": str(archive)}
     try:

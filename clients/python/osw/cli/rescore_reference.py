@@ -6,15 +6,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from osw._core.score_text import score_text
+from osw._core.terminal import progress
 from osw.cli.common import table
 from osw.cli.rescore import outcome_text
-from osw.client import Client
+from osw.client.connection import Client
+from osw.client.reference_scores import ReferenceScore, reference_score, summarize
 from osw.errors import InvalidArgumentError
-from osw.reference import ReferenceScore, reference_score, summarize
 from osw.scope import time_limit
-from osw.score_text import score_text
-from osw.tasks import Task
-from osw.terminal import progress
+from osw.tasks.task import Task
 
 _AT_ONCE = 2
 

@@ -11,10 +11,12 @@ from typing import Annotated
 
 import typer
 
+from osw._core.score_text import score_text
+from osw._core.terminal import printable, progress
 from osw.agents.spec import AgentSpec
 from osw.cli.common import Assets, DesktopName, Json, QemuImage, Tasks, Vmx, emit, pool_config, table
 from osw.cli.run_progress import show_progress
-from osw.client import connect
+from osw.client.connection import connect
 from osw.errors import CancelledError, InvalidArgumentError
 from osw.runner import plan
 from osw.runner.job import OBSERVATIONS, Job, Settings
@@ -22,9 +24,7 @@ from osw.runner.player import LocalPlayer, Player
 from osw.runner.report import headline, make_report
 from osw.runner.results import Results
 from osw.runner.run import Run, opened
-from osw.score_text import score_text
-from osw.tasks import Task, load_tasks
-from osw.terminal import printable, progress
+from osw.tasks.task import Task, load_tasks
 
 _OSWORLD_OBSERVATIONS = {
     "a11y_tree": "tree",

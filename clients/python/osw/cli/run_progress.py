@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from osw._core.score_text import score_text
+from osw._core.terminal import printable, progress
 from osw.runner.job import Record
-from osw.score_text import score_text
-from osw.terminal import printable, progress
 
 
 def show_progress(records: Iterable[Record], earlier: Sequence[Record], total: int, *, bar: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from osw.atomic import output_writer
+from osw._core.atomic import output_writer
 from osw.cli import image_options
 from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, open_desktop
 from osw.cli.image_options import Cursor, Format, Quality, Region, ScaledSize

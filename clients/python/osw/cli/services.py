@@ -7,15 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from osw import local, pools
+from osw._core.home import home_dir
+from osw._core.terminal import progress
 from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, table
-from osw.client import Client, connect
+from osw.client.connection import Client, connect
 from osw.errors import InvalidArgumentError, PreconditionError
-from osw.home import home_dir
-from osw.local_upkeep import end_by_force, require_awake
+from osw.local import host_controller, pools
+from osw.local.upkeep import end_by_force, require_awake
 from osw.rpc.channel import Channel
 from osw.scope import time_limit
-from osw.terminal import progress
 from osw.v1 import desktop_pb2
 
 
@@ -47,12 +47,12 @@ def _describe(desktop: desktop_pb2.Desktop) -> dict[str, Any]:
 
 def _running_client() -> Client | None:
     """A connection, if that needs nothing started or restarted."""
-    if not local.is_meant():
+    if not host_controller.is_meant():
         return connect()
-    if not (record := local.running()):
+    if not (record := host_controller.running()):
         return None
     require_awake(record)
-    return Client(Channel(record.address, local.token()), is_local=True)
+    return Client(Channel(record.address, host_controller.token()), is_local=True)
 
 
 def up(
@@ -94,7 +94,7 @@ def up(
         max_processes=processes,
         headless=False if gui else None,
     )
-    if listen and not local.ensure_running(["--listen", listen]).public_address:
+    if listen and not host_controller.ensure_running(["--listen", listen]).public_address:
         raise PreconditionError(
             "The services already run without --listen; stop them with `osw-ctl down` first."
         )
@@ -114,7 +114,7 @@ def down(
     as_json: Json = False,
 ) -> None:
     """Stop the desktops and the services. Snapshots are kept."""
-    if force and not desktop and local.is_meant() and (record := local.running()):
+    if force and not desktop and host_controller.is_meant() and (record := host_controller.running()):
         with time_limit(timeout):
             end_by_force(record)
     elif client := _running_client():
@@ -124,7 +124,7 @@ def down(
             else:
                 client.shutdown(force=force)
                 if client.is_local:
-                    local.wait_for_exit()
+                    host_controller.wait_for_exit()
     else:
         emit(as_json, {"stopped": False}, "Nothing is running.")
         return
@@ -141,7 +141,7 @@ def status(as_json: Json = False) -> None:
         reply, address = client.status(), client.channel.address
     desktops = [_describe(desktop) for desktop in reply.desktops]
     data = {**as_dict(reply), "running": True, "address": address, "desktops": desktops}
-    if client.is_local and (record := local.running()):
+    if client.is_local and (record := host_controller.running()):
         data |= {"pid": record.pid, "home": str(home_dir())}
     evaluator = "is ready" if reply.evaluator_ready else "does not answer"
     columns = ("name", "provider", "state", "snapshot", "holder")
@@ -158,7 +158,7 @@ def env(as_json: Json = False) -> None:
     """Print OSW_ADDRESS and OSW_TOKEN, for `eval "$(osw-ctl env)"` or for another machine."""
     with connect() as client:
         address = client.channel.address
-        if client.is_local and (record := local.running()):
+        if client.is_local and (record := host_controller.running()):
             address = record.public_address or address
         variables = {"OSW_ADDRESS": address, "OSW_TOKEN": client.channel.token}
     emit(

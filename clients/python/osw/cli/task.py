@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from osw._core.score_text import score_text
+from osw._core.terminal import printable, progress
 from osw.cli.common import Assets, Json, QemuImage, Tasks, Timeout, Vmx, emit, group, pool_config
 from osw.errors import AlreadyExistsError, InvalidArgumentError
 from osw.scope import time_limit
-from osw.score_text import score_text
-from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
-    from osw.task_check import Report
+    from osw.runner.task_check import Report
     from osw.v1.task_service_pb2 import GetVocabularyResponse
 
 task = group("Check, fetch and start task files.")
@@ -38,9 +38,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Validate tasks, with no desktop unless --live is given. Exits with 1 if any is invalid."""
-    from osw.client import connect
-    from osw.task_check import check_files, check_live
-    from osw.task_files import find_task_files
+    from osw.client.connection import connect
+    from osw.runner.task_check import check_files, check_live
+    from osw.tasks.discovery import find_task_files
 
     found = find_task_files(paths)
     with connect() as client, time_limit(timeout):
@@ -73,10 +73,10 @@ def fetch(
     as_json: Json = False,
 ) -> None:
     """Download the tasks' files into the evaluator's cache, so that they run offline."""
-    from osw.client import connect
-    from osw.data_set import LocalCopy
-    from osw.task_fetch import copy_tasks, fetch_tasks
-    from osw.tasks import load_tasks
+    from osw.client.connection import connect
+    from osw.tasks.data_set import LocalCopy
+    from osw.tasks.fetch import copy_tasks, fetch_tasks
+    from osw.tasks.task import load_tasks
 
     tasks = load_tasks(paths)
     copy = LocalCopy(source.expanduser()) if source else None
@@ -101,7 +101,7 @@ def new(
     as_json: Json = False,
 ) -> None:
     """Start a task: a small one that works, with its solution, to edit into yours."""
-    from osw.tasks import load_task
+    from osw.tasks.task import load_task
 
     if path.is_dir():
         raise InvalidArgumentError(
@@ -135,7 +135,7 @@ def reference(as_json: Json = False) -> None:
 
 
 def _vocabulary() -> "GetVocabularyResponse":
-    from osw.client import connect
+    from osw.client.connection import connect
     from osw.v1.task_service_pb2 import GetVocabularyRequest
     from osw.v1.task_service_pb2_grpc import TaskServiceStub
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from osw._core.terminal import printable, progress
 from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, open_desktop
-from osw.terminal import printable, progress
 
 if TYPE_CHECKING:
-    from osw.guest import Guest
+    from osw.client.guest import Guest
     from osw.tree import Marked
     from osw.v1.accessibility_pb2 import Tree
 
@@ -74,7 +74,7 @@ def _harmless(text: str, form: Format) -> str:
 
 
 def _save_marks(guest: "Guest", found: "Tree", path: Path) -> "Marked":
-    from osw.atomic import output_writer
+    from osw._core.atomic import output_writer
     from osw.images import decode
     from osw.tree import mark
 

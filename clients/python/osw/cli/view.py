@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from osw.cli.common import DesktopName, Json, emit
-from osw.client import connect
+from osw.client.connection import connect
 from osw.runner.results import MANIFEST, Results
 
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from osw.atomic import atomic_writer
+from osw._core.atomic import atomic_writer
+from osw._core.terminal import printable
 from osw.cli import image_options
 from osw.cli.common import DesktopName, Json, as_dict, open_desktop
 from osw.cli.image_options import Cursor, Format, Quality, Region, ScaledSize
 from osw.errors import DeadlineError, InvalidArgumentError
-from osw.terminal import printable
 
 if TYPE_CHECKING:
-    from osw.guest import Guest
+    from osw.client.guest import Guest
     from osw.v1.accessibility_pb2 import Node
     from osw.v1.screen_pb2 import ImageOptions
 

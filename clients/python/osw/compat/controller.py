@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from osw import actions
+from osw.client.guest import CommandResult, Guest
 from osw.compat.actions import translate
 from osw.errors import InvalidArgumentError, NotFoundError, OswError
-from osw.guest import CommandResult, Guest
 from osw.recording import start_recording, stop_recording
 from osw.tree import to_xml
 

@@ -8,16 +8,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from osw import errors, pools
-from osw.client import Client, Lease
+from osw import errors
+from osw._core.terminal import progress
+from osw.client.connection import Client, Lease
+from osw.client.episode import Episode, observing
+from osw.client.lease_keeper import LeaseKeeper
 from osw.compat.actions import Translated, translate
 from osw.compat.controller import Controller
 from osw.compat.observation import INFO, as_osworld
-from osw.episode import Episode, observing
-from osw.lease_keeper import LeaseKeeper
-from osw.pools import INIT_STATE, PoolConfig
-from osw.tasks import load_task
-from osw.terminal import progress
+from osw.local import pools
+from osw.local.pools import INIT_STATE, PoolConfig
+from osw.tasks.task import load_task
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from osw.verdict import NotScoredError, Verdict
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO
 
-from osw.atomic import output_writer
+from osw._core.atomic import output_writer
 from osw.errors import InvalidArgumentError, LimitError, PreconditionError
 from osw.folders.packing import stays_inside
 from osw.v1.file_pb2 import FolderPiece

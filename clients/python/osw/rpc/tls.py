@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grpc
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
 from osw.errors import InvalidArgumentError
 from osw.rpc.server import Server
 from osw.rpc.transport import SERVER_NAME, pinned_address

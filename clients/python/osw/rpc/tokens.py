@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
 from osw.errors import UnauthenticatedError
 
 

@@ -9,13 +9,14 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
-from osw import blobs, errors, evidence
+from osw import errors, evidence
 from osw.agents.base import Agent, AgentError, Prediction
-from osw.client import Lease
+from osw.client.connection import Lease
+from osw.client.episode import Episode, observing
 from osw.compat.actions import WAIT_SECONDS, Signal, Translated, translate
 from osw.compat.observation import INFO, as_osworld
-from osw.episode import Episode, observing
 from osw.recording import start_recording, stop_recording
+from osw.rpc import blobs
 from osw.runner.job import Job, Record, Settings
 from osw.runner.trajectory import Trajectory
 from osw.scope import Scope, current_scope, time_limit

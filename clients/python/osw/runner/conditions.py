@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from osw.client import Client, Lease
+from osw.client.connection import Client, Lease
 from osw.errors import PreconditionError, UnimplementedError
-from osw.pools import INIT_STATE
-from osw.tasks import Task
+from osw.local.pools import INIT_STATE
+from osw.tasks.task import Task
 from osw.v1.scorer_pb2 import GetScorerRequest
 from osw.v1.scorer_pb2_grpc import ScorerServiceStub
 from osw.v1.snapshot_pb2 import Snapshot

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from osw.agents.spec import AgentSpec
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.runner.conditions import Conditions
-from osw.tasks import Task
+from osw.tasks.task import Task
 from osw.verdict import Status
 
 FORMAT = 2

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from osw.client import Client, connect
+from osw.client.connection import Client, connect
 from osw.errors import OswError, PreconditionError, UnavailableError
 from osw.runner.conditions import Start
 from osw.runner.job import Job, Record, Settings

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from osw.client import Client
+from osw.client.connection import Client
 from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
 from osw.runner.conditions import Conditions, named_by, scorer_of, start_among
 from osw.runner.job import Job, Record, Settings
 from osw.runner.results import MANIFEST, PRIVATE, Key, Manifest, Results, read_record
-from osw.tasks import Task
+from osw.tasks.task import Task
 from osw.v1.snapshot_pb2 import Snapshot
 
 _ANOTHER_FOLDER = "give another --out"

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
-from osw import local
-from osw.client import Client, Lease
+from osw.client.connection import Client, Lease
+from osw.client.lease_keeper import LeaseKeeper
 from osw.errors import ModelUnavailableError, OswError, PreconditionError, UnavailableError
-from osw.lease_keeper import LeaseKeeper
+from osw.local import host_controller
 from osw.runner.attempt import Attempt
 from osw.runner.job import Job, Record, Settings
 from osw.scope import current_scope
@@ -19,7 +19,7 @@ _HOST_AWAY_SECONDS = 120
 
 
 def _require_not_stopped() -> None:
-    if local.is_meant() and local.was_stopped():
+    if host_controller.is_meant() and host_controller.was_stopped():
         raise PreconditionError("The services were stopped; run the same command to resume.")
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import get_args
 
+from osw._core.score_text import score_text
+from osw._core.terminal import printable
 from osw.runner.job import Record
 from osw.runner.results import Key
-from osw.score_text import score_text
-from osw.terminal import printable
 from osw.verdict import Status
 
 OUTCOMES = (*get_args(Status), "missing", "damaged")

@@ -11,11 +11,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
+from osw._core.stored import read_stored
 from osw.errors import NotFoundError, PreconditionError
 from osw.runner.job import FORMAT, Record, checked_record
 from osw.runner.trajectory import has_begun
-from osw.stored import read_stored
 
 MANIFEST = "run.json"
 RECORD = "episode.json"

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from osw._core.home import home_dir
 from osw.errors import CancelledError, LimitError, PreconditionError
-from osw.home import home_dir
 from osw.runner.job import Job, Record
 from osw.runner.plan import deserves_retry, key_of, resume
 from osw.runner.player import Player

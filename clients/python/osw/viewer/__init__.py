@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from osw.client import Client
+from osw.client.connection import Client
 from osw.errors import UnavailableError
 from osw.rpc.tokens import new_token
 from osw.viewer.app import make_app

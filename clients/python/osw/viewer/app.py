@@ -13,7 +13,7 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
 from osw import errors
-from osw.client import Client
+from osw.client.connection import Client
 from osw.rpc import tokens
 from osw.viewer import live
 from osw.viewer.runs import Runs

@@ -11,11 +11,11 @@ from typing import Any
 from google.protobuf.json_format import ParseDict, ParseError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from osw import aio
-from osw.client import Client
+from osw.client import aio
+from osw.client.connection import Client
+from osw.client.guest import Guest
 from osw.errors import NotFoundError, OswError
 from osw.frames import watch_encoded
-from osw.guest import Guest
 from osw.images import image_options
 from osw.rpc import tokens
 from osw.tree import listed, watch_tree

@@ -7,13 +7,14 @@ from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from osw import evidence, scoring
-from osw.client import Client
+from osw import evidence
+from osw._core.score_text import score_text
+from osw.client import scoring
+from osw.client.connection import Client
 from osw.errors import NotFoundError, OswError
 from osw.runner import trajectory
 from osw.runner.report import Summary, caveats_of, make_report
 from osw.runner.results import Results
-from osw.score_text import score_text
 from osw.viewer.gestures import gestures
 
 Query = Mapping[str, str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw_host.providers.qemu import disks
 from osw_host.providers.tools import run_tool
 

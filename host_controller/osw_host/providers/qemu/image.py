@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from osw._core.home import cache_dir
 from osw.errors import LimitError, PreconditionError
-from osw.home import cache_dir
 from osw_deploy import bootstrap, definition
 from osw_host.providers.base import Progress
 from osw_host.providers.building import NETWORK_VARIABLES, host_certificates, make_once, run_step

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from osw.client.guest import Guest
 from osw.errors import PreconditionError
-from osw.guest import Guest
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw_host.providers.base import Cause, Incident, Machine
 from osw_host.providers.daemon_code import code_digest, update_daemon
 from osw_host.providers.launching import launch_and_settle

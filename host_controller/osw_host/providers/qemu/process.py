@@ -19,7 +19,7 @@ from typing import TypeVar
 import psutil
 
 from osw.errors import OswError, PreconditionError, UnavailableError
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.scope import Scope, current_scope, wait_for
 from osw_host.providers import outbound
 from osw_host.providers.daemon_code import DAEMON_PORT

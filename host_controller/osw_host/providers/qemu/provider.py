@@ -7,7 +7,7 @@ from pathlib import Path
 import structlog
 
 from osw.errors import NotFoundError, PreconditionError, UnavailableError
-from osw.pools import INIT_STATE, PoolConfig
+from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.link import GuestLink

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from osw.checks import Check
 from osw.errors import PreconditionError
-from osw.pools import PoolConfig
+from osw.local.checks import Check
+from osw.local.pools import PoolConfig
 from osw_host.providers.capacity import require_room_for_virtual_machine
 from osw_host.providers.checking import attempt
 from osw_host.providers.qemu.hardware import Hardware, kvm_works

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from osw.atomic import atomic_writer
+from osw._core.atomic import atomic_writer
 from osw.rpc.tokens import digest
 from osw_host.providers.daemon_code import archive, code_archive
 

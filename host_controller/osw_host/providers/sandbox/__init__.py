@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from osw.checks import Check
 from osw.errors import PreconditionError
-from osw.pools import PoolConfig
+from osw.local.checks import Check
+from osw.local.pools import PoolConfig
 from osw_host.providers.base import Provider
 
 _ELSEWHERE = "The sandbox needs Linux; use `--provider vmware`, or a host controller on another machine."

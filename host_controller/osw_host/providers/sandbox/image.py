@@ -15,8 +15,8 @@ from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
+from osw._core.home import cache_dir
 from osw.errors import LimitError
-from osw.home import cache_dir
 from osw_deploy import bootstrap, definition
 from osw_host.providers.base import Progress
 from osw_host.providers.building import (

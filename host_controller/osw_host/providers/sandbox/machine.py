@@ -9,9 +9,9 @@ from contextlib import ExitStack, suppress
 
 import psutil
 
+from osw.client.guest import Guest
 from osw.errors import OswError, UnavailableError
-from osw.guest import Guest
-from osw.pools import INIT_STATE, PoolConfig
+from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.rpc.channel import Channel
 from osw.scope import Scope, current_scope, time_limit, wait_for

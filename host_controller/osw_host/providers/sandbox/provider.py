@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from osw.checks import Check
-from osw.pools import PoolConfig
+from osw.local.checks import Check
+from osw.local.pools import PoolConfig
 from osw_host.providers import outbound
 from osw_host.providers.sandbox import memory
 from osw_host.providers.sandbox.image import Image

@@ -16,7 +16,7 @@ from typing import BinaryIO
 import psutil
 
 from osw.errors import UnavailableError
-from osw.pools import PoolConfig
+from osw.local.pools import PoolConfig
 from osw.scope import current_scope
 from osw_host.providers.base import Cause, Incident
 from osw_host.providers.outbound import Outbound

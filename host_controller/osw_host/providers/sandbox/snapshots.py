@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from osw.client.guest import Guest
 from osw.errors import LimitError, NotFoundError, PreconditionError
-from osw.guest import Guest
-from osw.pools import INIT_STATE
+from osw.local.pools import INIT_STATE
 from osw_host.providers.store import Record, SnapshotStore
 
 FILES = "files.tar"

@@ -8,10 +8,10 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
+from osw._core.stored import read_stored
 from osw.errors import PreconditionError
 from osw.rpc.tokens import new_token
-from osw.stored import read_stored
 
 FORMAT = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from osw.errors import PreconditionError
-from osw.pools import INIT_STATE
+from osw.local.pools import INIT_STATE
 from osw_host.providers.vmware.files import SavedState
 
 _PROVISIONED = re.compile(r"osw_base(?:_(\d+))?")

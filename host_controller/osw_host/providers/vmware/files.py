@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
 from osw.errors import InvalidArgumentError, LimitError
 
 MAX_FILE_BYTES = 4 * 2**20

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from osw.client.guest import Guest
 from osw.errors import OswError, PreconditionError
-from osw.guest import Guest
 from osw.rpc.tokens import digest, new_token
 from osw_host.providers.base import Machine
 from osw_host.providers.daemon_code import DAEMON_PORT, update_daemon

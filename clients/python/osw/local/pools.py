@@ -10,10 +10,10 @@ import re
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
+from osw._core.home import home_dir
+from osw._core.stored import read_stored
 from osw.errors import InvalidArgumentError, NotFoundError
-from osw.home import home_dir
-from osw.stored import read_stored
 
 PROVIDERS = ("sandbox", "qemu", "vmware")
 NETWORKS = ("none", "outbound")

@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from osw import local, pools
-from osw.episode import Episode
+from osw.client.episode import Episode
+from osw.client.guest import Guest
 from osw.errors import CancelledError, InvalidArgumentError, NotFoundError, OswError, PreconditionError
-from osw.guest import Guest
-from osw.local_upkeep import usable_host
+from osw.local import host_controller, pools
+from osw.local.upkeep import usable_host
 from osw.rpc import DESKTOP_KEY, LEASE_KEY
 from osw.rpc.channel import Channel
 from osw.rpc.transport import is_private
@@ -24,7 +24,7 @@ from osw.v1.snapshot_pb2_grpc import SnapshotServiceStub
 from osw.v1.step_pb2 import ObservationOptions
 
 if TYPE_CHECKING:
-    from osw.tasks import Task
+    from osw.tasks.task import Task
 
 # Saving or restoring a large virtual machine can take minutes.
 _MACHINE_SECONDS = 1800.0
@@ -39,9 +39,10 @@ def connect(
     installed, it is restarted. While a desktop is in use that raises PreconditionError instead, unless
     `allow_outdated`.
     """
-    if local.is_meant(address, token):
+    if host_controller.is_meant(address, token):
         return Client(
-            Channel(usable_host(allow_outdated=allow_outdated).address, local.token()), is_local=True
+            Channel(usable_host(allow_outdated=allow_outdated).address, host_controller.token()),
+            is_local=True,
         )
     address = address or os.environ["OSW_ADDRESS"].strip()
     token = token or os.environ.get("OSW_TOKEN", "").strip()
@@ -52,7 +53,7 @@ def connect(
             f"The token would travel to {address} in the clear; run `osw-ctl up --listen HOST:PORT` "
             "there, and use the tls:// address that `osw-ctl env` prints."
         )
-    return Client(Channel(address, token), is_local=local.owns(token))
+    return Client(Channel(address, token), is_local=host_controller.owns(token))
 
 
 class Client:

@@ -10,18 +10,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from osw import blobs
+from osw._core.operands import MAX_FILES
 from osw.errors import InvalidArgumentError
 from osw.folders.packing import Entry, walk
-from osw.operands import MAX_FILES
-from osw.task_files import StrPath, find_task_files, read_json
+from osw.rpc import blobs
+from osw.tasks.discovery import StrPath, find_task_files, read_json
 from osw.v1.file_pb2 import FolderPiece
 from osw.v1.task_pb2 import TaskBundle, TaskEntry, TaskFile
 from osw.v1.task_service_pb2 import CheckTaskRequest, CheckTaskResponse
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
 
 if TYPE_CHECKING:
-    from osw.client import Client
+    from osw.client.connection import Client
 
 # An id names a folder of results, on any system.
 _ID = re.compile(r'(?![. ])[^\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]+(?<![. ])')

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from osw import blobs
-from osw.client import Client
-from osw.data_set import LocalCopy
+from osw.client.connection import Client
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError
+from osw.rpc import blobs
 from osw.scope import time_limit
-from osw.tasks import Task
+from osw.tasks.data_set import LocalCopy
+from osw.tasks.task import Task
 from osw.v1.task_service_pb2 import AddDownloadRequest, CheckTaskRequest, FetchTaskRequest, FetchTaskResponse
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
 

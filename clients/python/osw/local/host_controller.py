@@ -14,9 +14,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from osw.atomic import write_atomically
+from osw._core.atomic import write_atomically
+from osw._core.home import home_dir
 from osw.errors import PreconditionError, UnavailableError
-from osw.home import home_dir
 from osw.rpc.tokens import stored_token
 from osw.scope import wait_for
 

@@ -8,15 +8,15 @@ from contextlib import asynccontextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from osw.client import Client, Desktop, Lease, connect
-from osw.episode import Episode
+from osw.client.connection import Client, Desktop, Lease, connect
+from osw.client.episode import Episode
 from osw.rpc.channel import DEFAULT_TIMEOUT
 from osw.scope import Scope, current_scope
 from osw.v1.step_pb2 import Observation, ObservationOptions
 from osw.verdict import Verdict
 
 if TYPE_CHECKING:
-    from osw.tasks import Task
+    from osw.tasks.task import Task
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -8,10 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from osw import blobs, operands
-from osw.client import Client, connect
+from osw._core import operands
+from osw.client.connection import Client, connect
 from osw.errors import InvalidArgumentError, UnauthenticatedError, UnavailableError
-from osw.tasks import Task
+from osw.rpc import blobs
+from osw.tasks.task import Task
 from osw.v1.scoring_pb2 import Operand, OperandFile, PreviewRequest, RescoreRequest, ScoreRequest
 from osw.v1.scoring_pb2_grpc import ScoringServiceStub
 from osw.verdict import Verdict

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from osw._core.score_text import score_text
 from osw.agents.builtin import solution_actions
-from osw.client import Client, Lease
+from osw.client.connection import Client, Lease
 from osw.compat.actions import WAIT_SECONDS, translate
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, UnavailableError
-from osw.score_text import score_text
-from osw.tasks import Task, add_unique, load_task
+from osw.tasks.task import Task, add_unique, load_task
 from osw.v1.task_service_pb2 import Finding
 from osw.verdict import Verdict
 

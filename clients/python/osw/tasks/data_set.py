@@ -6,8 +6,8 @@ import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
+from osw._core.operands import inside
 from osw.errors import InvalidArgumentError, NotFoundError
-from osw.operands import inside
 
 NAME = "ubuntu_osworld_file_cache"
 # Any host and owner will do, so that mirrors and forks are recognized too.

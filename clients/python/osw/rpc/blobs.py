@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
-from osw.atomic import atomic_writer
+from osw._core.atomic import atomic_writer
 from osw.errors import LimitError, UnavailableError
 from osw.rpc import CHUNK_BYTES
 from osw.v1.blob_pb2 import FindMissingBlobsRequest, ReadBlobRequest, WriteBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
 
 if TYPE_CHECKING:
-    from osw.client import Client
+    from osw.client.connection import Client
 
 K = TypeVar("K")
 Content = Path | bytes

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
-from osw.client import Client, Lease, connect
+from osw.client.connection import Client, Lease, connect
 from osw.errors import NotFoundError, UnavailableError
 
 

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from osw import local
-from osw.code_digest import SERVICE_PACKAGES, code_digest
+from osw._core.code_digest import SERVICE_PACKAGES, code_digest
+from osw._core.file_lock import holding_file
+from osw._core.home import home_dir
 from osw.errors import PreconditionError, UnavailableError
-from osw.file_lock import holding_file
-from osw.home import home_dir
+from osw.local import host_controller
 from osw.rpc.channel import Channel
 from osw.v1.desktop_pb2 import ListDesktopsRequest, ShutdownRequest
 from osw.v1.desktop_pb2_grpc import DesktopServiceStub
@@ -21,19 +21,19 @@ _PACKAGE = "osw_host"
 _ANSWER_SECONDS = 15.0
 
 
-def usable_host(*, allow_outdated: bool = False) -> local.HostRecord:
+def usable_host(*, allow_outdated: bool = False) -> host_controller.HostRecord:
     """Return the host controller, after starting it, or restarting it if it is outdated and idle.
 
     Raises UnavailableError if it is suspended, and PreconditionError if it is outdated and cannot be
     restarted, unless `allow_outdated`.
     """
-    with holding_file(local.run_dir() / "restart.lock"):
-        if not (record := local.running()):
-            return local.ensure_running()
+    with holding_file(host_controller.run_dir() / "restart.lock"):
+        if not (record := host_controller.running()):
+            return host_controller.ensure_running()
         if not (process := _process_of(record)):
             return record
         require_awake(record)
-        launch = local.launch_of(record)
+        launch = host_controller.launch_of(record)
         if not (difference := _difference(launch)):
             return record
         # A command starts it in the home folder. Whatever else started it, such as systemd, restarts it.
@@ -43,10 +43,10 @@ def usable_host(*, allow_outdated: bool = False) -> local.HostRecord:
             remedy = "a desktop is in use, so save what you need from it, and then run `osw-ctl down`"
         else:
             command = process.cmdline()
-            with Channel(record.address, local.token()) as channel:
+            with Channel(record.address, host_controller.token()) as channel:
                 channel.stub(DesktopServiceStub).Shutdown(ShutdownRequest())
-            local.wait_for_exit()
-            return local.ensure_running(
+            host_controller.wait_for_exit()
+            return host_controller.ensure_running(
                 command[command.index(_PACKAGE) + 1 :], launch.plugins if launch else ""
             )
         if allow_outdated:
@@ -54,7 +54,7 @@ def usable_host(*, allow_outdated: bool = False) -> local.HostRecord:
         raise PreconditionError(f"The services were started with {difference}; {remedy}.")
 
 
-def require_awake(record: local.HostRecord) -> None:
+def require_awake(record: host_controller.HostRecord) -> None:
     """Raise UnavailableError if the host controller is suspended, as by SIGSTOP."""
     if (process := _process_of(record)) and process.status() == "stopped":
         raise UnavailableError(
@@ -63,7 +63,7 @@ def require_awake(record: local.HostRecord) -> None:
         )
 
 
-def end_by_force(record: local.HostRecord) -> None:
+def end_by_force(record: host_controller.HostRecord) -> None:
     """End the host controller and all that it started, even if it is suspended or hangs.
 
     It is asked first, since only it can stop a virtual machine in good order.
@@ -72,20 +72,20 @@ def end_by_force(record: local.HostRecord) -> None:
     if process and process.status() == "stopped":
         process.resume()
     try:
-        with Channel(record.address, local.token()) as channel:
+        with Channel(record.address, host_controller.token()) as channel:
             if process:
                 from osw.rpc.health import is_serving
 
                 if not is_serving(channel, _ANSWER_SECONDS):
                     raise UnavailableError("The host controller does not answer.")
             channel.stub(DesktopServiceStub).Shutdown(ShutdownRequest(force=True))
-        local.wait_for_exit()
+        host_controller.wait_for_exit()
     except UnavailableError:
         if not process:
             raise
         _kill_family(process)
-        local.note_stop()
-        local.wait_for_exit()
+        host_controller.note_stop()
+        host_controller.wait_for_exit()
 
 
 def _kill_family(process: "psutil.Process") -> None:
@@ -97,7 +97,7 @@ def _kill_family(process: "psutil.Process") -> None:
                 member.kill()
 
 
-def _process_of(record: local.HostRecord) -> "psutil.Process | None":
+def _process_of(record: host_controller.HostRecord) -> "psutil.Process | None":
     """Its process, unless that is out of sight or only the client is installed, which cannot restart it."""
     if not find_spec("grpc_health"):
         return None
@@ -109,16 +109,16 @@ def _process_of(record: local.HostRecord) -> "psutil.Process | None":
     return None
 
 
-def _difference(launch: local.Launch | None) -> str:
+def _difference(launch: host_controller.Launch | None) -> str:
     """How the running services differ from those that this process would start, if they do."""
     if launch is None or launch.code != code_digest(*SERVICE_PACKAGES):
         return "another version of osw"
-    if local.plugin_paths() not in ("", launch.plugins):
+    if host_controller.plugin_paths() not in ("", launch.plugins):
         return "another OSW_PLUGINS"
     return ""
 
 
-def _is_idle(record: local.HostRecord) -> bool:
+def _is_idle(record: host_controller.HostRecord) -> bool:
     """A desktop that is running may hold work, whether or not it is leased."""
-    with Channel(record.address, local.token()) as channel:
+    with Channel(record.address, host_controller.token()) as channel:
         return not channel.stub(DesktopServiceStub).ListDesktops(ListDesktopsRequest()).desktops

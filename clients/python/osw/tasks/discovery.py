@@ -12,7 +12,7 @@ from osw.errors import InvalidArgumentError, LimitError, NotFoundError
 
 MAX_TASK_BYTES = 4 * 2**20
 
-EXAMPLES = Path(__file__).parent / "examples"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 StrPath = str | os.PathLike[str]
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, cast
 
-from osw import blobs
-from osw.client import Client
-from osw.tasks import Task
+from osw.client.connection import Client
+from osw.rpc import blobs
+from osw.tasks.task import Task
 from osw.v1 import scoring_pb2
 from osw.v1.scoring_pb2_grpc import ScoringServiceStub
 

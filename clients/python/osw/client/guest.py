@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from osw.atomic import output_writer
+from osw._core.atomic import output_writer
 from osw.errors import LimitError, OswError, UnavailableError
 from osw.folders.packing import Entry, pack, walk
 from osw.folders.unpacking import Copied, Progress, Unpacker

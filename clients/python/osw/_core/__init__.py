@@ -1,0 +1,1 @@
+"""Plumbing that the client and the services share."""
