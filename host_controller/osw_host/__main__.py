@@ -20,15 +20,15 @@ from osw.rpc.tokens import stored_token
 from osw.v1.desktop_pb2_grpc import add_DesktopServiceServicer_to_server
 from osw.v1.episode_pb2_grpc import add_EpisodeServiceServicer_to_server
 from osw.v1.snapshot_pb2_grpc import add_SnapshotServiceServicer_to_server
-from osw_host import routes
-from osw_host.access import Access
-from osw_host.episodes import Episodes
-from osw_host.evaluator import ChildEvaluator, Evaluator, RemoteEvaluator, answers
-from osw_host.fleet import Fleet
-from osw_host.forwarding import Forwarder
-from osw_host.services.desktops import DesktopService
-from osw_host.services.episodes import EpisodeService
-from osw_host.services.snapshots import SnapshotService
+from osw_host.api.desktops import DesktopService
+from osw_host.api.episodes import EpisodeService
+from osw_host.api.forwarding import Forwarder
+from osw_host.api.snapshots import SnapshotService
+from osw_host.desktops import routes
+from osw_host.desktops.access import Access
+from osw_host.desktops.fleet import Fleet
+from osw_host.episodes.course import Episodes
+from osw_host.episodes.evaluator_link import ChildEvaluator, Evaluator, RemoteEvaluator, answers
 
 MAX_CALLS = 2048
 log = structlog.get_logger()

@@ -8,7 +8,7 @@ import pytest
 
 from osw import PoolConfig
 from osw.errors import LimitError
-from osw_host.providers.capacity import host_memory_mb
+from osw_host.providers.shared.capacity import host_memory_mb
 from tests.support.fake_host import fake_host
 from tests.support.fake_provider import DESKTOP_MB
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from osw.errors import UnavailableError
-from osw_host.evaluator import ChildEvaluator
+from osw_host.episodes.evaluator_link import ChildEvaluator
 from tests.support.processes import descendants, family, host_process, living
 from tests.support.waiting import eventually
 
@@ -89,7 +89,7 @@ def stalling_evaluator(tmp_path, monkeypatch):
 
 
 def test_an_evaluator_that_stalls_at_its_start_is_given_up(stalling_evaluator, tmp_path, monkeypatch):
-    monkeypatch.setattr("osw_host.evaluator.START_SECONDS", 0.2)
+    monkeypatch.setattr("osw_host.episodes.evaluator_link.START_SECONDS", 0.2)
     with pytest.raises(UnavailableError, match="did not start"):
         ChildEvaluator(tmp_path).channel()
 

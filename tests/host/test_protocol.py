@@ -13,7 +13,7 @@ from osw.errors import (
 from osw.rpc import MAX_MESSAGE_BYTES
 from osw.rpc.health import is_serving
 from osw.rpc.server import Server
-from osw_host.routes import FORWARDED, HOST_SERVICES, all_methods
+from osw_host.desktops.routes import FORWARDED, HOST_SERVICES, all_methods
 
 PUBLIC = [method for method in all_methods() if method.path in FORWARDED or method.service in HOST_SERVICES]
 

@@ -15,8 +15,8 @@ from osw import actions
 from osw.local.pools import PoolConfig
 from osw.scope import wait_for
 from osw_deploy import bootstrap, definition
-from osw_host.providers.building import host_certificates
 from osw_host.providers.qemu import disks
+from osw_host.providers.shared.building import host_certificates
 from tests.providers.rig import Rig
 
 PACKAGES = """

@@ -14,7 +14,7 @@ from osw.frames import watch_frames
 from osw.local import pools
 from osw.scope import time_limit, wait_for
 from osw.tasks.discovery import EXAMPLES
-from osw_host.providers.daemon_code import DAEMON_PORT, code_digest
+from osw_host.providers.shared.daemon_code import DAEMON_PORT, code_digest
 from tests.support import tasks
 from tests.support.ctl import OSW_CTL
 from tests.support.network import PUBLIC, Lab, require_lab

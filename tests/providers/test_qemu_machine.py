@@ -10,7 +10,7 @@ from osw.local.pools import PoolConfig
 from osw_host.providers.qemu.hardware import Hardware
 from osw_host.providers.qemu.machine import QemuMachine, Site
 from osw_host.providers.qemu.store import DISK, MEMORY, open_store
-from osw_host.providers.tools import run_tool
+from osw_host.providers.shared.tools import run_tool
 
 pytestmark = pytest.mark.vm
 

@@ -13,7 +13,7 @@ from osw_host.providers import make_provider
 from osw_host.providers.base import Provider
 from osw_host.providers.qemu.store import open_store
 from osw_host.providers.sandbox.snapshots import SandboxStore
-from osw_host.providers.store import SnapshotStore
+from osw_host.providers.shared.store import SnapshotStore
 
 COMMON = {"format": 1, "parent": INIT_STATE, "create_time": 1700000000.5, "launch": ["google-chrome"]}
 HARDWARE = {

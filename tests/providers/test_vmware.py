@@ -13,7 +13,7 @@ import pytest
 from osw import errors
 from osw.local.pools import PoolConfig
 from osw.scope import time_limit, wait_for
-from osw_host.providers.daemon_code import DAEMON_PORT
+from osw_host.providers.shared.daemon_code import DAEMON_PORT
 from osw_host.providers.vmware.vm import VirtualMachine
 from tests.providers.rig import Rig
 from tests.providers.stand_in.machine import Machine

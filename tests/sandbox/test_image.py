@@ -9,8 +9,8 @@ import pytest
 from osw import PoolConfig, errors
 from osw_deploy import definition
 from osw_host.providers import sandbox
-from osw_host.providers.building import make_once, run_step
 from osw_host.providers.sandbox.image import Image
+from osw_host.providers.shared.building import make_once, run_step
 from tests.support.processes import family, living
 from tests.support.waiting import eventually
 

@@ -5,7 +5,7 @@ import ipaddress
 import pytest
 
 from osw import errors
-from osw_host.providers import outbound
+from osw_host.providers.shared import outbound
 from tests.support.network import HOST, PRIVATE, PUBLIC, Lab, require_lab
 
 

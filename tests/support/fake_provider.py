@@ -15,8 +15,8 @@ from osw.v1 import daemon_pb2, daemon_pb2_grpc, file_pb2, file_pb2_grpc
 from osw.v1.snapshot_pb2 import Snapshot
 from osw.version import GUEST_PROTOCOL, __version__
 from osw_host.providers.base import Machine, Provider
-from osw_host.providers.capacity import Footprint
-from osw_host.providers.lineage import as_tree
+from osw_host.providers.shared.capacity import Footprint
+from osw_host.providers.shared.lineage import as_tree
 from tests.support.waiting import PATIENCE
 
 DESKTOP_MB = 600

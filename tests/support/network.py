@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from osw_host.providers import outbound
+from osw_host.providers.shared import outbound
 from tests.support.ctl import OSW_CTL, Ctl
 
 HOST, PUBLIC, PRIVATE = "203.0.113.1", "203.0.113.2", "10.77.0.2"

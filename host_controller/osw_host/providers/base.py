@@ -12,7 +12,7 @@ from pathlib import Path
 
 from osw.client.guest import Guest
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers.capacity import Footprint
+from osw_host.providers.shared.capacity import Footprint
 
 Progress = Callable[[str], None]
 

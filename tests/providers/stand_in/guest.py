@@ -12,7 +12,7 @@ import osw
 from osw.errors import OswError
 from osw.scope import wait_for
 from osw.tunnel import forward_port
-from osw_host.providers.daemon_code import DAEMON_PORT
+from osw_host.providers.shared.daemon_code import DAEMON_PORT
 
 # A sandbox has neither sudo nor systemd. This one checks the password and plays the installer's part.
 SUDO = """#!/bin/bash

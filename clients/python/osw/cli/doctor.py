@@ -32,7 +32,7 @@ _GUEST_PROBES = (
 
 def _host_checks(pool: str) -> list[Check]:
     """In a process of their own, since the client imports no service."""
-    command = [sys.executable, "-P", "-m", "osw_host.doctor", pool]
+    command = [sys.executable, "-P", "-m", "osw_host.admin.doctor", pool]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]

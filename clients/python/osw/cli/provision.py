@@ -23,7 +23,7 @@ def run_job(job: str, **arguments: Any) -> dict[str, str]:
     """Have `osw_host` do a job, in a process of its own. The arguments stay off its command line."""
     if not find_spec("psutil"):
         raise errors.PreconditionError("This command needs the host's packages; install osw with [host].")
-    command = [sys.executable, "-P", "-m", "osw_host.provision", job]
+    command = [sys.executable, "-P", "-m", "osw_host.admin.provision", job]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             output = process.communicate(json.dumps(arguments).encode())[0]

@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 from osw.errors import InvalidArgumentError
-from osw_host.providers.tools import run_tool
+from osw_host.providers.shared.tools import run_tool
 
 _SECTOR = 512
 _EFI_SYSTEM_PARTITION = uuid.UUID("c12a7328-f81f-11d2-ba4b-00a0c93ec93b").bytes_le

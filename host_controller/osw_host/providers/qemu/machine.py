@@ -12,12 +12,12 @@ from osw.client.guest import Guest
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw_host.providers.base import Cause, Incident, Machine
-from osw_host.providers.daemon_code import code_digest, update_daemon
-from osw_host.providers.launching import launch_and_settle
 from osw_host.providers.qemu import disks, process, store
 from osw_host.providers.qemu.hardware import Hardware
 from osw_host.providers.qemu.process import Qemu
-from osw_host.providers.store import SnapshotStore
+from osw_host.providers.shared.daemon_code import code_digest, update_daemon
+from osw_host.providers.shared.launching import launch_and_settle
+from osw_host.providers.shared.store import SnapshotStore
 
 _PARENT_DISK = Path("parent.qcow2")
 

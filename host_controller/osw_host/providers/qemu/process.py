@@ -21,12 +21,12 @@ import psutil
 from osw.errors import OswError, PreconditionError, UnavailableError
 from osw.local.pools import PoolConfig
 from osw.scope import Scope, current_scope, wait_for
-from osw_host.providers import outbound
-from osw_host.providers.daemon_code import DAEMON_PORT
 from osw_host.providers.qemu.hardware import QEMU, Hardware
 from osw_host.providers.qemu.qmp import Qmp, connect, receive
-from osw_host.providers.spawning import spawn
-from osw_host.providers.tools import find_tool
+from osw_host.providers.shared import outbound
+from osw_host.providers.shared.daemon_code import DAEMON_PORT
+from osw_host.providers.shared.spawning import spawn
+from osw_host.providers.shared.tools import find_tool
 
 T = TypeVar("T")
 

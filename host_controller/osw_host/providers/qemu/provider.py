@@ -10,13 +10,8 @@ from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.link import GuestLink
-from osw_host.providers import outbound
+from osw_host.desktops.link import GuestLink
 from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.capacity import Footprint, require_room_for_virtual_machine
-from osw_host.providers.daemon_code import code_digest
-from osw_host.providers.lineage import require_deletable
-from osw_host.providers.locks import exclusively
 from osw_host.providers.qemu import disks
 from osw_host.providers.qemu.hardware import QEMU, Hardware
 from osw_host.providers.qemu.image import BuiltImage
@@ -24,7 +19,12 @@ from osw_host.providers.qemu.machine import QemuMachine, Site
 from osw_host.providers.qemu.process import remove_folder
 from osw_host.providers.qemu.seed import write_seed
 from osw_host.providers.qemu.store import open_store
-from osw_host.providers.tools import find_tool
+from osw_host.providers.shared import outbound
+from osw_host.providers.shared.capacity import Footprint, require_room_for_virtual_machine
+from osw_host.providers.shared.daemon_code import code_digest
+from osw_host.providers.shared.lineage import require_deletable
+from osw_host.providers.shared.locks import exclusively
+from osw_host.providers.shared.tools import find_tool
 
 PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
 log = structlog.get_logger()

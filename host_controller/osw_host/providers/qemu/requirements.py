@@ -7,12 +7,12 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.checks import Check
 from osw.local.pools import PoolConfig
-from osw_host.providers.capacity import require_room_for_virtual_machine
-from osw_host.providers.checking import attempt
 from osw_host.providers.qemu.hardware import Hardware, kvm_works
 from osw_host.providers.qemu.image import BuiltImage
 from osw_host.providers.qemu.provider import PROGRAMS
-from osw_host.providers.tools import find_tool, run_tool
+from osw_host.providers.shared.capacity import require_room_for_virtual_machine
+from osw_host.providers.shared.checking import attempt
+from osw_host.providers.shared.tools import find_tool, run_tool
 
 
 def checks(config: PoolConfig) -> Iterator[Check]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from osw._core.atomic import atomic_writer
 from osw.rpc.tokens import digest
-from osw_host.providers.daemon_code import archive, code_archive
+from osw_host.providers.shared.daemon_code import archive, code_archive
 
 # A snapshot's guest remembers the size of its disks, so this one's never changes.
 _SEED_BYTES = 64 * 2**20

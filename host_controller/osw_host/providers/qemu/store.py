@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from osw_host.providers.qemu.hardware import Hardware
-from osw_host.providers.store import Record, SnapshotStore
+from osw_host.providers.shared.store import Record, SnapshotStore
 
 DISK, MEMORY = "disk.qcow2", "memory"
 

@@ -19,14 +19,14 @@ from osw._core.home import cache_dir
 from osw.errors import LimitError
 from osw_deploy import bootstrap, definition
 from osw_host.providers.base import Progress
-from osw_host.providers.building import (
+from osw_host.providers.shared.building import (
     CERTIFICATES,
     NETWORK_VARIABLES,
     host_certificates,
     make_once,
     run_step,
 )
-from osw_host.providers.outbound import NAME_SERVER
+from osw_host.providers.shared.outbound import NAME_SERVER
 
 _NEEDED_BYTES = 6 * 2**30
 _KEPT_SECONDS = 30 * 86400

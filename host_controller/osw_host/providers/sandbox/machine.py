@@ -18,10 +18,10 @@ from osw.scope import Scope, current_scope, time_limit, wait_for
 from osw.v1.daemon_pb2 import InitializeRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw_host.providers.base import Incident, Machine
-from osw_host.providers.launching import launch_all
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
 from osw_host.providers.sandbox.snapshots import FILES, SandboxStore, Saved
+from osw_host.providers.shared.launching import launch_all
 
 _BOOT_SECONDS = 60
 _WINDOW_SECONDS = 30

@@ -5,14 +5,14 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers import outbound
 from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.capacity import Footprint
-from osw_host.providers.lineage import require_deletable
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.machine import SandboxMachine
 from osw_host.providers.sandbox.snapshots import SandboxStore
+from osw_host.providers.shared import outbound
+from osw_host.providers.shared.capacity import Footprint
+from osw_host.providers.shared.lineage import require_deletable
 
 # A desktop with an application open, and its spare. The cap is what one may take, not what all do take.
 _WORKING_MB = 600

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from osw.local.checks import Check
 from osw.local.pools import PoolConfig
-from osw_host.providers import outbound
 from osw_host.providers.sandbox import memory
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import namespaces
+from osw_host.providers.shared import outbound
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 

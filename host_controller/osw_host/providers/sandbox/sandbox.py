@@ -19,12 +19,12 @@ from osw.errors import UnavailableError
 from osw.local.pools import PoolConfig
 from osw.scope import current_scope
 from osw_host.providers.base import Cause, Incident
-from osw_host.providers.outbound import Outbound
 from osw_host.providers.sandbox import memory
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.monitor import Monitor
 from osw_host.providers.sandbox.process_table import ProcessTable
-from osw_host.providers.spawning import spawn
+from osw_host.providers.shared.outbound import Outbound
+from osw_host.providers.shared.spawning import spawn
 
 GUEST_UID = 65432
 """Who the guest is on the host when root starts it: a number that Debian reserves and gives to nobody."""

@@ -10,7 +10,7 @@ from typing import Any
 from osw.client.guest import Guest
 from osw.errors import LimitError, NotFoundError, PreconditionError
 from osw.local.pools import INIT_STATE
-from osw_host.providers.store import Record, SnapshotStore
+from osw_host.providers.shared.store import Record, SnapshotStore
 
 FILES = "files.tar"
 

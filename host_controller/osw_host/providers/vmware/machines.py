@@ -11,8 +11,8 @@ from osw.client.guest import Guest
 from osw.errors import OswError, PreconditionError
 from osw.rpc.tokens import digest, new_token
 from osw_host.providers.base import Machine
-from osw_host.providers.daemon_code import DAEMON_PORT, update_daemon
-from osw_host.providers.launching import launch_and_settle
+from osw_host.providers.shared.daemon_code import DAEMON_PORT, update_daemon
+from osw_host.providers.shared.launching import launch_and_settle
 from osw_host.providers.vmware.access import require_access
 from osw_host.providers.vmware.bases import clone_source
 from osw_host.providers.vmware.files import SavedState, change_settings

@@ -6,7 +6,7 @@ from osw.errors import InvalidArgumentError, PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.capacity import Footprint
+from osw_host.providers.shared.capacity import Footprint
 from osw_host.providers.vmware.access import Access, load_access
 from osw_host.providers.vmware.bases import base_name
 from osw_host.providers.vmware.files import read_settings

@@ -6,8 +6,8 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.checks import Check
 from osw.local.pools import PoolConfig
-from osw_host.providers.capacity import require_room_for_virtual_machine
-from osw_host.providers.checking import attempt
+from osw_host.providers.shared.capacity import require_room_for_virtual_machine
+from osw_host.providers.shared.checking import attempt
 from osw_host.providers.vmware.access import require_access
 from osw_host.providers.vmware.bases import base_name, clone_source
 from osw_host.providers.vmware.files import read_settings

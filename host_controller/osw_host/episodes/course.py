@@ -12,11 +12,11 @@ from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1 import episode_pb2, step_pb2, task_pb2, task_runner_pb2
 from osw.v1.input_pb2 import ActResponse
 from osw.v1.task_runner_pb2_grpc import TaskRunnerServiceStub
-from osw_host.access import Access
-from osw_host.blame import Blame, Failure, infra_error
-from osw_host.evaluator import Evaluator
-from osw_host.lease import Episode, Lease
-from osw_host.stepping import await_daemon, perform_step
+from osw_host.desktops.access import Access
+from osw_host.desktops.blame import Blame, Failure, infra_error
+from osw_host.desktops.lease import Episode, Lease
+from osw_host.episodes.evaluator_link import Evaluator
+from osw_host.episodes.stepping import await_daemon, perform_step
 
 PHASE_SECONDS = 1800.0
 # Faults of a desktop or a service, as opposed to a wrong request.

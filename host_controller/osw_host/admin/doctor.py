@@ -1,4 +1,4 @@
-"""The host's part of `osw-ctl doctor`, as JSON: `python -m osw_host.doctor POOL`."""
+"""The host's part of `osw-ctl doctor`, as JSON: `python -m osw_host.admin.doctor POOL`."""
 
 import json
 import shutil

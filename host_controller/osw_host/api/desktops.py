@@ -15,10 +15,10 @@ from osw.scope import current_scope, wait_for
 from osw.v1 import desktop_pb2 as pb
 from osw.v1.desktop_pb2_grpc import DesktopServiceServicer
 from osw.version import __version__
-from osw_host.access import Target
-from osw_host.evaluator import Evaluator, answers
-from osw_host.fleet import Fleet
-from osw_host.lease import ORPHAN_SECONDS
+from osw_host.desktops.access import Target
+from osw_host.desktops.fleet import Fleet
+from osw_host.desktops.lease import ORPHAN_SECONDS
+from osw_host.episodes.evaluator_link import Evaluator, answers
 from osw_host.providers.base import Progress
 
 _LOCAL_PEERS = ("unix:", "ipv4:127.", "ipv6:%5B::1%5D")

@@ -9,8 +9,8 @@ import time
 from dataclasses import dataclass
 
 from osw.v1.task_pb2 import OUTCOME_INFRA_ERROR, OUTCOME_SCORED, Verdict
-from osw_host.desktop import Desktop
-from osw_host.link import GRACE_SECONDS
+from osw_host.desktops.desktop import Desktop
+from osw_host.desktops.link import GRACE_SECONDS
 from osw_host.providers.base import Cause
 
 

@@ -8,11 +8,11 @@ from osw.errors import PermissionDeniedError, UnauthenticatedError
 from osw.rpc import DESKTOP_KEY, LEASE_KEY, tokens
 from osw.rpc.server import bearer_token
 from osw.scope import Scope, current_scope
-from osw_host.desktop import Desktop
-from osw_host.fleet import Fleet
-from osw_host.lease import Lease
-from osw_host.link import GuestLink
-from osw_host.routes import GUEST_METHODS, Effect
+from osw_host.desktops.desktop import Desktop
+from osw_host.desktops.fleet import Fleet
+from osw_host.desktops.lease import Lease
+from osw_host.desktops.link import GuestLink
+from osw_host.desktops.routes import GUEST_METHODS, Effect
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from osw_host.providers import make_provider
 def _vmx(
     vmx: str, user: str, password: str, apps: list[str], start: str | None, installer: str
 ) -> dict[str, str]:
+    from osw_host.providers.vmware.provision import provision_vmx, write_installer
     from osw_host.providers.vmware.vmrun import Login
-    from osw_host.provision.vmware import provision_vmx, write_installer
 
     if installer:
         write_installer(Path(vmx), Login(user, password), apps, Path(installer))
@@ -27,7 +27,7 @@ def _vmx(
 
 def _image(image: str, output: str, user: str, apps: list[str]) -> dict[str, str]:
     _require_linux()
-    from osw_host.provision.qemu import provision_image
+    from osw_host.providers.qemu.provision import provision_image
 
     provision_image(Path(image), Path(output), user, apps, progress)
     return {"image": output}

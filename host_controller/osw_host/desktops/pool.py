@@ -11,7 +11,7 @@ from osw import errors
 from osw.local.pools import PoolConfig
 from osw.scope import holding
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.names import check_name
+from osw_host.desktops.names import check_name
 from osw_host.providers.base import Progress, Provider
 
 MAX_LAUNCHES = 32

@@ -12,15 +12,15 @@ from pathlib import Path
 from osw._core.atomic import write_atomically
 from osw.errors import PreconditionError
 from osw.scope import current_scope
-from osw_host.link import GuestLink
+from osw_host.desktops.link import GuestLink
 from osw_host.providers.base import Progress
+from osw_host.providers.shared.installer import follow_installer, installer_archive, new_log
 from osw_host.providers.vmware.access import Access, load_access, save_access
 from osw_host.providers.vmware.bases import base_name, next_base_name, powered_off_twin
 from osw_host.providers.vmware.machines import OwnMachine
 from osw_host.providers.vmware.provider import memory_mb
 from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import Login
-from osw_host.provision.installer import follow_installer, installer_archive, new_log
 
 TOOLS_SECONDS = 300
 # The installer runs as a unit of its own, because it may restart the VMware Tools that start it.

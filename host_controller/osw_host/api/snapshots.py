@@ -7,8 +7,8 @@ import grpc
 from osw.rpc.server import metadata_of
 from osw.v1 import snapshot_pb2 as pb
 from osw.v1.snapshot_pb2_grpc import SnapshotServiceServicer
-from osw_host.access import Access
-from osw_host.routes import Effect
+from osw_host.desktops.access import Access
+from osw_host.desktops.routes import Effect
 
 
 class SnapshotService(SnapshotServiceServicer):

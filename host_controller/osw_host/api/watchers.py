@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 from osw.errors import LimitError
 from osw.rpc import WATCHER_KEY
 from osw.scope import holding
-from osw_host.desktop import Desktop
-from osw_host.routes import Effect, Method
+from osw_host.desktops.desktop import Desktop
+from osw_host.desktops.routes import Effect, Method
 
 # Half of the calls that a daemon, and the host controller, serve at a time.
 MAX_CALLS_A_DESKTOP = 128

@@ -4,8 +4,8 @@ import grpc
 
 from osw.v1 import episode_pb2 as pb
 from osw.v1.episode_pb2_grpc import EpisodeServiceServicer
-from osw_host.episodes import Episodes
-from osw_host.fleet import Fleet
+from osw_host.desktops.fleet import Fleet
+from osw_host.episodes.course import Episodes
 
 
 class EpisodeService(EpisodeServiceServicer):

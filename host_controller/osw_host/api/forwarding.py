@@ -9,10 +9,10 @@ import grpc
 from osw.errors import UnavailableError
 from osw.rpc.server import metadata_of
 from osw.scope import current_scope
-from osw_host.access import Access, Target
-from osw_host.evaluator import Evaluator
-from osw_host.routes import FORWARDED, GUEST_METHODS, Method
-from osw_host.watchers import Watchers
+from osw_host.api.watchers import Watchers
+from osw_host.desktops.access import Access, Target
+from osw_host.desktops.routes import FORWARDED, GUEST_METHODS, Method
+from osw_host.episodes.evaluator_link import Evaluator
 
 
 class Forwarder(grpc.GenericRpcHandler):

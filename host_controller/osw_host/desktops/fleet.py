@@ -14,13 +14,13 @@ from osw import errors
 from osw.local import pools
 from osw.scope import Scope, current_scope
 from osw.v1 import desktop_pb2
-from osw_host.desktop import Desktop, State
-from osw_host.lease import Lease
-from osw_host.names import check_name
-from osw_host.pool import Pool
+from osw_host.desktops.desktop import Desktop, State
+from osw_host.desktops.lease import Lease
+from osw_host.desktops.names import check_name
+from osw_host.desktops.pool import Pool
 from osw_host.providers import make_provider
 from osw_host.providers.base import Provider
-from osw_host.providers.capacity import Footprint, host_memory_mb, require_room
+from osw_host.providers.shared.capacity import Footprint, host_memory_mb, require_room
 
 DEFAULT_TTL = 300.0
 MAX_TTL = 86_400.0

@@ -13,7 +13,7 @@ from osw.rpc.tokens import digest
 from osw.scope import current_scope
 from osw_deploy import definition
 from osw_host.providers.base import Progress
-from osw_host.providers.daemon_code import archive, code_archive
+from osw_host.providers.shared.daemon_code import archive, code_archive
 
 APPS = (*definition.DEFAULT_APPS, *definition.OPTIONAL_APPS, "chrome", "conda", "docker", "vscode")
 MAX_LOG_BYTES = 16 * 2**20

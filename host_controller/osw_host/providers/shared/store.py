@@ -20,7 +20,7 @@ from osw._core.stored import read_stored
 from osw.errors import AlreadyExistsError, LimitError, NotFoundError, PreconditionError
 from osw.local.pools import INIT_STATE
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers.lineage import as_tree
+from osw_host.providers.shared.lineage import as_tree
 
 FORMAT = 1
 

@@ -9,9 +9,9 @@ from osw.v1.input_pb2 import ActResponse
 from osw.v1.step_pb2 import SettleOptions, StepRequest, StepResponse
 from osw.v1.step_pb2_grpc import StepServiceStub
 from osw.v1.task_pb2 import Verdict
-from osw_host.blame import Blame, Failure
-from osw_host.desktop import Desktop
-from osw_host.lease import Lease
+from osw_host.desktops.blame import Blame, Failure
+from osw_host.desktops.desktop import Desktop
+from osw_host.desktops.lease import Lease
 
 # What the desktop can do to a step. The other errors refuse a wrong request before it has acted.
 _FAILURES = (errors.UnavailableError, errors.DeadlineError, errors.InternalError, errors.PreconditionError)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from osw.errors import NotFoundError, PreconditionError
 from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1.task_pb2 import TaskBundle, Verdict
-from osw_host.blame import Blame
-from osw_host.desktop import Desktop
+from osw_host.desktops.blame import Blame
+from osw_host.desktops.desktop import Desktop
 
 # How long the lease of a local client outlives the call that held it.
 ORPHAN_SECONDS = 2.0

@@ -11,8 +11,8 @@ from osw.rpc.channel import Channel
 from osw.scope import current_scope, holding
 from osw.v1 import desktop_pb2
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.link import GuestLink
-from osw_host.pool import Pool
+from osw_host.desktops.link import GuestLink
+from osw_host.desktops.pool import Pool
 from osw_host.providers.base import Incident
 
 State = desktop_pb2.Desktop.State

@@ -1,0 +1,1 @@
+"""Checking a host, and preparing images and virtual machines."""

@@ -1,0 +1,1 @@
+"""Desktops, the pools that they belong to, and who may use which."""

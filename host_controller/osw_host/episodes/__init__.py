@@ -1,0 +1,1 @@
+"""Episodes: the setup, the agent's steps and the verdict."""

@@ -1,1 +1,0 @@
-"""The host controller's own gRPC services."""
