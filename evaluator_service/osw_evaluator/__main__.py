@@ -18,9 +18,9 @@ from osw.rpc import tokens
 from osw.rpc.server import Server
 from osw.rpc.transport import is_private
 from osw.v1.scorer_pb2_grpc import add_ScorerServiceServicer_to_server
-from osw_evaluator import scorer
-from osw_evaluator.evaluator import Evaluator
-from osw_evaluator.servicers import SERVICES, add_services
+from osw_evaluator.episode.evaluator import Evaluator
+from osw_evaluator.service import scorer
+from osw_evaluator.service.servicers import SERVICES, add_services
 
 
 def serve(

@@ -7,7 +7,7 @@ from osw.errors import InvalidArgumentError, NotFoundError
 from osw.rpc import blobs
 from osw.v1.blob_pb2 import WriteBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
-from osw_evaluator.blob_store import TASK_SECONDS, BlobStore
+from osw_evaluator.storage.blob_store import TASK_SECONDS, BlobStore
 
 
 def test_a_blob_comes_back_as_it_went(client, tmp_path):

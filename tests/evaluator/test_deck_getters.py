@@ -15,7 +15,7 @@ from osw_evaluator.context import Context
 from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.getters.decks import audio_in_slide, background_image_in_slide
 from osw_evaluator.judgement import MissingError
-from osw_evaluator.workers import Workers
+from osw_evaluator.judging.worker_pool import Workers
 from tests.support.office.family import picture
 from tests.support.office.parts import saved
 from tests.support.office.resave import resave

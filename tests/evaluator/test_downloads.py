@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from osw_evaluator.downloads import Downloads, direct_url
 from osw_evaluator.judgement import TaskError
+from osw_evaluator.storage.downloads import Downloads, direct_url
 from tests.support.tasks import make_task, save, step
 from tests.support.web import reply, web_server
 

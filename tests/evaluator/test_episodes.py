@@ -10,8 +10,8 @@ import pytest
 
 import osw
 from osw import actions
-from osw_evaluator.evaluator import Bundle, Evaluator
-from osw_evaluator.workers import Workers
+from osw_evaluator.episode.evaluator import Bundle, Evaluator
+from osw_evaluator.judging.worker_pool import Workers
 from tests.support.evaluator import CASES
 from tests.support.office.parts import saved
 from tests.support.tasks import make_task, output_of, rule, save, shell, step

@@ -9,9 +9,9 @@ import pytest
 
 from osw import actions
 from osw.errors import UnavailableError
-from osw_evaluator.browser import browser_of
+from osw_evaluator.desktop.browser import browser_of
 from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.scoring import judge
+from osw_evaluator.judging.metric_call import judge
 from tests.support.live import SITE, live_on
 from tests.support.office.parts import saved
 from tests.support.waiting import PATIENCE

@@ -2,7 +2,7 @@
 
 import osw
 from osw import actions
-from osw_evaluator.browser import browser_of
+from osw_evaluator.desktop.browser import browser_of
 from tests.support.live import SITE, live_on
 from tests.support.tasks import make_task, rule, step
 

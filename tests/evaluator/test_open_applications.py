@@ -6,8 +6,8 @@ import secrets
 import pytest
 
 import osw
-from osw_evaluator.open_applications import close_before_setup
-from osw_evaluator.plan import read_plan
+from osw_evaluator.episode.open_applications import close_before_setup
+from osw_evaluator.task.plan import read_plan
 from tests.support.live import live_on
 from tests.support.sandbox import titles
 from tests.support.tasks import make_task, rule, shell, step

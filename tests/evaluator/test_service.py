@@ -20,8 +20,8 @@ from osw.rpc.channel import Channel
 from osw.scope import Scope, wait_for
 from osw.v1.blob_pb2 import ReadBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
-from osw_evaluator.scoring import Operand
-from osw_evaluator.workers import Workers
+from osw_evaluator.judging.metric_call import Operand
+from osw_evaluator.judging.worker_pool import Workers
 from tests.support.evaluator import evaluator_command, own_evaluator
 from tests.support.tasks import make_task, save, step
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from osw_evaluator.needs import NETWORK
-from osw_evaluator.plan import read_plan
-from osw_evaluator.requirements import needs_of
+from osw_evaluator.task.plan import read_plan
+from osw_evaluator.task.requirements import needs_of
 from tests.support import ROOT
 from tests.support.tasks import make_task, output_of, rule, save, shell, step
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import docx
 import pytest
 
-from osw_evaluator.evaluator import runs_in_desktop
+from osw_evaluator.episode.evaluator import runs_in_desktop
 from osw_evaluator.judgement import TaskError
+from osw_evaluator.judging.metric_call import judge
 from osw_evaluator.registry import load_builtins, metric
-from osw_evaluator.scoring import judge
 from tests.support.evaluator import CASES, load_case
 
 load_builtins()

@@ -3,7 +3,7 @@
 import pytest
 
 from osw.verdict import Verdict
-from osw_evaluator.verdicts import combine
+from osw_evaluator.episode.verdicts import combine
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ import pytest
 import osw
 from osw import actions
 from osw.errors import UnavailableError
-from osw_evaluator import running
-from osw_evaluator.evaluator import Bundle, Evaluator
+from osw_evaluator.desktop import running
+from osw_evaluator.episode.evaluator import Bundle, Evaluator
 from tests.support import tasks
 from tests.support.mishaps import MISHAPS, SAVE, TYPE_DONE, TYPE_WRONG, editor_task, script_task, sh
 from tests.support.processes import host_process

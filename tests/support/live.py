@@ -9,9 +9,9 @@ from osw import actions
 from osw.scope import wait_for
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError
+from osw_evaluator.judging.metric_call import Operand, apply_metric
 from osw_evaluator.registry import getter, step
-from osw_evaluator.scoring import Operand, apply_metric
-from osw_evaluator.signatures import signature_of
+from osw_evaluator.vocabulary.signatures import signature_of
 from tests.support.trees import centre
 from tests.support.waiting import PATIENCE
 

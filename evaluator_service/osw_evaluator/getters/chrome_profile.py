@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from osw.errors import NotFoundError
 from osw.scope import wait_for
-from osw_evaluator.browser import CHROME, Browser, browser_of
 from osw_evaluator.context import Context
+from osw_evaluator.desktop.browser import CHROME, Browser, browser_of
 from osw_evaluator.formats.database import query
 from osw_evaluator.formats.structured import dig, read_json
 from osw_evaluator.formats.text import read_text

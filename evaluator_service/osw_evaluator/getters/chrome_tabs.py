@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import Any, Literal
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from osw_evaluator.browser import CHROME, browser_of
 from osw_evaluator.context import Context
+from osw_evaluator.desktop.browser import CHROME, browser_of
 from osw_evaluator.judgement import MissingError
 from osw_evaluator.needs import needs
 from osw_evaluator.registry import getter

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from osw_evaluator.context import Context
 from osw_evaluator.registry import getter, task_owned
-from osw_evaluator.rules import Rule
+from osw_evaluator.vocabulary.rules import Rule
 
 # Written out, since those of `calendar` follow the evaluator's locale.
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from osw.errors import UnavailableError
-from osw_evaluator.browser import (
+from osw_evaluator.context import Context
+from osw_evaluator.desktop.browser import (
     CHROME,
     QUIET_SECONDS,
     browser_of,
@@ -16,11 +17,10 @@ from osw_evaluator.browser import (
     network_for,
     wait_until_quiet,
 )
-from osw_evaluator.context import Context
 from osw_evaluator.needs import needs
 from osw_evaluator.parameters import FileName
 from osw_evaluator.registry import getter, task_owned
-from osw_evaluator.rules import Rule
+from osw_evaluator.vocabulary.rules import Rule
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page

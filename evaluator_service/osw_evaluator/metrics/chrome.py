@@ -7,8 +7,8 @@ from pydantic import Field
 
 from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Expected, Regex, Rule, brief, equal, first_problem, same_names
-from osw_evaluator.urls import same_site, same_url
+from osw_evaluator.vocabulary.rules import Expected, Regex, Rule, brief, equal, first_problem, same_names
+from osw_evaluator.vocabulary.urls import same_site, same_url
 
 # Extensions that the store has renamed.
 _CURRENT_NAMES = {"Zoom for Google Chrome": "Zoom Chrome Extension"}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from osw_evaluator.judgement import Score
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Rule, brief
+from osw_evaluator.vocabulary.rules import Rule, brief
 
 
 class QueryRule(Rule):

@@ -9,7 +9,15 @@ from osw_evaluator.formats.structured import dig, parse_commented_json, read_jso
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Comparison, Expectations, Expected, Rule, brief, equal, first_problem
+from osw_evaluator.vocabulary.rules import (
+    Comparison,
+    Expectations,
+    Expected,
+    Rule,
+    brief,
+    equal,
+    first_problem,
+)
 
 _ABSENT: Any = object()
 

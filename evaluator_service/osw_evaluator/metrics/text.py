@@ -11,7 +11,15 @@ from typing import Any
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Expectations, Expected, Regex, brief, check_records, equal, first_problem
+from osw_evaluator.vocabulary.rules import (
+    Expectations,
+    Expected,
+    Regex,
+    brief,
+    check_records,
+    equal,
+    first_problem,
+)
 
 _LINE_WITH_TIME = re.compile(r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60).*")
 _NUMBER = re.compile(r"(?<![\d.])(?<!\d,)-?\d++(?:\.\d++)?+(?!,\d{3})")

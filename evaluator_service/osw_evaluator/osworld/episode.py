@@ -7,13 +7,13 @@ from pathlib import Path
 from osw import evidence
 from osw._core import operands
 from osw.errors import InvalidArgumentError
-from osw_evaluator import verdicts
-from osw_evaluator.evaluator import Bundle, Evaluator
+from osw_evaluator.episode import verdicts
+from osw_evaluator.episode.evaluator import Bundle, Evaluator
+from osw_evaluator.episode.rescoring import sides_again, was_cut_short
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.osworld.process import MetricProcess, Outcome, prepare
-from osw_evaluator.plan import read_plan
-from osw_evaluator.rescoring import sides_again, was_cut_short
-from osw_evaluator.task_format import INFEASIBLE
+from osw_evaluator.task.outline import INFEASIBLE
+from osw_evaluator.task.plan import read_plan
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ import psutil
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from osw.scope import current_scope
+from osw_evaluator.judging.worker_pool import MAX_MEMORY_BYTES
 from osw_evaluator.osworld.confinement import confined_python, require_confinement
 from osw_evaluator.osworld.inside import FILES
 from osw_evaluator.osworld.installation import INSIDE, installed
-from osw_evaluator.workers import MAX_MEMORY_BYTES
 
 # OSWorld's metrics are slower than ours, and each process first imports their libraries.
 MAX_SECONDS = 300.0

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
-from osw_evaluator.browser import CHROME, DEBUGGING_PORT, START_SECONDS, browser_of, network_for
 from osw_evaluator.context import Context
+from osw_evaluator.desktop.browser import CHROME, DEBUGGING_PORT, START_SECONDS, browser_of, network_for
 from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.needs import needs
 from osw_evaluator.registry import step
-from osw_evaluator.rules import Rule
-from osw_evaluator.urls import same_url
+from osw_evaluator.vocabulary.rules import Rule
+from osw_evaluator.vocabulary.urls import same_url
 
 Port = Annotated[int, Field(gt=0, lt=2**16)]
 

@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from osw.client.guest import CommandResult
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
 from osw.scope import current_scope
-from osw_evaluator import running
 from osw_evaluator.context import Context
+from osw_evaluator.desktop import running
+from osw_evaluator.desktop.shell import Command, command_needs, programs_of
+from osw_evaluator.desktop.waiting import ending_programs
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.needs import needs
 from osw_evaluator.parameters import LocalPath
 from osw_evaluator.registry import step
-from osw_evaluator.shell import Command, command_needs, programs_of
-from osw_evaluator.waiting import ending_programs
 
 # How long `launch` waits for a window, or for the program's end. Any other program may never show one.
 _APPLICATION_SECONDS, _OTHER_SECONDS = 60, 5

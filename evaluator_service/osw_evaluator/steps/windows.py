@@ -10,10 +10,10 @@ from pydantic import Field
 from osw.errors import NotFoundError, PreconditionError
 from osw.v1.window_pb2 import Window
 from osw_evaluator.context import Context
+from osw_evaluator.desktop.waiting import wait_for_exit, wait_until_idle
 from osw_evaluator.judgement import TaskError, UnsupportedError
 from osw_evaluator.needs import Need, needs, program
 from osw_evaluator.registry import step
-from osw_evaluator.waiting import wait_for_exit, wait_until_idle
 
 Name = Annotated[str, Field(min_length=1)]
 

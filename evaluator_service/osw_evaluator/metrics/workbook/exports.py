@@ -7,7 +7,7 @@ from pathlib import Path
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size
 from osw_evaluator.judgement import Score, TaskError, UnreadableError
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import brief, first_problem
+from osw_evaluator.vocabulary.rules import brief, first_problem
 
 
 @metric

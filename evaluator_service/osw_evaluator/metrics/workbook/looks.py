@@ -10,7 +10,7 @@ from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Area, Cell, ErrorValue, plain
 from osw_evaluator.formats.workbook.styles import Looks, StyleProperty
 from osw_evaluator.metrics.workbook.base import PairRule, SheetRule, differences, shown
-from osw_evaluator.rules import Comparison
+from osw_evaluator.vocabulary.rules import Comparison
 
 _NO_FILL = "00000000"
 

@@ -9,7 +9,7 @@ from osw_evaluator.formats.workbook import layout
 from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Area, covers, parse_areas
 from osw_evaluator.metrics.workbook.base import AreasText, PairRule, SheetRule, differences, shown
-from osw_evaluator.rules import Comparison, Rule
+from osw_evaluator.vocabulary.rules import Comparison, Rule
 
 
 class SameFreeze(PairRule):

@@ -15,7 +15,7 @@ from osw_evaluator.metrics.workbook.objects import SameCharts, SamePivotTables
 from osw_evaluator.metrics.workbook.setup import DataValidation, SameExtras, SameFreeze, SameLines, Zoom
 from osw_evaluator.metrics.workbook.values import SheetData, SheetFuzzy, SheetNames, SheetPrint
 from osw_evaluator.registry import metric
-from osw_evaluator.rules import Expected, first_problem
+from osw_evaluator.vocabulary.rules import Expected, first_problem
 
 AnyRule = Annotated[
     SheetNames

@@ -27,15 +27,16 @@ from osw.v1 import (
 )
 from osw.v1.task_service_pb2 import FetchTaskResponse
 from osw.verdict import Verdict
-from osw_evaluator import preview, reference, requirements
-from osw_evaluator.evaluator import Bundle, Evaluator
-from osw_evaluator.findings import Finding
+from osw_evaluator.episode.evaluator import Bundle, Evaluator
+from osw_evaluator.episode.rescoring import rescore
 from osw_evaluator.judgement import TaskError, UnsupportedError
+from osw_evaluator.judging.metric_call import Operand
 from osw_evaluator.osworld.episode import score_evidence
 from osw_evaluator.osworld.process import Outcome
-from osw_evaluator.plan import check_options, read_plan
-from osw_evaluator.rescoring import rescore
-from osw_evaluator.scoring import Operand
+from osw_evaluator.service import preview
+from osw_evaluator.task import documentation, requirements
+from osw_evaluator.task.findings import Finding
+from osw_evaluator.task.plan import check_options, read_plan
 
 MAX_HASHES = 100_000
 SERVICES = [f"osw.v1.{name}Service" for name in ("Blob", "Scoring", "Task", "TaskRunner")]
@@ -186,8 +187,10 @@ class Tasks(task_service_pb2_grpc.TaskServiceServicer):
         self, request: task_service_pb2.GetVocabularyRequest, context: Any
     ) -> task_service_pb2.GetVocabularyResponse:
         with _as_status():
-            schema = json.dumps(reference.json_schema(), indent=1)
-            return task_service_pb2.GetVocabularyResponse(json_schema=schema, reference=reference.markdown())
+            schema = json.dumps(documentation.json_schema(), indent=1)
+            return task_service_pb2.GetVocabularyResponse(
+                json_schema=schema, reference=documentation.markdown()
+            )
 
 
 class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):

@@ -6,12 +6,12 @@ from functools import cache
 from importlib.resources import files
 
 from osw.errors import UnavailableError
-from osw_evaluator.browser import CHROME
 from osw_evaluator.context import Context
+from osw_evaluator.desktop.browser import CHROME
 from osw_evaluator.judgement import UnsupportedError
 from osw_evaluator.needs import GNOME, NETWORK, SUDO, Need, declared_needs, program
-from osw_evaluator.plan import Plan
 from osw_evaluator.registry import metric
+from osw_evaluator.task.plan import Plan
 
 _LABELS = {"gnome": GNOME, "internet": NETWORK, "sudo": SUDO}
 _APPLICATIONS = {
@@ -69,7 +69,7 @@ def _all_needs(plan: Plan) -> Iterator[Need]:
 
 @cache
 def _table() -> dict[str, dict[str, str]]:
-    return dict(json.loads(files("osw_evaluator").joinpath("task_needs.json").read_bytes()))
+    return dict(json.loads(files("osw_evaluator.task").joinpath("task_needs.json").read_bytes()))
 
 
 def _listed(things: Sequence[str]) -> str:

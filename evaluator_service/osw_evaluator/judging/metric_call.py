@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError
 from osw_evaluator.registry import metric
-from osw_evaluator.signatures import Side, first_fault, signature_of
+from osw_evaluator.vocabulary.signatures import Side, first_fault, signature_of
 
 MAX_REASON = 1000
 _OMITTED: Any = object()

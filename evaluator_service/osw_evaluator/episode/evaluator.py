@@ -15,18 +15,19 @@ from osw.tasks.task import task_digest
 from osw.v1.task_pb2 import TaskEntry
 from osw.verdict import Verdict
 from osw.version import __version__
-from osw_evaluator import obstacles, phases, requirements, verdicts
-from osw_evaluator.blob_store import TASK_SECONDS, BlobStore
-from osw_evaluator.collecting import collect, operand_of
 from osw_evaluator.context import Context
-from osw_evaluator.downloads import Downloads
+from osw_evaluator.episode import obstacles, phases, verdicts
+from osw_evaluator.episode.collecting import collect, operand_of
+from osw_evaluator.episode.open_applications import close_before_setup
 from osw_evaluator.judgement import TooSlowError
-from osw_evaluator.open_applications import close_before_setup
-from osw_evaluator.plan import Check, Plan, read_plan
+from osw_evaluator.judging.metric_call import apply_metric
+from osw_evaluator.judging.worker_pool import Workers
 from osw_evaluator.registry import metric
-from osw_evaluator.scoring import apply_metric
-from osw_evaluator.signatures import signature_of
-from osw_evaluator.workers import Workers
+from osw_evaluator.storage.blob_store import TASK_SECONDS, BlobStore
+from osw_evaluator.storage.downloads import Downloads
+from osw_evaluator.task import requirements
+from osw_evaluator.task.plan import Check, Plan, read_plan
+from osw_evaluator.vocabulary.signatures import signature_of
 
 SIDE_NAMES = ("result", "expected")
 

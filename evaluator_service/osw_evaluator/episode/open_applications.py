@@ -12,12 +12,12 @@ from pathlib import PurePosixPath
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
 from osw.v1.window_pb2 import Window
-from osw_evaluator import running
-from osw_evaluator.browser import browser_of
 from osw_evaluator.context import Context
-from osw_evaluator.plan import Call
-from osw_evaluator.shell import simple_commands
-from osw_evaluator.waiting import wait_until_idle
+from osw_evaluator.desktop import running
+from osw_evaluator.desktop.browser import browser_of
+from osw_evaluator.desktop.shell import simple_commands
+from osw_evaluator.desktop.waiting import wait_until_idle
+from osw_evaluator.task.plan import Call
 
 _BROWSER, _OFFICE = "chrome", "libreoffice"
 _END_SECONDS = 30

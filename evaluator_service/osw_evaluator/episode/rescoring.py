@@ -5,12 +5,12 @@ from pathlib import Path
 
 from osw import evidence
 from osw.verdict import Verdict
-from osw_evaluator import verdicts
-from osw_evaluator.collecting import collect
 from osw_evaluator.context import Context
-from osw_evaluator.evaluator import SIDE_NAMES, Bundle, Evaluator, conclusion, runs_in_desktop
+from osw_evaluator.episode import verdicts
+from osw_evaluator.episode.collecting import collect
+from osw_evaluator.episode.evaluator import SIDE_NAMES, Bundle, Evaluator, conclusion, runs_in_desktop
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.plan import Call, Check, read_plan
+from osw_evaluator.task.plan import Call, Check, read_plan
 
 
 def rescore(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Verdict:

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from osw.errors import InternalError
 from osw.scope import wait_for
-from osw_evaluator import idle_probe
-from osw_evaluator.browser import browser_of
 from osw_evaluator.context import Context
-from osw_evaluator.shell import simple_commands
+from osw_evaluator.desktop import idle_probe
+from osw_evaluator.desktop.browser import browser_of
+from osw_evaluator.desktop.shell import simple_commands
 
 MAX_BUSY_SECONDS = 60
 # The window that has the focus by chance may be a player's, which is never idle.

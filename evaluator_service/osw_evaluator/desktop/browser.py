@@ -15,11 +15,11 @@ from osw.errors import NotFoundError, UnavailableError
 from osw.scope import current_scope, wait_for
 from osw.tunnel import forward_port
 from osw.v1.accessibility_pb2 import Tree
-from osw_evaluator import guest_http
 from osw_evaluator.context import Context
+from osw_evaluator.desktop import guest_http
 from osw_evaluator.judgement import MissingError, UnsupportedError
 from osw_evaluator.needs import NETWORK, Need, program
-from osw_evaluator.urls import is_remote
+from osw_evaluator.vocabulary.urls import is_remote
 
 if TYPE_CHECKING:
     from playwright.sync_api import BrowserContext, Page, Playwright

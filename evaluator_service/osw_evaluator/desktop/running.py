@@ -10,10 +10,10 @@ from osw.client.guest import CommandResult
 from osw.errors import DeadlineError, InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
 from osw_evaluator import needs
 from osw_evaluator.context import Context
+from osw_evaluator.desktop.pauses import split_at_pauses
+from osw_evaluator.desktop.shell import argv_of
+from osw_evaluator.desktop.waiting import acting_on_windows, ending_programs
 from osw_evaluator.judgement import MissingError, TaskError, UnsupportedError
-from osw_evaluator.pauses import split_at_pauses
-from osw_evaluator.shell import argv_of
-from osw_evaluator.waiting import acting_on_windows, ending_programs
 
 MAX_SECONDS = 120
 NOT_FOUND = 127

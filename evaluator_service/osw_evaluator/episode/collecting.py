@@ -8,12 +8,12 @@ from pathlib import Path
 from osw._core import operands
 from osw.evidence import Side
 from osw.rpc.blobs import sha256_of
-from osw_evaluator import verdicts
 from osw_evaluator.context import Context
+from osw_evaluator.episode import verdicts
+from osw_evaluator.episode.obstacles import in_desktop
 from osw_evaluator.judgement import MissingError, TaskError, UnreadableError
-from osw_evaluator.obstacles import in_desktop
-from osw_evaluator.plan import Call
-from osw_evaluator.scoring import Operand
+from osw_evaluator.judging.metric_call import Operand
+from osw_evaluator.task.plan import Call
 
 
 def collect(call: Call, context: Context, root: Path, place: str) -> Side:

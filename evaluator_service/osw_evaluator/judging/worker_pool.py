@@ -17,7 +17,7 @@ import psutil
 from osw.errors import DeadlineError, InternalError, OswError
 from osw.scope import current_scope, holding
 from osw_evaluator.judgement import Score, TooSlowError
-from osw_evaluator.scoring import Operand, apply_metric
+from osw_evaluator.judging.metric_call import Operand, apply_metric
 
 T = TypeVar("T")
 
@@ -42,7 +42,13 @@ _TUNING = {
 class _Worker:
     def __init__(self, scratch: Path, seconds: float, memory: int) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "osw_evaluator.worker", *map(str, (os.getpid(), seconds, memory))],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "osw_evaluator.judging.worker_process",
+                *map(str, (os.getpid(), seconds, memory)),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_TUNING, "TMPDIR": str(scratch)},

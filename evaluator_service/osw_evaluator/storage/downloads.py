@@ -17,7 +17,7 @@ from osw.errors import InvalidArgumentError
 from osw.rpc.blobs import MAX_BLOB_BYTES, sha256_of
 from osw.scope import current_scope
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.urls import is_remote
+from osw_evaluator.vocabulary.urls import is_remote
 
 ATTEMPTS = 3
 STALL_SECONDS = 60

@@ -8,7 +8,7 @@ from osw.v1.scorer_pb2 import GetScorerRequest, GetScorerResponse
 from osw.v1.scorer_pb2_grpc import ScorerServiceServicer
 from osw.version import __version__
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.plugins import installed_packages, plugin_files
+from osw_evaluator.vocabulary.plugins import installed_packages, plugin_files
 
 SERVICE = "osw.v1.ScorerService"
 # An episode that has begun may still be finished, so EvaluateTask is not among these.

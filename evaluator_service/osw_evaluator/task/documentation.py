@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from osw_evaluator.plugins import load_vocabulary
 from osw_evaluator.registry import Registry, getter, is_task_owned, metric, step
-from osw_evaluator.signatures import signature_of
-from osw_evaluator.task_format import INFEASIBLE, GetterEntry, TaskFile
+from osw_evaluator.task.outline import INFEASIBLE, GetterEntry, TaskFile
+from osw_evaluator.vocabulary.plugins import load_vocabulary
+from osw_evaluator.vocabulary.signatures import signature_of
 
 Schema = dict[str, Any]
 

@@ -9,11 +9,12 @@ from osw.errors import UnavailableError, UnimplementedError
 from osw.v1.daemon_pb2 import ReleaseInputRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.verdict import Verdict
-from osw_evaluator import running, saving, verdicts
 from osw_evaluator.context import Context
+from osw_evaluator.desktop import running
+from osw_evaluator.episode import saving, verdicts
+from osw_evaluator.episode.obstacles import in_desktop
 from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.obstacles import in_desktop
-from osw_evaluator.plan import Call, Plan
+from osw_evaluator.task.plan import Call, Plan
 
 # A desktop that takes longer over a call with no work in it is hung.
 _ANSWER_SECONDS = 60

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from osw.errors import InternalError, LimitError
 from osw_evaluator.judgement import TaskError, UnsupportedError
-from osw_evaluator.plugins import load_vocabulary
+from osw_evaluator.vocabulary.plugins import load_vocabulary
 
 _PR_SET_PDEATHSIG = 1
 # With Python's 700, a large file's cells are searched for garbage again and again, which doubles its time.

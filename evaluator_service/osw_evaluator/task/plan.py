@@ -9,16 +9,16 @@ from pydantic import TypeAdapter
 
 from osw.tasks.discovery import MAX_TASK_BYTES
 from osw_evaluator.context import Context
-from osw_evaluator.findings import INVALID, Findings, join, slip_for
+from osw_evaluator.desktop.shell import argv_of
 from osw_evaluator.getters import files as file_getters
 from osw_evaluator.judgement import TaskError
+from osw_evaluator.judging.metric_call import count_problem
 from osw_evaluator.parameters import Resources
-from osw_evaluator.plugins import load_vocabulary
 from osw_evaluator.registry import Registry, getter, is_task_owned, metric, step
-from osw_evaluator.scoring import count_problem
-from osw_evaluator.shell import argv_of
-from osw_evaluator.signatures import Side, signature_of
-from osw_evaluator.task_format import INFEASIBLE, EvaluatorEntry, GetterEntry, StepEntry, TaskFile
+from osw_evaluator.task.findings import INVALID, Findings, join, slip_for
+from osw_evaluator.task.outline import INFEASIBLE, EvaluatorEntry, GetterEntry, StepEntry, TaskFile
+from osw_evaluator.vocabulary.plugins import load_vocabulary
+from osw_evaluator.vocabulary.signatures import Side, signature_of
 
 MAX_ENTRIES = 1000
 _OUTLINE = TypeAdapter(TaskFile)

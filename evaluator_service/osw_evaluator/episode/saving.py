@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from osw.errors import NotFoundError, PermissionDeniedError, PreconditionError
 from osw_evaluator.context import Context
 from osw_evaluator.getters.files import vm_file
-from osw_evaluator.plan import Plan
+from osw_evaluator.task.plan import Plan
 
 _SAVE_KEYS = re.compile(r"ctrl\w*\W+s\b", re.IGNORECASE)
 

@@ -1,0 +1,1 @@
+"""The evaluator's part in an episode: the setup, the scoring, and scoring again from evidence."""

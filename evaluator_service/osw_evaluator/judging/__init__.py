@@ -1,0 +1,1 @@
+"""Applying one metric to two values, in a worker process."""

@@ -1,0 +1,1 @@
+"""The files that the evaluator keeps: tasks' own files, downloads and evidence."""
