@@ -217,6 +217,7 @@ def control_group(controller, pids, **settings):
 def test_an_application_that_the_hosts_kernel_kills_is_not_the_agents_doing(desktop, on_host):
     episode = desktop.start(osw.load_task(editor_task()))
     editor = on_host("mousepad")
+    episode.step(pause=2)
     with control_group("memory", [editor.pid], limit_in_bytes=2**16), pytest.raises(UnavailableError):
         for _ in range(20):
             episode.step(actions.press("ctrl+o"))

@@ -17,8 +17,7 @@ from osw_host.providers.base import Cause, Incident
 from osw_host.providers.sandbox.process_table import Process, ProcessTable
 
 _READ_LIMIT = 'cat "/sys/fs/cgroup$(sed -n "s/^0:://p" /proc/self/cgroup)/memory.max"'
-# The kernel chooses large processes, and one that it has killed is gone within this time.
-_LEAST_VICTIM_BYTES = 16 * 2**20
+# A process that the kernel has killed is gone within this time.
 _DYING_SECONDS = 1.0
 
 
@@ -36,6 +35,12 @@ def control_group(limit_mb: int) -> tuple[str, ...]:
             if limit.strip() == b"%d" % (limit_mb * 2**20):
                 return words
     return ()
+
+
+def _could_be_victim(process: Process) -> bool:
+    """The kernel counts its kills but does not name them. Leave out commands that may end by chance."""
+    lasting = time.clock_gettime(time.CLOCK_BOOTTIME) - process.started > 2 and "python" not in process.name
+    return process.resident_bytes >= (16 if lasting else 256) * 2**20
 
 
 class MemoryWatch:
@@ -56,7 +61,7 @@ class MemoryWatch:
     def check(self, processes: Mapping[int, Process]) -> Iterator[Incident]:
         """Report a process that the kernel has ended, and end those that take the sandbox over its cap."""
         gone = [name for pid, name in self._large.items() if pid not in processes]
-        self._large = {pid: p.name for pid, p in processes.items() if p.resident_bytes >= _LEAST_VICTIM_BYTES}
+        self._large = {pid: p.name for pid, p in processes.items() if _could_be_victim(p)}
         yield from self._kernel_kills(gone)
         limit = self._limit_mb * 2**20
         # The resident size is cheap to read, but counts a shared page once for each process that has it.

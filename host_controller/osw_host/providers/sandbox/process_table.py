@@ -20,6 +20,8 @@ class Process:
     cpu_seconds: float
     """With that of its children that have ended."""
     resident_bytes: int
+    started: float
+    """In seconds since the host booted."""
 
 
 class ProcessTable:
@@ -40,6 +42,7 @@ class ProcessTable:
                     wants_processor=fields[0] == b"R" and not yields,
                     cpu_seconds=sum(map(int, fields[11:15])) / _TICKS_A_SECOND,
                     resident_bytes=int(fields[21]) * _PAGE_BYTES,
+                    started=int(fields[19]) / _TICKS_A_SECOND,
                 )
         return found
 
