@@ -1,4 +1,4 @@
-"""An episode's rules, as the host controller holds them."""
+"""An episode on a real desktop. The rules that need none are in test_episode_rules.py."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +6,7 @@ import pytest
 
 import osw
 from osw import actions
-from osw.errors import CancelledError, NotFoundError, PreconditionError
+from osw.errors import CancelledError, PreconditionError
 from osw.v1 import episode_pb2
 from osw.v1.episode_pb2_grpc import EpisodeServiceStub
 from tests.support import tasks
@@ -47,21 +47,6 @@ def test_after_the_finish_nothing_acts_and_the_verdict_stands(desktop):
     assert desktop.run(["true"]).code == 0
 
 
-def test_the_snapshot_is_the_callers_then_the_tasks_then_the_base(desktop):
-    desktop.create_snapshot("named-by-task")
-    try:
-        for asked, named, expected in [
-            ("", "named-by-task", "named-by-task"),
-            ("init_state", "named-by-task", "init_state"),
-            ("", "libreoffice_calc", "init_state"),
-        ]:
-            assert desktop.start(tasks.load(snapshot=named), snapshot=asked).provenance.snapshot == expected
-        with pytest.raises(NotFoundError, match="init_state, named-by-task"):
-            desktop.start(tasks.load(), snapshot="typo")
-    finally:
-        desktop.delete_snapshot("named-by-task")
-
-
 def test_an_action_that_kills_the_daemon_is_not_repeated_and_the_episode_goes_on(desktop):
     episode = desktop.start(tasks.load())
     source = "import os; os.system('echo once >> count; pkill -9 -f \"m osw_gues[t]\"'); time.sleep(60)"
@@ -75,38 +60,6 @@ def test_an_action_that_kills_the_daemon_is_not_repeated_and_the_episode_goes_on
 
 def test_the_first_observation_says_that_the_desktop_has_settled(desktop):
     assert desktop.start(tasks.load()).observation.settled
-
-
-def test_a_snapshot_that_the_task_names_and_that_is_not_there_is_noted(desktop):
-    notes = desktop.start(tasks.load(snapshot="gimp")).notes
-    assert notes == ("There is no snapshot 'gimp', so the task started from 'init_state'.",)
-
-
-def test_after_a_revert_the_old_verdict_does_not_come_back(desktop):
-    episode = desktop.start(tasks.load())
-    assert episode.finish() == episode.finish()
-    desktop.revert()
-    desktop.write(tasks.MARK, "done")
-    with pytest.raises(PreconditionError, match="That episode is over"):
-        episode.finish()
-
-
-def test_an_earlier_episode_neither_acts_in_nor_finishes_a_later_one(desktop):
-    earlier, later = desktop.start(tasks.load()), desktop.start(tasks.load())
-    for call in (earlier.finish, lambda: earlier.step(actions.pyautogui(tasks.SOLVE))):
-        with pytest.raises(PreconditionError, match="That episode is over"):
-            call()
-    assert later.finish().score == 0
-
-
-def test_a_revert_that_undoes_the_setup_ends_the_episode(desktop):
-    episode = desktop.start(tasks.load())
-    with pytest.raises(NotFoundError):
-        desktop.revert("typo")
-    episode.step()
-    desktop.revert()
-    with pytest.raises(PreconditionError, match="That episode is over"):
-        episode.finish()
 
 
 def test_a_sandbox_refuses_to_branch_from_a_snapshot_without_memory(desktop):

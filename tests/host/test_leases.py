@@ -1,4 +1,4 @@
-"""Who may use a desktop, and in what state they get it."""
+"""Leases on real desktops. The rules that need none are in test_lease_rules.py."""
 
 from itertools import islice
 
@@ -59,22 +59,6 @@ def test_a_desktop_comes_back_clean(client, main):
         lease.info()
 
 
-def test_a_desktop_that_holds_a_users_work_is_not_handed_out(client, main):
-    main.write("thesis", "years of work")
-    with client.lease() as lease:
-        assert lease.name != main.name
-        assert lease.run(["test", "-e", "thesis"]).code == 1
-    assert main.read("thesis") == b"years of work"
-
-
-def test_work_done_under_a_named_lease_is_kept_too(client, main):
-    with client.lease(main.name) as lease:
-        lease.write("thesis", "years of work")
-    with client.lease() as lease:
-        assert lease.name != main.name
-    assert main.read("thesis") == b"years of work"
-
-
 def test_a_lease_that_nobody_renews_expires(client):
     service = client.channel.stub(DesktopServiceStub)
     lease = service.AcquireLease(desktop_pb2.AcquireLeaseRequest(holder="gone", ttl_seconds=0.1))
@@ -97,12 +81,3 @@ def test_a_dead_desktop_with_no_lease_is_replaced(client, main):
             return False
 
     eventually(answers)
-
-
-def test_unknown_desktops_and_pools_are_named(client):
-    with pytest.raises(NotFoundError, match="no desktop 'nowhere'"):
-        client.desktop("nowhere").screenshot()
-    with pytest.raises(NotFoundError, match="no pool"):
-        client.lease(pool="../../token")
-    with pytest.raises(InvalidArgumentError, match="cannot name a desktop"):
-        client.start("../up")

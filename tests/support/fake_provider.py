@@ -11,7 +11,18 @@ from osw.errors import NotFoundError, PreconditionError
 from osw.local.pools import INIT_STATE
 from osw.rpc.server import Server
 from osw.scope import current_scope
-from osw.v1 import daemon_pb2, daemon_pb2_grpc, file_pb2, file_pb2_grpc
+from osw.v1 import (
+    daemon_pb2,
+    daemon_pb2_grpc,
+    file_pb2,
+    file_pb2_grpc,
+    input_pb2,
+    input_pb2_grpc,
+    step_pb2,
+    step_pb2_grpc,
+    window_pb2,
+    window_pb2_grpc,
+)
 from osw.v1.snapshot_pb2 import Snapshot
 from osw.version import GUEST_PROTOCOL, __version__
 from osw_host.providers.base import Machine, Provider
@@ -20,6 +31,8 @@ from osw_host.providers.shared.lineage import as_tree
 from tests.support.waiting import PATIENCE
 
 DESKTOP_MB = 600
+TYPED = "typed"
+"""The file that holds the text that was last typed."""
 
 
 class Gates:
@@ -47,14 +60,23 @@ class Gates:
             current_scope().sleep(0.005)
 
 
-class FakeDaemon(daemon_pb2_grpc.DaemonServiceServicer, file_pb2_grpc.FileServiceServicer):
-    """It reads and writes files, and takes any token."""
+class FakeDaemon(
+    daemon_pb2_grpc.DaemonServiceServicer,
+    file_pb2_grpc.FileServiceServicer,
+    input_pb2_grpc.InputServiceServicer,
+    step_pb2_grpc.StepServiceServicer,
+    window_pb2_grpc.WindowServiceServicer,
+):
+    """It reads and writes files, and takes any token. It has no windows, and its only action is typing."""
 
     def __init__(self, files):
         self.files = dict(files)
         self.server = Server(lambda method, token: None)
         daemon_pb2_grpc.add_DaemonServiceServicer_to_server(self, self.server.grpc)
         file_pb2_grpc.add_FileServiceServicer_to_server(self, self.server.grpc)
+        input_pb2_grpc.add_InputServiceServicer_to_server(self, self.server.grpc)
+        step_pb2_grpc.add_StepServiceServicer_to_server(self, self.server.grpc)
+        window_pb2_grpc.add_WindowServiceServicer_to_server(self, self.server.grpc)
         self.address = f"127.0.0.1:{self.server.listen('127.0.0.1:0')}"
         self.server.start([])
 
@@ -63,6 +85,9 @@ class FakeDaemon(daemon_pb2_grpc.DaemonServiceServicer, file_pb2_grpc.FileServic
 
     def GetInfo(self, request, context):
         return daemon_pb2.GetInfoResponse(home="/home/user")
+
+    def ReleaseInput(self, request, context):
+        return daemon_pb2.ReleaseInputResponse()
 
     def ReadFile(self, request, context):
         if request.path not in self.files:
@@ -73,6 +98,21 @@ class FakeDaemon(daemon_pb2_grpc.DaemonServiceServicer, file_pb2_grpc.FileServic
         pieces = list(requests)
         self.files[pieces[0].path] = b"".join(piece.data for piece in pieces)
         return file_pb2.WriteFileResponse()
+
+    def Act(self, request, context):
+        for action in request.actions:
+            if action.HasField("type"):
+                self.files[TYPED] = action.type.encode()
+        return input_pb2.ActResponse()
+
+    def Step(self, request, context):
+        return step_pb2.StepResponse(result=self.Act(request, context), observation={"settled": True})
+
+    def Observe(self, request, context):
+        return step_pb2.ObserveResponse(observation={"settled": True})
+
+    def ListWindows(self, request, context):
+        return window_pb2.ListWindowsResponse()
 
 
 class FakeMachine(Machine):
