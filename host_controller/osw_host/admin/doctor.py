@@ -9,15 +9,15 @@ from importlib import import_module
 
 from osw._core.home import cache_dir, home_dir
 from osw.local import pools
-from osw.local.checks import Check
+from osw_host.diagnosis import Diagnosis
 
 _WANTED_BYTES = 2 * 2**30
 
 
-def checks(config: pools.PoolConfig) -> Iterator[Check]:
+def checks(config: pools.PoolConfig) -> Iterator[Diagnosis]:
     for label, folder in (("state", home_dir()), ("cache", cache_dir())):
         free = shutil.disk_usage(folder).free
-        yield Check(
+        yield Diagnosis(
             f"{label} folder",
             free > _WANTED_BYTES,
             f"{folder}, {free / 2**30:.0f} GiB free",
@@ -26,7 +26,7 @@ def checks(config: pools.PoolConfig) -> Iterator[Check]:
     yield from import_module(f"osw_host.providers.{config.provider}").checks(config)
     ocr = shutil.which("tesseract")
     remedy = "Install Tesseract for the metrics that read text in pictures."
-    yield Check("tesseract", bool(ocr), ocr or "not installed", remedy, required=False)
+    yield Diagnosis("tesseract", bool(ocr), ocr or "not installed", remedy, required=False)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from osw.client.connection import connect
 from osw.client.guest import Guest
 from osw.errors import OswError
 from osw.local import host_controller, pools
-from osw.local.checks import Check
 from osw.scope import time_limit
 from osw.v1.desktop_pb2 import Desktop
+from osw_host.diagnosis import Diagnosis
 
 _PROVISION = "Prepare the guest with `osw-ctl provision`."
 # name, a shell test that prints what it found, the remedy, whether every task needs it
@@ -30,56 +30,58 @@ _GUEST_PROBES = (
 )
 
 
-def _host_checks(pool: str) -> list[Check]:
+def _host_checks(pool: str) -> list[Diagnosis]:
     """In a process of their own, since the client imports no service."""
     command = [sys.executable, "-P", "-m", "osw_host.admin.doctor", pool]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2]
         return [
-            Check("host controller", False, cause, "Install osw[local], or set OSW_ADDRESS and OSW_TOKEN.")
+            Diagnosis(
+                "host controller", False, cause, "Install osw[local], or set OSW_ADDRESS and OSW_TOKEN."
+            )
         ]
-    return [Check(**fields) for fields in json.loads(done.stdout)]
+    return [Diagnosis(**fields) for fields in json.loads(done.stdout)]
 
 
-def _guest_checks(guest: Guest, *, may_run: bool) -> Iterator[Check]:
+def _guest_checks(guest: Guest, *, may_run: bool) -> Iterator[Diagnosis]:
     info = guest.info()
-    yield Check(
+    yield Diagnosis(
         "guest", True, f"{info.system}, {info.architecture}, {info.screen.width}x{info.screen.height}"
     )
-    yield Check("screenshot", True, f"{len(guest.screenshot().data):,} bytes")
+    yield Diagnosis("screenshot", True, f"{len(guest.screenshot().data):,} bytes")
     tree = guest.tree()
     detail = f"{len(tree.nodes)} nodes" + "".join(f"; {name} does not answer" for name in tree.unresponsive)
-    yield Check(
+    yield Diagnosis(
         "accessibility", not tree.unresponsive, detail, "Close that application, or revert.", required=False
     )
     for name, probe, remedy, required in _GUEST_PROBES if may_run else ():
         done = guest.run(["bash", "-c", probe], timeout=60)
         found = done.text.strip() or done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        yield Check(name, not done.code, found[:200] or "not there", remedy, required)
+        yield Diagnosis(name, not done.code, found[:200] or "not there", remedy, required)
 
 
-def _service_checks(name: str, *, start: bool) -> Iterator[Check]:
+def _service_checks(name: str, *, start: bool) -> Iterator[Diagnosis]:
     """A desktop that is not running is started only if it was asked for by name."""
     if not (start or not host_controller.is_meant() or host_controller.running()):
-        yield Check("services", True, "not running; after `osw-ctl up`, the guest is checked too")
+        yield Diagnosis("services", True, "not running; after `osw-ctl up`, the guest is checked too")
         return
     try:
         with connect() as client:
             status = client.status()
-            yield Check("host controller", True, f"{status.version} at {client.channel.address}")
+            yield Diagnosis("host controller", True, f"{status.version} at {client.channel.address}")
             remedy = "See logs/evaluator.log in the state folder."
-            yield Check(
+            yield Diagnosis(
                 "evaluator", status.evaluator_ready, "ready" if status.evaluator_ready else "silent", remedy
             )
             found = next((each for each in status.desktops if each.name == name or not start), None)
             if found and found.state == Desktop.STATE_UNREACHABLE:
-                yield Check(f"desktop {found.name}", False, "does not answer", "Run `osw-ctl revert`.")
+                yield Diagnosis(f"desktop {found.name}", False, "does not answer", "Run `osw-ctl revert`.")
             elif found or start:
                 guest = client.desktop(found.name if found else name)
                 yield from _guest_checks(guest, may_run=not (found and found.holder))
     except OswError as error:
-        yield Check(
+        yield Diagnosis(
             "services", False, str(error), "If that does not help, run `osw-ctl down` and `osw-ctl up`."
         )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.local.checks import Check
 from osw.local.pools import PoolConfig
+from osw_host.diagnosis import Diagnosis
 from osw_host.providers.base import Provider
 
 _ELSEWHERE = "The qemu provider needs Linux; use VMware, or a host controller on another machine."
@@ -20,9 +20,9 @@ def create(config: PoolConfig, home: Path) -> Provider:
     raise PreconditionError(_ELSEWHERE)
 
 
-def checks(config: PoolConfig) -> Iterable[Check]:
+def checks(config: PoolConfig) -> Iterable[Diagnosis]:
     if sys.platform == "linux":
         from osw_host.providers.qemu import requirements
 
         return requirements.checks(config)
-    return [Check("system", False, sys.platform, _ELSEWHERE)]
+    return [Diagnosis("system", False, sys.platform, _ELSEWHERE)]

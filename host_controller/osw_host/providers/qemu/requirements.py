@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.local.checks import Check
 from osw.local.pools import PoolConfig
+from osw_host.diagnosis import Diagnosis
 from osw_host.providers.qemu.hardware import Hardware, kvm_works
 from osw_host.providers.qemu.image import BuiltImage
 from osw_host.providers.qemu.provider import PROGRAMS
@@ -15,7 +15,7 @@ from osw_host.providers.shared.checking import attempt
 from osw_host.providers.shared.tools import find_tool, run_tool
 
 
-def checks(config: PoolConfig) -> Iterator[Check]:
+def checks(config: PoolConfig) -> Iterator[Diagnosis]:
     def memory() -> str:
         require_room_for_virtual_machine(config.memory_mb)
         return f"room for a guest of {config.memory_mb} MB"

@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from osw.local.checks import Check
 from osw.local.pools import PoolConfig
+from osw_host.diagnosis import Diagnosis
 from osw_host.providers.sandbox import memory
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import namespaces
@@ -17,25 +17,27 @@ from osw_host.providers.shared import outbound
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
-def checks(config: PoolConfig) -> Iterator[Check]:
+def checks(config: PoolConfig) -> Iterator[Diagnosis]:
     image = Image(config.apps)
     yield (bubblewrap := _program("bwrap", "bubblewrap"))
     if bubblewrap.ok:
         yield _namespaces()
     if image.root.exists():
-        yield Check("sandbox image", True, str(image.root))
+        yield Diagnosis("sandbox image", True, str(image.root))
     else:
-        yield Check("sandbox image", False, "not built yet", "Run `osw-ctl up` to build it.", required=False)
+        yield Diagnosis(
+            "sandbox image", False, "not built yet", "Run `osw-ctl up` to build it.", required=False
+        )
         yield _program("mmdebstrap", "mmdebstrap debian-archive-keyring")
         if os.geteuid() != 0:
             yield _program("newuidmap", "uidmap")
             yield _subordinate_ids()
     hard = bool(memory.control_group(config.memory_mb + config.disk_mb))
-    yield Check(
+    yield Diagnosis(
         "memory cap", True, f"{config.memory_mb} MB, " + ("in a control group" if hard else "by a watcher")
     )
     problem = outbound.problem()
-    yield Check(
+    yield Diagnosis(
         "outbound network",
         problem is None,
         "not available" if problem else "available",
@@ -44,12 +46,12 @@ def checks(config: PoolConfig) -> Iterator[Check]:
     )
 
 
-def _program(name: str, packages: str) -> Check:
+def _program(name: str, packages: str) -> Diagnosis:
     path = shutil.which(name)
-    return Check(name, bool(path), path or "not installed", f"Run `sudo apt-get install {packages}`.")
+    return Diagnosis(name, bool(path), path or "not installed", f"Run `sudo apt-get install {packages}`.")
 
 
-def _namespaces() -> Check:
+def _namespaces() -> Diagnosis:
     inner = ("bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true")
     tried = subprocess.run(
         [*namespaces(), "--mount-proc", *inner], capture_output=True, text=True, check=False
@@ -63,12 +65,12 @@ def _namespaces() -> Check:
         remedy = (
             "Allow user namespaces (sysctl user.max_user_namespaces), or start a container with --privileged."
         )
-    return Check("namespaces", tried.returncode == 0, " ".join(tried.stderr.split()) or "allowed", remedy)
+    return Diagnosis("namespaces", tried.returncode == 0, " ".join(tried.stderr.split()) or "allowed", remedy)
 
 
-def _subordinate_ids() -> Check:
+def _subordinate_ids() -> Diagnosis:
     user, table = getpass.getuser(), Path("/etc/subuid")
     owners = {line.partition(":")[0] for line in table.read_text().splitlines()} if table.exists() else set()
     found = not owners.isdisjoint((user, str(os.geteuid())))
     remedy = f"Run `sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {user}`."
-    return Check("subordinate user ids", found, f"{'some' if found else 'none'} in {table}", remedy)
+    return Diagnosis("subordinate user ids", found, f"{'some' if found else 'none'} in {table}", remedy)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.local.checks import Check
 from osw.local.pools import PoolConfig
+from osw_host.diagnosis import Diagnosis
 from osw_host.providers.shared.capacity import require_room_for_virtual_machine
 from osw_host.providers.shared.checking import attempt
 from osw_host.providers.vmware.access import require_access
@@ -16,7 +16,7 @@ from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import find_vmrun
 
 
-def checks(config: PoolConfig) -> Iterator[Check]:
+def checks(config: PoolConfig) -> Iterator[Diagnosis]:
     vm = VirtualMachine(Path(config.path))
 
     def machine() -> str:

@@ -1,10 +1,15 @@
-"""What `osw-ctl doctor` prints. A provider's package exports `checks(config) -> Iterable[Check]`."""
+"""One line of `osw-ctl doctor`.
+
+This module needs none of the host's packages, so a client-only install can check a remote host with it.
+"""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
+    """The result of checking one thing that desktops or tasks need."""
+
     name: str
     ok: bool
     detail: str
