@@ -15,16 +15,16 @@ import psutil
 from osw.errors import DeadlineError, NotFoundError, PreconditionError
 from osw.scope import wait_for
 from osw.v1.window_pb2 import Window
-from osw_guest import files, processes
+from osw_guest import activity, files, processes
 from osw_guest.windows import Windows
 
 OPEN_SECONDS = 120
 
 # How long processes must have had nothing to do before they are taken to have finished starting.
-_LULL_SECONDS = 0.25
-_LONG_LULL_SECONDS = 2
+_IDLE_SECONDS = 0.25
+_LONG_IDLE_SECONDS = 2
 _GONE_SECONDS = 6
-# Some applications never rest, as a player does not. These are the longest waits for their lull.
+# Some applications, such as a video player, are never idle. These are the longest waits for them.
 _HAND_OVER_SECONDS = 5
 _LOADING_SECONDS = 15
 
@@ -37,8 +37,8 @@ class _Start:
         self._older = set(psutil.pids())
         self.process = processes.spawn(argv, cwd, env)
         processes.reap_later(self.process)
-        self._work: dict[int, float] = {}
-        self._busy_at = time.monotonic()
+        self._watched: set[int] = set()
+        self._timer = activity.IdleTimer()
         self._first_seen: dict[object, float] = {}
 
     def since(self, event: object) -> float:
@@ -66,17 +66,10 @@ class _Start:
     def has_changed(self, window: Window) -> bool:
         return self._before.get(window.id) != window.title
 
-    def lull(self, pids: Iterable[int]) -> float:
-        """For how long these processes have neither run nor waited for a core, which load cannot fake."""
-        work, waiting = {}, False
-        for pid in filter(None, pids):
-            with suppress(psutil.Error):
-                process = psutil.Process(pid)
-                work[pid] = sum(process.cpu_times()[:2])
-                waiting |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        if waiting or work != self._work:
-            self._work, self._busy_at = work, time.monotonic()
-        return time.monotonic() - self._busy_at
+    def idle_seconds(self, pids: Iterable[int]) -> float:
+        """For how long these processes have been idle. One that comes or goes starts the count anew."""
+        before, self._watched = self._watched, {process.pid for process in activity.find_all(pids)}
+        return self._timer.read(self._watched, restart=self._watched != before)
 
 
 class Launcher:
@@ -116,10 +109,11 @@ class Launcher:
             if any(map(start.is_new, windows)) or not windows or start.process.wait():
                 return True
             # It may have handed over to an application that has yet to react.
-            lull = start.lull(window.pid for window in windows)
-            return lull > _LULL_SECONDS or start.since("the end") > _HAND_OVER_SECONDS
+            idle = start.idle_seconds(window.pid for window in windows)
+            return idle > _IDLE_SECONDS or start.since("the end") > _HAND_OVER_SECONDS
         owners = [window.pid for window in windows if start.has_changed(window)]
-        return start.lull([*pids, *owners]) > _LULL_SECONDS and (bool(owners) or _only_serves(family))
+        idle = start.idle_seconds([*pids, *owners])
+        return idle > _IDLE_SECONDS and (bool(owners) or _only_serves(family))
 
     def _window_of(self, name: str, start: _Start) -> Window | None:
         family = start.family()
@@ -127,21 +121,21 @@ class Launcher:
         changed = [window for window in windows if start.has_changed(window)]
         if named := [window for window in changed if name in window.title]:
             return named[0]
-        lull = start.lull([*start.newcomers(), *(window.pid for window in changed or windows)])
+        idle = start.idle_seconds([*start.newcomers(), *(window.pid for window in changed or windows)])
         if changed:
             # A browser shows the page's title, and an application that cannot read the file a dialog.
             age = start.since(changed[0].id)
-            return changed[0] if lull > 2 * _LULL_SECONDS or age > _LOADING_SECONDS else None
+            return changed[0] if idle > 2 * _IDLE_SECONDS or age > _LOADING_SECONDS else None
         if family:
             return None
         if start.process.wait() > 0:
             raise PreconditionError(f"The desktop has no application that opens {name}; install one.")
-        if (named := [window for window in windows if name in window.title]) and lull > _LULL_SECONDS:
+        if (named := [window for window in windows if name in window.title]) and idle > _IDLE_SECONDS:
             return named[0]  # It was open already.
         active = next((window for window in windows if window.active), None)
-        if not active and lull > _GONE_SECONDS:
+        if not active and idle > _GONE_SECONDS:
             raise DeadlineError(f"The application for {name} ended without showing a window; open it again.")
-        return active if lull > _LONG_LULL_SECONDS else None
+        return active if idle > _LONG_IDLE_SECONDS else None
 
 
 def _only_serves(family: Iterable[psutil.Process]) -> bool:

@@ -4,6 +4,7 @@ import pytest
 
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
 from osw.scope import wait_for
+from osw.v1.process_pb2 import WaitUntilIdleResponse
 from tests.support.waiting import PATIENCE
 
 
@@ -68,6 +69,33 @@ def test_a_command_that_cannot_start_says_why(shared_desktop, argv, options, err
 def test_a_launched_program_leaves_no_zombie(shared_desktop):
     pid = shared_desktop.launch(["true"], wait=PATIENCE)
     assert wait_for(lambda: shared_desktop.run(["test", "-e", f"/proc/{pid}"]).code, PATIENCE)
+
+
+def test_a_program_is_not_idle_while_its_child_works(shared_desktop):
+    script = "(until [ -e /tmp/enough ]; do :; done; touch /tmp/done); exec sleep 600"
+    pid = shared_desktop.launch(["sh", "-c", script])
+    assert shared_desktop.wait_until_idle([pid], wait=0.5) == WaitUntilIdleResponse.OUTCOME_BUSY
+    shared_desktop.write("/tmp/enough", "")
+    assert shared_desktop.wait_until_idle([pid], wait=PATIENCE) == WaitUntilIdleResponse.OUTCOME_IDLE
+    assert shared_desktop.stat("/tmp/done").info.name == "done"
+
+
+def test_a_leaving_program_is_waited_for_although_it_is_idle(shared_desktop):
+    pid = shared_desktop.launch(["sleep", "603"])
+    assert shared_desktop.wait_until_idle([], leaving=[pid], wait=0.5) == WaitUntilIdleResponse.OUTCOME_BUSY
+    shared_desktop.run(["kill", str(pid)])
+    assert shared_desktop.wait_until_idle([], leaving=[pid]) == WaitUntilIdleResponse.OUTCOME_IDLE
+
+
+def test_a_stopped_program_is_not_taken_for_idle(shared_desktop):
+    pid = shared_desktop.launch(["sleep", "604"])
+    shared_desktop.run(["kill", "-STOP", str(pid)])
+    assert shared_desktop.wait_until_idle([pid]) == WaitUntilIdleResponse.OUTCOME_STOPPED
+
+
+def test_waiting_for_the_process_0_is_refused(shared_desktop):
+    with pytest.raises(InvalidArgumentError, match="not the id of a process"):
+        shared_desktop.wait_until_idle([0])
 
 
 @pytest.mark.parametrize("text", ["plain", "你好\r\n😀\n", "", "x" * 3_000_000], ids=len)

@@ -13,7 +13,7 @@ from pathlib import Path
 from osw.errors import InvalidArgumentError, OswError, PreconditionError
 from osw.scope import current_scope
 from osw_guest import processes
-from osw_guest.settling.processes import is_stopped, members
+from osw_guest.activity import is_stopped, members
 
 _WORKER = Path(__file__).parents[1] / "hook" / "osw_worker.py"
 _START_SECONDS = 120

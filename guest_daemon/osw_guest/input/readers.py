@@ -9,7 +9,7 @@ from Xlib import error
 from Xlib.ext import res
 
 from osw.scope import current_scope
-from osw_guest.settling import processes
+from osw_guest import activity
 from osw_guest.settling.stopwatch import Stopwatch
 from osw_guest.x11 import Connection
 
@@ -39,8 +39,8 @@ class Readers:
 
     def forgive(self) -> None:
         """Wait again for the programs that used up their time, unless they are still stopped or busy."""
-        self._silent = set(filter(processes.is_stopped, self._silent))
-        self._tireless = set(filter(processes.is_working, self._tireless))
+        self._silent = set(filter(activity.is_stopped, self._silent))
+        self._tireless = set(filter(activity.is_working, self._tireless))
 
     def await_manager(self) -> bool:
         """Wait until the window manager has read the events so far, or has gone. False if it cannot say."""
@@ -70,7 +70,7 @@ class Readers:
         To have read an event is not to have acted on it: that may be left to an idle handler, the
         next frame, another thread or another process.
         """
-        meter, stopwatch, rested = processes.Meter(self._tireless), Stopwatch(), 0.0
+        meter, stopwatch, rested = activity.Meter(self._tireless), Stopwatch(), 0.0
         seen_working: set[int] = set()
         while rested < seconds:
             if stopwatch.seconds > _WORKING_SECONDS:
@@ -78,8 +78,8 @@ class Readers:
                 return
             current_scope().sleep(_TICK_SECONDS)
             self._x.display.sync()
-            everyone = {process.pid for process in processes.applications()} - self._tireless
-            working = set(filter(processes.is_working, everyone))
+            everyone = {process.pid for process in activity.applications()} - self._tireless
+            working = set(filter(activity.is_working, everyone))
             spent = sum(meter.read().values())
             stopwatch.advance(spent, working=bool(working))
             seen_working |= working
@@ -87,12 +87,12 @@ class Readers:
                 rested += _TICK_SECONDS
 
     def _await_answer(self, pid: int, ask: Callable[[float], bool], seconds: float) -> bool:
-        if pid in self._silent and processes.is_stopped(pid):
+        if pid in self._silent and activity.is_stopped(pid):
             return False
-        meter, stopwatch = processes.Meter(), Stopwatch()
+        meter, stopwatch = activity.Meter(), Stopwatch()
         while not ask(_GLANCE_SECONDS if pid in self._silent else _QUESTION_SECONDS):
-            stopwatch.advance(meter.read().get(pid, 0), working=processes.is_working(pid))
-            if pid in self._silent or processes.is_stopped(pid) or stopwatch.seconds >= seconds:
+            stopwatch.advance(meter.read().get(pid, 0), working=activity.is_working(pid))
+            if pid in self._silent or activity.is_stopped(pid) or stopwatch.seconds >= seconds:
                 self._silent.add(pid)
                 return False
         self._silent.discard(pid)

@@ -7,8 +7,9 @@ from itertools import chain
 
 import grpc
 
+from osw.errors import InvalidArgumentError
 from osw.v1 import process_pb2, process_pb2_grpc
-from osw_guest import processes
+from osw_guest import activity, processes
 from osw_guest.launcher import Launcher
 from osw_guest.services import checked_seconds
 
@@ -60,3 +61,12 @@ class ProcessServicer(process_pb2_grpc.ProcessServiceServicer):
         process = self._launcher.launch(command.argv, command.cwd, command.env, seconds)
         code = None if process.returncode is None else processes.exit_code(process.returncode)
         return process_pb2.LaunchResponse(pid=process.pid, exit_code=code)
+
+    def WaitUntilIdle(
+        self, request: process_pb2.WaitUntilIdleRequest, context: grpc.ServicerContext
+    ) -> process_pb2.WaitUntilIdleResponse:
+        seconds = checked_seconds(request.wait_seconds, "wait_seconds")
+        if 0 in (*request.pids, *request.leaving_pids):
+            raise InvalidArgumentError("0 is not the id of a process; leave it out.")
+        outcome = activity.wait_until_idle(request.pids, request.leaving_pids, seconds)
+        return process_pb2.WaitUntilIdleResponse(outcome=outcome)

@@ -4,13 +4,14 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from osw_guest.settling.processes import Process
+from osw_guest import procfs
+from osw_guest.activity import Process
 
 _MARK = b"hastened by osw\n"  # The installer's hasten.py writes it.
 
 
 def is_libreoffice(process: Process) -> bool:
-    return process.name() == "soffice.bin"
+    return procfs.name(process.pid) == "soffice.bin"
 
 
 def is_hastened(process: Process) -> bool:

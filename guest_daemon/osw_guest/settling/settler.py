@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from osw.scope import current_scope
+from osw_guest import activity
 from osw_guest.screen.camera import Camera
 from osw_guest.screen.damage import Damage
-from osw_guest.settling import processes
 from osw_guest.settling.watch import TICK_SECONDS, Watch
 from osw_guest.settling.windows import Windows
 from osw_guest.x11 import Connection
@@ -48,7 +48,7 @@ class Settler:
         scope = current_scope()
         began = time.monotonic() + pause
         scope.sleep(max(0, pause - _LEAD_SECONDS))
-        self._background = set(filter(processes.is_working, self._background))
+        self._background = set(filter(activity.is_working, self._background))
         with self._connected() as (damage, windows):
             watch = Watch(
                 self._camera, damage, windows, set() if patience.for_background else self._background

@@ -1,13 +1,14 @@
 """Programs that have just been started, and are idle for now but have yet to show anything."""
 
+from osw_guest import activity
 from osw_guest.screen.pixels import Pixels, bounds, crop
-from osw_guest.settling import processes, timers
+from osw_guest.settling import timers
 from osw_guest.settling.windows import Windows
 
 YOUNG_SECONDS = 4
 
 
-def is_starting(everyone: list[processes.Process], windows: Windows, screen: Pixels) -> bool:
+def is_starting(everyone: list[activity.Process], windows: Windows, screen: Pixels) -> bool:
     """Whether a young program is pausing, or has a blank window, or has a timer and no window yet."""
     ages = {process.pid: process.idle_age() for process in everyone}
     # A process group is one program: a browser's new helper does not make the browser young.
@@ -15,7 +16,7 @@ def is_starting(everyone: list[processes.Process], windows: Windows, screen: Pix
     if not young:
         return False
     owned = windows.by_process()
-    showing = processes.groups(pid for pid in owned if owned[pid])
+    showing = activity.groups(pid for pid in owned if owned[pid])
     for process in young:
         if any(_is_blank(windows, window, screen) for window in owned.get(process.pid, ())):
             return True

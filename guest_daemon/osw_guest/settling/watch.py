@@ -4,11 +4,12 @@ import math
 import time
 from collections import Counter
 
+from osw_guest import activity
+from osw_guest.activity import Process
 from osw_guest.screen.camera import Camera
 from osw_guest.screen.damage import Damage
-from osw_guest.settling import libreoffice, processes, startup, timers
+from osw_guest.settling import libreoffice, startup, timers
 from osw_guest.settling.motion import Motion
-from osw_guest.settling.processes import Process
 from osw_guest.settling.stopwatch import Stopwatch
 from osw_guest.settling.windows import Windows
 
@@ -46,7 +47,7 @@ class Watch:
         self._damage = damage
         self._windows = windows
         self._ignored = ignored
-        self._meter = processes.Meter(ignored)
+        self._meter = activity.Meter(ignored)
         self.stopwatch = Stopwatch()
         """How long the wait has lasted, less the time that a crowded machine took from the applications."""
         self.in_motion = 0.0
@@ -68,13 +69,13 @@ class Watch:
         began = time.thread_time()
         spent, now = self._meter.read(), time.monotonic()
         elapsed, self._looked = now - self._looked, now
-        working = list(filter(processes.is_working, {*spent, *self._seen_working}))
+        working = list(filter(activity.is_working, {*spent, *self._seen_working}))
         self._seen_working.update(working)
         self.stopwatch.advance(sum(spent.values()), working=bool(working))
         self._looks += 1
         self._answered = self._windows.answered()
         if not self._answered and not working:  # A stopped program will not answer, and will not paint.
-            self._answered = processes.is_stopped(self._windows.active_process())
+            self._answered = activity.is_stopped(self._windows.active_process())
         moved = self._moved()
         self._look_cost = min(self._look_cost, time.thread_time() - began)
         self._burst += sum(spent.values())
@@ -95,7 +96,7 @@ class Watch:
     def settled(self) -> bool:
         if self._clock < max(self._last_activity + _QUIET_SECONDS, self._held_until) or not self._answered:
             return False
-        everyone = [process for process in processes.applications() if process.pid not in self._ignored]
+        everyone = [process for process in activity.applications() if process.pid not in self._ignored]
         if (due := self._next_timer(everyone)) is not None:
             self._held_until = due + 2 * TICK_SECONDS  # What the timer sets off needs time to show.
         elif self._anyone_working(everyone):
@@ -110,9 +111,9 @@ class Watch:
         """The processes that worked through most of the wait, in programs with no window."""
         if self._looks < _BACKGROUND_LOOKS:
             return set()
-        showing = processes.groups(pid for pid, windows in self._windows.by_process().items() if windows)
+        showing = activity.groups(pid for pid, windows in self._windows.by_process().items() if windows)
         tireless = [pid for pid, times in self._seen_working.items() if times > self._looks / 2]
-        return {pid for pid in tireless if not processes.groups([pid]) & showing}
+        return {pid for pid in tireless if not activity.groups([pid]) & showing}
 
     def _moved(self) -> bool:
         if not self._damage.take():
@@ -144,6 +145,6 @@ class Watch:
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
         """Also finds a program that was woken, but has not been given a processor since."""
-        working = [process.pid for process in everyone if processes.is_working(process.pid)]
+        working = [process.pid for process in everyone if activity.is_working(process.pid)]
         self._seen_working.update(working)
         return bool(working)

@@ -171,6 +171,17 @@ class Guest:
         request = process_pb2.LaunchRequest(command=command, wait_seconds=wait)
         return self.channel.stub(ProcessServiceStub).Launch(request).pid
 
+    def wait_until_idle(
+        self, pids: Iterable[int], *, leaving: Iterable[int] = (), wait: float = 60
+    ) -> process_pb2.WaitUntilIdleResponse.Outcome:
+        """Wait until these processes and their descendants have no work left, and `leaving` have ended.
+
+        Returns OUTCOME_IDLE, OUTCOME_BUSY after `wait` seconds, or OUTCOME_STOPPED if one stays stopped.
+        Raises InvalidArgumentError for the id 0.
+        """
+        request = process_pb2.WaitUntilIdleRequest(pids=pids, leaving_pids=leaving, wait_seconds=wait)
+        return self.channel.stub(ProcessServiceStub).WaitUntilIdle(request, timeout=wait + 60).outcome
+
     def stat(self, path: str) -> file_pb2.StatFileResponse:
         """Describe a file, or a folder and its entries."""
         return self.channel.stub(FileServiceStub).StatFile(file_pb2.StatFileRequest(path=path))
