@@ -15,12 +15,14 @@ from filelock import FileLock, Timeout
 from osw._core.logs import configure_logging
 from osw.errors import OswError, PreconditionError
 from osw.rpc import tokens
+from osw.rpc.routing import services_of
 from osw.rpc.server import Server
 from osw.rpc.transport import is_private
+from osw.v1.routing_pb2 import SERVER_EVALUATOR
 from osw.v1.scorer_pb2_grpc import add_ScorerServiceServicer_to_server
 from osw_evaluator.episode.evaluator import Evaluator
 from osw_evaluator.service import scorer
-from osw_evaluator.service.servicers import SERVICES, add_services
+from osw_evaluator.service.servicers import add_services
 
 
 def serve(
@@ -56,7 +58,7 @@ def serve(
     evaluator = Evaluator(state_dir.absolute())
     add_services(server, evaluator, host_address)
     add_ScorerServiceServicer_to_server(identity, server.grpc)
-    server.start([*SERVICES, scorer.SERVICE])
+    server.start(service.full_name for service in services_of(SERVER_EVALUATOR))
     print(f"READY {address}", flush=True)
     os.dup2(2, 1)  # Nobody reads on, and a plugin's prints must not fill the pipe.
     structlog.get_logger().info("serving", address=address)

@@ -81,9 +81,7 @@ def serve(arguments: argparse.Namespace) -> None:
         add_SnapshotServiceServicer_to_server(SnapshotService(access), server.grpc)
         add_EpisodeServiceServicer_to_server(EpisodeService(fleet, episodes), server.grpc)
         server.grpc.add_generic_rpc_handlers([Forwarder(access, evaluator)])
-        server.start(
-            sorted({*routes.HOST_SERVICES, *(method.service for method in routes.FORWARDED.values())})
-        )
+        server.start(sorted({method.service for method in routes.PUBLIC}))
         cleanup.callback(fleet.close)
         cleanup.callback(evaluator.close)
         cleanup.callback(server.stop, 0.5)

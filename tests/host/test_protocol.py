@@ -13,9 +13,7 @@ from osw.errors import (
 from osw.rpc import MAX_MESSAGE_BYTES
 from osw.rpc.health import is_serving
 from osw.rpc.server import Server
-from osw_host.desktops.routes import FORWARDED, HOST_SERVICES, all_methods
-
-PUBLIC = [method for method in all_methods() if method.path in FORWARDED or method.service in HOST_SERVICES]
+from osw_host.desktops.routes import METHODS, PUBLIC
 
 
 def call(channel, method, payload):
@@ -26,7 +24,7 @@ def call(channel, method, payload):
 @pytest.mark.parametrize("token", ["", "wrong"])
 def test_every_method_wants_the_token(client, token):
     channel = client.channel.with_token(token)
-    for method in all_methods():
+    for method in METHODS:
         with pytest.raises(UnauthenticatedError):
             call(channel, method, b"")
     assert not is_serving(channel)
@@ -48,7 +46,7 @@ def test_every_method_refuses_an_oversized_request(desktop):
 
 
 def test_a_client_cannot_make_the_hosts_own_calls(desktop):
-    private = [method for method in all_methods() if method not in PUBLIC]
+    private = [method for method in METHODS if method not in PUBLIC]
     assert {method.name for method in private} == {"Initialize", "DescribeTask", "SetUpTask", "EvaluateTask"}
     for method in private:
         with pytest.raises(UnimplementedError):

@@ -10,7 +10,6 @@ from osw.version import __version__
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.vocabulary.plugins import installed_packages, plugin_files
 
-SERVICE = "osw.v1.ScorerService"
 # An episode that has begun may still be finished, so EvaluateTask is not among these.
 _GUARDED_CALLS = ("/GetScorer", "/DescribeTask", "/Score", "/Rescore")
 

@@ -39,7 +39,6 @@ from osw_evaluator.task.findings import Finding
 from osw_evaluator.task.plan import check_options, read_plan
 
 MAX_HASHES = 100_000
-SERVICES = [f"osw.v1.{name}Service" for name in ("Blob", "Scoring", "Task", "TaskRunner")]
 
 
 def add_services(server: Server, evaluator: Evaluator, host_address: str) -> None:

@@ -9,6 +9,7 @@ import grpc
 from osw.errors import UnavailableError
 from osw.rpc.server import metadata_of
 from osw.scope import current_scope
+from osw.v1.routing_pb2 import HANDLING_OUTLIVES_REVERT, HANDLING_PACES_STREAM
 from osw_host.api.watchers import Watchers
 from osw_host.desktops.access import Access, Target
 from osw_host.desktops.routes import FORWARDED, GUEST_METHODS, Method
@@ -48,7 +49,8 @@ class Forwarder(grpc.GenericRpcHandler):
 
     def _to_guest(self, method: Method, request: Any, context: grpc.ServicerContext) -> Any:
         with self._admitted(method, context) as (target, marks):
-            channel = target.desktop.next_channel() if method.paces_a_stream else target.link().channel()
+            paces_stream = method.handling == HANDLING_PACES_STREAM
+            channel = target.desktop.next_channel() if paces_stream else target.link().channel()
             return channel.with_metadata(*marks).stub(method)(request)
 
     def _stream_from_guest(
@@ -61,7 +63,7 @@ class Forwarder(grpc.GenericRpcHandler):
                     yield from channel.with_metadata(*marks).stub(method)(request)
                     return
                 except UnavailableError:
-                    if not method.outlives_revert:
+                    if method.handling != HANDLING_OUTLIVES_REVERT:
                         raise
                 current_scope().sleep(0.01)
                 channel = target.desktop.next_channel()
