@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from osw.client.connection import Client
 from osw.client.episode import Episode, observing
 from osw.client.lease_keeper import LeaseKeeper
-from osw.compat.actions import translate
+from osw.compat.step import take_step
 from osw.errors import NotFoundError, PreconditionError
 from osw.images import decode, image_options
 from osw.tasks.discovery import StrPath
@@ -70,20 +70,19 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         return self._seen(episode)
 
     def step(self, action: Any) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:
-        episode, translated = self._episode, translate(action)
+        episode = self._episode
         if episode is None or episode.verdict:
             raise PreconditionError("There is no episode under way; call reset().")
-        error = episode.step(*translated.actions).result.error
+        step = take_step(episode, action)
         self._steps += 1
         pixels, info = self._seen(episode)
-        info["action_error"] = error
-        terminated = translated.signal in ("DONE", "FAIL") or episode.verdict is not None
-        if not terminated and self._steps < self._max_steps:
+        info["action_error"] = step.reply.result.error
+        if not step.done and self._steps < self._max_steps:
             return pixels, 0.0, False, False, info
-        verdict = episode.finish(gave_up=translated.signal == "FAIL")
+        verdict = episode.finish(gave_up=step.signal == "FAIL")
         if verdict.score is None:
             raise NotScoredError(verdict)
-        return pixels, verdict.score, terminated, not terminated, {**info, "reason": verdict.reason}
+        return pixels, verdict.score, step.done, not step.done, {**info, "reason": verdict.reason}
 
     def render(self) -> Any:
         return self._seen(self._episode)[0] if self._episode and self.render_mode else None

@@ -11,8 +11,6 @@ from osw.errors import InvalidArgumentError
 
 Signal = Literal["WAIT", "DONE", "FAIL"]
 _SIGNALS: dict[str, Signal] = {"WAIT": "WAIT", "DONE": "DONE", "FAIL": "FAIL"}
-WAIT_SECONDS = 2
-"""How long OSWorld usually waits for an agent that says WAIT."""
 _Parameters = Mapping[str, Any]
 
 
@@ -25,7 +23,17 @@ class Translated:
 
 
 def translate(action: object) -> Translated:
-    """Read pyautogui source, WAIT, DONE or FAIL, a dict with a `command`, a computer_13 dict or an Action."""
+    """Read pyautogui source, WAIT, DONE or FAIL, a dict with a `command`, a computer_13 dict or an Action.
+
+    Raises InvalidArgumentError for anything else.
+    """
+    try:
+        return _translate(action)
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InvalidArgumentError(f"The action cannot be read: {error!s:.200}") from None
+
+
+def _translate(action: object) -> Translated:
     if isinstance(action, Action):
         return Translated([action])
     if isinstance(action, str):

@@ -13,9 +13,10 @@ from osw._core.terminal import progress
 from osw.client.connection import Client, Lease
 from osw.client.episode import Episode, observing
 from osw.client.lease_keeper import LeaseKeeper
-from osw.compat.actions import Translated, translate
+from osw.compat.actions import translate
 from osw.compat.controller import Controller
 from osw.compat.observation import INFO, as_osworld
+from osw.compat.step import NoTask, take_step
 from osw.local import pools
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.tasks.task import load_task
@@ -124,21 +125,13 @@ class DesktopEnv:
 
     def step(self, action: Any, pause: float = 2) -> tuple[dict[str, Any], int, bool, dict[str, bool]]:
         """Act, then wait at least `pause` seconds and until the desktop has settled."""
-        try:
-            translated, problem = translate(action), ""
-        except errors.InvalidArgumentError as error:  # Some agents send None for a reply they cannot parse.
-            translated, problem = Translated([]), str(error)
         self.action_history.append(action)
-        if self._episode:
-            self._episode.observe = self._observing()
-            reply = self._episode.step(*translated.actions, pause=pause)
-        else:
-            settle = SettleOptions(min_seconds=pause)
-            reply = self.desktop.step(*translated.actions, observe=self._observing(), settle=settle)
-        self.action_error = problem or reply.result.error
-        info = dict(INFO.get(translated.signal, {}))
-        done = bool(info or (self._episode and self._episode.verdict))
-        return as_osworld(reply.observation, self.instruction), 0, done, info
+        episode = self._episode or NoTask(self.desktop, self._observing())
+        episode.observe = self._observing()
+        step = take_step(episode, action, pause)
+        self.action_error = step.reply.result.error
+        observation = as_osworld(step.reply.observation, self.instruction)
+        return observation, 0, step.done, dict(INFO.get(step.signal, {}))
 
     def evaluate(self) -> float:
         """The score. After it the desktop takes no actions until the next `reset`."""

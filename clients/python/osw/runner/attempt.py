@@ -13,8 +13,8 @@ from osw import errors, evidence
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.client.connection import Lease
 from osw.client.episode import Episode, observing
-from osw.compat.actions import WAIT_SECONDS, Signal, Translated, translate
-from osw.compat.observation import INFO, as_osworld
+from osw.compat.observation import as_osworld
+from osw.compat.step import Step, take_step
 from osw.recording import start_recording, stop_recording
 from osw.rpc import blobs
 from osw.runner.job import Job, Record, Settings
@@ -24,28 +24,10 @@ from osw.tree import to_xml
 from osw.v1.step_pb2 import Observation, StepResponse
 from osw.verdict import Verdict
 
-_MOST_ASKED_SECONDS = 600
-# An action that takes longer is cancelled, so that it does not use up all of the agent's time.
-_ACTION_SECONDS = _MOST_ASKED_SECONDS + 180
-# An action that is wrong, too large or too slow. The agent is told so, and its turn goes on.
-_ACTIONS_OWN_FAULTS = (errors.InvalidArgumentError, errors.LimitError, errors.DeadlineError)
+# A longer action is refused or cancelled, so that it does not use up all of the agent's time.
+_MAX_ACTION_SECONDS = 600
 # Once there is a verdict, an interruption waits for the calls that remain, each of which has this limit.
 _WIND_UP_SECONDS = 600
-
-
-def _read(action: Any) -> Translated:
-    """Raises InvalidArgumentError or LimitError for whatever an agent may not send."""
-    try:
-        translated = translate(action)
-    except (TypeError, ValueError, OverflowError, RecursionError) as error:
-        raise errors.InvalidArgumentError(f"The action cannot be read: {error!s:.200}") from None
-    for each in translated.actions:
-        held = each.press.hold_seconds * (each.press.count or 1)
-        if max(each.wait_seconds, held, each.timeout_seconds) > _MOST_ASKED_SECONDS:
-            raise errors.LimitError(
-                f"In a run, an action may last at most {_MOST_ASKED_SECONDS} s; split it up."
-            )
-    return translated
 
 
 def _is_blank(action: Any) -> bool:
@@ -155,9 +137,9 @@ class Attempt:
                         self._pass(episode, prediction.response)
                         continue
                     for action in prediction.actions:
-                        signal = self._act(episode, action, prediction.response)
-                        if signal in INFO or episode.verdict:
-                            return signal == "FAIL"
+                        step = self._act(episode, action, prediction.response)
+                        if step.done:
+                            return step.signal == "FAIL"
             except errors.OswError:
                 if turn.remaining() > 0.1:  # A service may see the deadline a moment early.
                     raise
@@ -183,18 +165,11 @@ class Attempt:
         reply = StepResponse(observation=episode.observation)
         self._trajectory.step(self._record.steps, None, response, None, reply)
 
-    def _act(self, episode: Episode, action: Any, response: Any) -> Signal | None:
-        signal = None
+    def _act(self, episode: Episode, action: Any, response: Any) -> Step:
         with self._phase("actions"):
-            try:
-                translated = _read(action)
-                signal = translated.signal
-                reply = self._step(episode, translated)
-            except _ACTIONS_OWN_FAULTS as error:
-                reply = self._after_refusal(episode)
-                reply.result.error = str(error)
-        result, seen = reply.result, reply.observation
-        if signal is None:
+            step = take_step(episode, action, self._settings.pause, _MAX_ACTION_SECONDS)
+        result, seen = step.reply.result, step.reply.observation
+        if step.signal is None:
             self._record.actions += 1
             if result.error and not episode.verdict:
                 self._record.refused_actions += 1
@@ -205,23 +180,8 @@ class Attempt:
         self._results.append(
             {"error": result.error, "output": result.output, "cursor": cursor, "screenshot": self._screenshot}
         )
-        self._trajectory.step(self._record.steps, action, response, signal, reply)
-        return signal
-
-    def _step(self, episode: Episode, translated: Translated) -> StepResponse:
-        if translated.signal in INFO and self._settings.agent.name != "human":
-            return StepResponse(observation=episode.observation)
-        pause = self._settings.pause or (WAIT_SECONDS if translated.signal == "WAIT" else 0)
-        with time_limit(_ACTION_SECONDS):
-            return episode.step(*translated.actions, pause=pause)
-
-    def _after_refusal(self, episode: Episode) -> StepResponse:
-        """A new observation, or the last one if the agent has made its desktop too large to observe."""
-        current_scope().check()
-        try:
-            return self._step(episode, Translated([]))
-        except errors.LimitError:
-            return StepResponse(observation=episode.observation)
+        self._trajectory.step(self._record.steps, action, response, step.signal, step.reply)
+        return step
 
     def _keep_screenshot(self, observation: Observation) -> bool:
         """Keep the screenshot to show the agent next. Return False if it wants one and there is none."""

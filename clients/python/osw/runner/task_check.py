@@ -8,7 +8,7 @@ from typing import Any, Literal
 from osw._core.score_text import score_text
 from osw.agents.builtin import solution_actions
 from osw.client.connection import Client, Lease
-from osw.compat.actions import WAIT_SECONDS, translate
+from osw.compat.step import take_step
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, UnavailableError
 from osw.tasks.task import Task, add_unique, load_task
 from osw.v1.task_service_pb2 import Finding
@@ -98,12 +98,12 @@ def _play(
 ) -> Verdict:
     episode, gave_up = desktop.start(task, snapshot=snapshot), False
     for source in steps if episode.verdict is None else ():
-        step = translate(source)
-        if step.signal in ("DONE", "FAIL"):
+        step = take_step(episode, source)
+        if error := step.reply.result.error:
+            report.notes.append(f"the solution's step `{source}` failed: {error}")
+        if step.done:
             gave_up = step.signal == "FAIL"
             break
-        if error := episode.step(*step.actions, pause=WAIT_SECONDS if step.signal else 0).result.error:
-            report.notes.append(f"the solution's step `{source}` failed: {error}")
     verdict = report.live[agent] = episode.verdict or episode.finish(gave_up=gave_up)
     report.notes += [note for note in verdict.notes if note not in report.notes]
     if verdict.status == "infra_error":
