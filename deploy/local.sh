@@ -3,7 +3,7 @@
 #
 #   deploy/local.sh setup          system packages, .venv and the desktop's image
 #   deploy/local.sh demo           solve the example tasks in real applications
-#   deploy/local.sh test [ARGS]    run the tests; ARGS go to pytest
+#   deploy/local.sh test [ARGS]    run the tests, without virtual machines and sweeps; ARGS go to pytest
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -92,7 +92,8 @@ case ${1:-} in
     install_python test '.[all]' --group dev
     .venv/bin/osw-ctl image build --provider sandbox
     .venv/bin/osw-ctl image build --provider sandbox --app files --app gimp --app thunderbird --app vlc
-    exec .venv/bin/python -m pytest "$@"
+    # Tests wait for much of their time, so three processes suit two cores. A later -m or -n replaces these.
+    exec .venv/bin/python -m pytest -m 'not sweep and not vm' -n 3 --dist loadfile "$@"
     ;;
   *)
     sed -n '2,6s/^# \?//p' deploy/local.sh >&2
