@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from osw.errors import InvalidArgumentError
 from osw.local import pools
 from osw.local.pools import PoolConfig
 
@@ -49,3 +50,16 @@ def test_a_released_pool_file_loads_under_its_name(tmp_path, monkeypatch):
     (tmp_path / "pools").mkdir()
     (tmp_path / "pools/sandbox-1edb08.json").write_text(RELEASED_FILE)
     assert pools.load("sandbox-1edb08").name == "sandbox-1edb08"
+
+
+def test_a_provider_that_nothing_registers_is_refused():
+    with pytest.raises(InvalidArgumentError, match="There is no provider 'cloud'; use one of"):
+        PoolConfig("cloud")
+
+
+def test_a_provider_that_a_package_registers_is_accepted(tmp_path, monkeypatch):
+    (info := tmp_path / "cloud-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: cloud\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[osw.providers]\ncloud = cloud:Provider\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert PoolConfig("cloud").name == "cloud"

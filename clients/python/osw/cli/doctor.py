@@ -1,8 +1,5 @@
 """`osw-ctl doctor`."""
 
-import json
-import subprocess
-import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -19,7 +16,7 @@ from osw.v1.desktop_pb2 import Desktop
 from osw_host.diagnosis import Diagnosis
 
 _PROVISION = "Prepare the guest with `osw-ctl provision`."
-# name, a shell test that prints what it found, the remedy, whether every task needs it
+# Each has a name, a shell test that prints what it found, a remedy, and whether every task needs it.
 _GUEST_PROBES = (
     ("Xorg", '[ "$XDG_SESSION_TYPE" != wayland ] && echo "$DISPLAY"', "Log in to the Xorg session.", True),
     ("pyautogui", "python -c 'import pyautogui; print(pyautogui.__version__)'", _PROVISION, True),
@@ -31,17 +28,14 @@ _GUEST_PROBES = (
 
 
 def _host_checks(pool: str) -> list[Diagnosis]:
-    """In a process of their own, since the client imports no service."""
-    command = [sys.executable, "-P", "-m", "osw_host.admin.doctor", pool]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        return [
-            Diagnosis(
-                "host controller", False, cause, "Install osw[local], or set OSW_ADDRESS and OSW_TOKEN."
-            )
-        ]
-    return [Diagnosis(**fields) for fields in json.loads(done.stdout)]
+    try:
+        from osw_host.doctor import checks
+
+        return list(checks(pools.load(pool)))
+    except ModuleNotFoundError as error:
+        return [Diagnosis("host controller", False, str(error), host_controller.INSTALL_REMEDY)]
+    except Exception as error:  # A check that fails is a fault to report, and must not hide the others.
+        return [Diagnosis("host controller", False, f"{type(error).__name__}: {error}")]
 
 
 def _guest_checks(guest: Guest, *, may_run: bool) -> Iterator[Diagnosis]:
@@ -62,8 +56,8 @@ def _guest_checks(guest: Guest, *, may_run: bool) -> Iterator[Diagnosis]:
 
 
 def _service_checks(name: str, *, start: bool) -> Iterator[Diagnosis]:
-    """A desktop that is not running is started only if it was asked for by name."""
-    if not (start or not host_controller.is_meant() or host_controller.running()):
+    """Check the services and one desktop. Only with `start` are they started if they are not running."""
+    if not start and host_controller.is_selected() and not host_controller.running():
         yield Diagnosis("services", True, "not running; after `osw-ctl up`, the guest is checked too")
         return
     try:
@@ -86,6 +80,10 @@ def _service_checks(name: str, *, start: bool) -> Iterator[Diagnosis]:
         )
 
 
+def _is_healthy(checks: list[Diagnosis]) -> bool:
+    return all(check.ok or not check.required for check in checks)
+
+
 def doctor(
     vmx: Vmx = None,
     image: QemuImage = None,
@@ -96,13 +94,12 @@ def doctor(
     """Check the host, the services and a running guest, and name the remedy for each fault."""
     config = pool_config(vmx, image)
     pool = pools.register(config) if config else ""
-    checks = _host_checks(pool or pools.default_name()) if host_controller.is_meant() else []
+    checks = _host_checks(pool or pools.default_name()) if host_controller.is_selected() else []
     with time_limit(timeout):
-        sound = all(check.ok or not check.required for check in checks)
-        checks += _service_checks(desktop or pool, start=sound and bool(desktop or pool))
-    healthy = all(check.ok or not check.required for check in checks)
+        checks += _service_checks(desktop or pool, start=_is_healthy(checks) and bool(desktop or pool))
+    healthy = _is_healthy(checks)
     rows = [("ok" if c.ok else "FAULT" if c.required else "note", c.name, c.detail) for c in checks]
-    remedies = [printable(f"{check.name}: {check.remedy}") for check in checks if not check.ok]
+    remedies = [printable(f"{c.name}: {c.remedy}") for c in checks if c.remedy and not c.ok]
     text = "\n".join([table(("", "check", "found"), rows), *([""] if remedies else []), *remedies])
     emit(as_json, {"ok": healthy, "checks": [asdict(check) for check in checks]}, text)
     raise typer.Exit(0 if healthy else 1)

@@ -1,12 +1,17 @@
 """`osw-ctl image`."""
 
+import tempfile
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from osw._core.logs import configure_logging
+from osw._core.terminal import progress
 from osw.cli.common import Json, emit, group
-from osw.cli.provision import app_names, run_job
+from osw.cli.provision import app_names, require_linux
 from osw.errors import InvalidArgumentError
+from osw.local.pools import PoolConfig
 
 image = group("Desktop images.")
 
@@ -29,5 +34,25 @@ def build(
         raise InvalidArgumentError(
             "Images are built for qemu or sandbox; for VMware, use `osw-ctl provision`."
         )
-    result = run_job("build", provider=provider, apps=app_names(app))
-    emit(as_json, result, f"The image {result['image']} is ready.")
+    require_linux()
+    configure_logging("provision")
+    result = _build_for_qemu(app_names(app)) if provider == "qemu" else _build_for_sandbox(app_names(app))
+    emit(as_json, {"provider": provider, **result}, f"The image {result['image']} is ready.")
+
+
+def _build_for_qemu(apps: list[str]) -> dict[str, str]:
+    from osw_host.providers.qemu.image import BuiltImage
+
+    built = BuiltImage(apps)
+    built.build(progress)
+    return {"image": f"qemu-{built.id}", "path": str(built.path)}
+
+
+def _build_for_sandbox(apps: list[str]) -> dict[str, str]:
+    from osw_host.providers import make_provider
+
+    # `prepare` also clears away the sandboxes in its home, so it must not get that of a running controller.
+    with tempfile.TemporaryDirectory() as home:
+        provider = make_provider(PoolConfig("sandbox", apps=tuple(apps)), Path(home))
+        provider.prepare(progress)
+        return {"image": provider.image()}

@@ -1,14 +1,13 @@
 """The options that say which pixels to capture, shared by `screenshot` and `watch`."""
 
 import re
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from osw.errors import InvalidArgumentError
-
-if TYPE_CHECKING:
-    from osw.v1.screen_pb2 import ImageOptions
+from osw.images import image_options
+from osw.v1.screen_pb2 import ImageOptions
 
 Format = Annotated[str, typer.Option("--format", metavar="png|jpeg|raw", help="The encoding.")]
 Quality = Annotated[int | None, typer.Option(min=1, max=100, help="JPEG quality (default: 80).")]
@@ -22,9 +21,7 @@ ScaledSize = Annotated[
 Cursor = Annotated[bool, typer.Option(help="Draw the mouse cursor.")]
 
 
-def parse(kind: str, quality: int | None, region: str, size: str, cursor: bool) -> "ImageOptions":
-    from osw.images import image_options
-
+def parse(kind: str, quality: int | None, region: str, size: str, cursor: bool) -> ImageOptions:
     box = extent = None
     if region:
         if not (

@@ -1,16 +1,15 @@
 """`osw-ctl provision`."""
 
-import json
-import subprocess
 import sys
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from osw import errors
+from osw._core.logs import configure_logging
+from osw._core.terminal import progress
 from osw.cli.common import Json, QemuImage, Vmx, emit
 from osw.client.connection import connect
 from osw.local import host_controller
@@ -19,34 +18,18 @@ from osw.local.pools import PoolConfig
 _APPS = "libreoffice, chrome, chromium, gimp, vlc, thunderbird, files, vscode, conda or docker"
 
 
-def run_job(job: str, **arguments: Any) -> dict[str, str]:
-    """Have `osw_host` do a job, in a process of its own. The arguments stay off its command line."""
-    if not find_spec("psutil"):
-        raise errors.PreconditionError("This command needs the host's packages; install osw with [host].")
-    command = [sys.executable, "-P", "-m", "osw_host.admin.provision", job]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        try:
-            output = process.communicate(json.dumps(arguments).encode())[0]
-        except KeyboardInterrupt:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(30)  # It had the same Ctrl-C, and is removing its unfinished files.
-            process.kill()
-            raise
-    if process.returncode:
-        raise errors.InternalError(f"The job ended with code {process.returncode}; see the lines above.")
-    result: dict[str, str] = json.loads(output)
-    if "error" in result:
-        raise errors.from_status(result["code"], result["error"])
-    return result
+def require_linux() -> None:
+    if sys.platform != "linux":
+        raise errors.PreconditionError("Images are made and run on Linux only; on this system, use VMware.")
 
 
 def app_names(options: list[str] | None) -> list[str]:
-    """`--app a --app b` and `--app a,b` are the same."""
+    """Return the names that the --app options give. `--app a --app b` and `--app a,b` are the same."""
     return sorted({name for option in options or () for name in option.lower().replace(",", " ").split()})
 
 
-def _let_go_of(vmx: Path) -> None:
-    """A host controller that had this machine as a desktop would take its new daemon over."""
+def _stop_desktop_of(vmx: Path) -> None:
+    """Stop using this machine as a desktop, or the host controller would take over its new daemon."""
     if host_controller.running():
         with connect() as client, suppress(errors.NotFoundError):
             client.stop(PoolConfig("vmware", str(vmx)).name)
@@ -88,23 +71,25 @@ def provision(
     if snapshot and as_is:
         raise errors.InvalidArgumentError("Give --snapshot or --as-is, not both.")
     source = source.expanduser().resolve()
-    common = {"user": user, "apps": app_names(app)}
+    configure_logging("provision")
     if image:
+        require_linux()
+        from osw_host.providers.qemu.provision import provision_image
+
         derived = (output or source.with_name(f"{source.stem}-osw.qcow2")).expanduser().resolve()
-        result = run_job("image", image=str(source), output=str(derived), **common)
-        emit(as_json, result, f'Ready, as an overlay on {source}. Next: osw-ctl up --image "{derived}"')
+        provision_image(source, derived, user, app_names(app), progress)
+        text = f'Ready, as an overlay on {source}. Next: osw-ctl up --image "{derived}"'
+        emit(as_json, {"image": str(derived)}, text)
         return
-    if not installer:
-        _let_go_of(source)
-    start = "" if as_is else snapshot
-    result = run_job(
-        "vmx", vmx=str(source), password=password, start=start, installer=str(installer or ""), **common
-    )
+    from osw_host.providers.vmware.provision import provision_vmx, write_installer
+    from osw_host.providers.vmware.vmrun import Login
+
     if installer:
-        emit(as_json, result, f"Unpack {installer} in the guest, run `sudo bash run` there, and reboot it.")
-    else:
-        emit(
-            as_json,
-            result,
-            f'Ready, with the base snapshot {result["snapshot"]}. Next: osw-ctl up --vmx "{source}"',
-        )
+        write_installer(source, Login(user, password), app_names(app), installer)
+        text = f"Unpack {installer} in the guest, run `sudo bash run` there, and reboot it."
+        emit(as_json, {"vmx": str(source), "installer": str(installer)}, text)
+        return
+    _stop_desktop_of(source)
+    base = provision_vmx(source, Login(user, password), app_names(app), "" if as_is else snapshot, progress)
+    text = f'Ready, with the base snapshot {base}. Next: osw-ctl up --vmx "{source}"'
+    emit(as_json, {"vmx": str(source), "snapshot": base}, text)

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from osw._core.terminal import printable
 from osw.cli.common import Assets, Json, Timeout, emit, table
+from osw.cli.rescore_reference import add_reference, comparison, outcome_text
+from osw.client.connection import Client, connect
+from osw.client.scoring import rescore as score_again
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
+from osw.evidence import FILE_NAME, read_evidence
+from osw.runner.results import MANIFEST, PRIVATE, RECORD, Key, Results, read_record
 from osw.scope import time_limit
-
-if TYPE_CHECKING:
-    from osw.client.connection import Client
-    from osw.tasks.task import Task
+from osw.tasks.task import Task, load_tasks
 
 
 def rescore(
@@ -33,11 +35,6 @@ def rescore(
     as_json: Json = False,
 ) -> None:
     """Score a finished run again, with no desktop, and show what changed. The run is left as it is."""
-    from osw.cli.rescore_reference import add_reference, comparison
-    from osw.client.connection import connect
-    from osw.evidence import FILE_NAME
-    from osw.tasks.task import load_tasks
-
     archives = [folder] if folder.is_file() else _finished(folder, FILE_NAME)
     if not archives:
         raise NotFoundError(f"There is no {FILE_NAME} under {folder}; name the --out folder of a run.")
@@ -57,8 +54,6 @@ def rescore(
 
 def _finished(folder: Path, name: str) -> list[Path]:
     """The files of this name in a run's finished episodes."""
-    from osw.runner.results import PRIVATE
-
     return sorted(path for path in folder.rglob(name) if PRIVATE not in path.relative_to(folder).parts)
 
 
@@ -88,8 +83,6 @@ def _unscored(folder: Path) -> dict[str, Any]:
 
 def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[str, Any]]:
     """The run's other episodes, with their recorded outcomes. Totals that left them out would flatter."""
-    from osw.runner.results import MANIFEST, RECORD, Key, Results, read_record
-
     places = {path.parent for path in _finished(folder, RECORD)}
     for run in (path.parent for path in _finished(folder, MANIFEST)):
         places.update(run / key.path for key in Results(run).manifest().episodes())
@@ -101,10 +94,7 @@ def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[s
             yield {**_unscored(place), "status": "unfinished", "reason": "the episode has not ended"}
 
 
-def _episode(client: "Client", archive: Path, revised: Mapping[str, "Task"]) -> dict[str, Any]:
-    from osw.client.scoring import rescore as score_again
-    from osw.evidence import read_evidence
-
+def _episode(client: Client, archive: Path, revised: Mapping[str, Task]) -> dict[str, Any]:
     episode = {**_unscored(archive.parent), "evidence": str(archive)}
     try:
         kept = read_evidence(archive)
@@ -123,8 +113,3 @@ def _episode(client: "Client", archive: Path, revised: Mapping[str, "Task"]) -> 
         "scored_by": kept.osw_version,
         "changed": not same,
     }
-
-
-def outcome_text(verdict: Mapping[str, Any]) -> str:
-    """Return the score, with enough digits to tell it from one close by, or else the status."""
-    return str(verdict["status"] or "damaged") if verdict["score"] is None else f"{verdict['score']:.7g}"

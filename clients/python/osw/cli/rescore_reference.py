@@ -9,7 +9,6 @@ from typing import Any
 from osw._core.score_text import score_text
 from osw._core.terminal import progress
 from osw.cli.common import table
-from osw.cli.rescore import outcome_text
 from osw.client.connection import Client
 from osw.client.reference_scores import ReferenceScore, reference_score, summarize
 from osw.errors import InvalidArgumentError
@@ -64,6 +63,11 @@ def comparison(episodes: Sequence[Mapping[str, Any]], summary: Mapping[str, Any]
         "error, {unscorable} that it cannot score from evidence. Checks that it cannot: {unscorable_checks}."
     )
     return [*lines, counts.format_map(summary)]
+
+
+def outcome_text(verdict: Mapping[str, Any]) -> str:
+    """Return the score, with enough digits to tell it from one close by, or else the status."""
+    return str(verdict["status"] or "damaged") if verdict["score"] is None else f"{verdict['score']:.7g}"
 
 
 def _percent(mean: float | None) -> str:

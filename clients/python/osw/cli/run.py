@@ -123,7 +123,7 @@ def run(
         step_timeout=step_timeout,
         timeout=timeout,
         snapshot=snapshot,
-        pool=pool_config(vmx, image, headless=agent != "human"),
+        pool=pool_config(vmx, image, headless=False if vmx and agent == "human" else None),
         desktop=desktop,
         record=record,
     )

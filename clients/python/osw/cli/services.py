@@ -2,14 +2,13 @@
 
 import re
 import shlex
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from osw._core.home import home_dir
 from osw._core.terminal import progress
-from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, table
+from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, pool_config, table
 from osw.client.connection import Client, connect
 from osw.errors import InvalidArgumentError, PreconditionError
 from osw.local import host_controller, pools
@@ -25,29 +24,14 @@ def _screen(text: str) -> tuple[int, int]:
     return int(size[1]), int(size[2])
 
 
-def _pool_config(
-    provider: str | None, vmx: Path | None, image: Path | None, **settings: Any
-) -> pools.PoolConfig | None:
-    """The pool that the options describe, or None if they say nothing."""
-    settings = {key: value for key, value in settings.items() if value not in (None, ())}
-    implied = "vmware" if vmx else "qemu" if image else None
-    if (vmx and image) or (provider and implied and provider != implied):
-        raise InvalidArgumentError(
-            "--vmx goes with the vmware provider and --image with qemu; give one of them."
-        )
-    if not (provider or implied or settings):
-        return None
-    return pools.PoolConfig(provider or implied or "sandbox", str(vmx or image or ""), **settings)
-
-
 def _describe(desktop: desktop_pb2.Desktop) -> dict[str, Any]:
     state = desktop_pb2.Desktop.State.Name(desktop.state).removeprefix("STATE_").lower()
     return {**as_dict(desktop), "state": state, "epoch": desktop.epoch}
 
 
 def _running_client() -> Client | None:
-    """A connection, if that needs nothing started or restarted."""
-    if not host_controller.is_meant():
+    """Return a connection to the host controller, or None if it would first have to be started."""
+    if not host_controller.is_selected():
         return connect()
     if not (record := host_controller.running()):
         return None
@@ -56,7 +40,9 @@ def _running_client() -> Client | None:
 
 
 def up(
-    provider: Annotated[str | None, typer.Option(metavar="|".join(pools.PROVIDERS))] = None,
+    provider: Annotated[
+        str | None, typer.Option(metavar="NAME", help="sandbox, qemu, vmware, or an installed provider.")
+    ] = None,
     vmx: Vmx = None,
     image: QemuImage = None,
     screen: Annotated[str | None, typer.Option(metavar="WxH", help="The screen's size.")] = None,
@@ -81,10 +67,10 @@ def up(
     as_json: Json = False,
 ) -> None:
     """Start the services and a desktop. The kind of desktop chosen here is the default from then on."""
-    config = _pool_config(
-        provider,
+    config = pool_config(
         vmx,
         image,
+        provider,
         screen=_screen(screen) if screen else None,
         apps=tuple(app or ()),
         network=network,
@@ -114,7 +100,7 @@ def down(
     as_json: Json = False,
 ) -> None:
     """Stop the desktops and the services. Snapshots are kept."""
-    if force and not desktop and host_controller.is_meant() and (record := host_controller.running()):
+    if force and not desktop and host_controller.is_selected() and (record := host_controller.running()):
         with time_limit(timeout):
             end_by_force(record)
     elif client := _running_client():
@@ -132,7 +118,10 @@ def down(
 
 
 def status(as_json: Json = False) -> None:
-    """Show the services and the desktops. Starts nothing."""
+    """Show the services and the desktops.
+
+    It starts no host controller and no desktop. A running host controller restarts a dead evaluator.
+    """
     if not (client := _running_client()):
         text = "Nothing is running; `osw-ctl up` starts a desktop."
         emit(as_json, {"running": False, "home": str(home_dir()), "desktops": []}, text)

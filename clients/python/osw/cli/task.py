@@ -4,19 +4,23 @@ import json
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from osw._core.score_text import score_text
 from osw._core.terminal import printable, progress
 from osw.cli.common import Assets, Json, QemuImage, Tasks, Timeout, Vmx, emit, group, pool_config
+from osw.client.connection import connect
 from osw.errors import AlreadyExistsError, InvalidArgumentError
+from osw.runner.task_check import Report, check_files, check_live
 from osw.scope import time_limit
-
-if TYPE_CHECKING:
-    from osw.runner.task_check import Report
-    from osw.v1.task_service_pb2 import GetVocabularyResponse
+from osw.tasks.data_set import LocalCopy
+from osw.tasks.discovery import find_task_files
+from osw.tasks.fetch import copy_tasks, fetch_tasks
+from osw.tasks.task import load_task, load_tasks
+from osw.v1.task_service_pb2 import GetVocabularyRequest, GetVocabularyResponse
+from osw.v1.task_service_pb2_grpc import TaskServiceStub
 
 task = group("Check, fetch and start task files.")
 
@@ -38,10 +42,6 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Validate tasks, with no desktop unless --live is given. Exits with 1 if any is invalid."""
-    from osw.client.connection import connect
-    from osw.runner.task_check import check_files, check_live
-    from osw.tasks.discovery import find_task_files
-
     found = find_task_files(paths)
     with connect() as client, time_limit(timeout):
         reports = check_files(client, found, assets)
@@ -73,11 +73,6 @@ def fetch(
     as_json: Json = False,
 ) -> None:
     """Download the tasks' files into the evaluator's cache, so that they run offline."""
-    from osw.client.connection import connect
-    from osw.tasks.data_set import LocalCopy
-    from osw.tasks.fetch import copy_tasks, fetch_tasks
-    from osw.tasks.task import load_tasks
-
     tasks = load_tasks(paths)
     copy = LocalCopy(source.expanduser()) if source else None
     with connect() as client, time_limit(timeout):
@@ -101,8 +96,6 @@ def new(
     as_json: Json = False,
 ) -> None:
     """Start a task: a small one that works, with its solution, to edit into yours."""
-    from osw.tasks.task import load_task
-
     if path.is_dir():
         raise InvalidArgumentError(
             f"{path} is a folder; name the task's file, such as {path / 'my-task.json'}."
@@ -134,16 +127,12 @@ def reference(as_json: Json = False) -> None:
     emit(as_json, {"reference": text}, text.rstrip())
 
 
-def _vocabulary() -> "GetVocabularyResponse":
-    from osw.client.connection import connect
-    from osw.v1.task_service_pb2 import GetVocabularyRequest
-    from osw.v1.task_service_pb2_grpc import TaskServiceStub
-
+def _vocabulary() -> GetVocabularyResponse:
     with connect() as client:
         return client.channel.stub(TaskServiceStub).GetVocabulary(GetVocabularyRequest())
 
 
-def _lines(report: "Report") -> list[str]:
+def _lines(report: Report) -> list[str]:
     lines = [f"{report.file}: {report.status}: {problem}" for problem in report.problems]
     lines += [f"{report.file}: ignored: {each}" for each in report.ignored]
     for agent, verdict in report.live.items():

@@ -3,17 +3,17 @@
 import re
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from osw._core.atomic import output_writer
 from osw._core.terminal import printable, progress
 from osw.cli.common import DesktopName, Json, Timeout, as_dict, emit, open_desktop
-
-if TYPE_CHECKING:
-    from osw.client.guest import Guest
-    from osw.tree import Marked
-    from osw.v1.accessibility_pb2 import Tree
+from osw.client.guest import Guest
+from osw.images import decode
+from osw.tree import Marked, mark, to_table, to_xml, walk
+from osw.v1.accessibility_pb2 import Tree
 
 
 class Format(StrEnum):
@@ -50,9 +50,7 @@ def tree(
         print(_harmless(marked.legend if marked else _render(found, form), form))
 
 
-def _render(found: "Tree", form: Format) -> str:
-    from osw.tree import to_table, to_xml, walk
-
+def _render(found: Tree, form: Format) -> str:
     if form is not Format.OUTLINE:
         return to_xml(found) if form is Format.XML else to_table(found)
     lines = []
@@ -73,11 +71,7 @@ def _harmless(text: str, form: Format) -> str:
     return re.sub("[\r\x7f-\x9f]", lambda match: escape.format(ord(match[0])), text)
 
 
-def _save_marks(guest: "Guest", found: "Tree", path: Path) -> "Marked":
-    from osw._core.atomic import output_writer
-    from osw.images import decode
-    from osw.tree import mark
-
+def _save_marks(guest: Guest, found: Tree, path: Path) -> Marked:
     marked = mark(decode(guest.screenshot()), found)
     with output_writer(path) as file:
         marked.image.save(file, "PNG")

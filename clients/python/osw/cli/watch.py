@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -15,12 +15,12 @@ from osw._core.terminal import printable
 from osw.cli import image_options
 from osw.cli.common import DesktopName, Json, as_dict, open_desktop
 from osw.cli.image_options import Cursor, Format, Quality, Region, ScaledSize
+from osw.client.guest import Guest
 from osw.errors import DeadlineError, InvalidArgumentError
-
-if TYPE_CHECKING:
-    from osw.client.guest import Guest
-    from osw.v1.accessibility_pb2 import Node
-    from osw.v1.screen_pb2 import ImageOptions
+from osw.frames import watch_encoded
+from osw.tree import watch_tree
+from osw.v1.accessibility_pb2 import Node
+from osw.v1.screen_pb2 import ImageOptions
 
 # What to print of one change: fields for programs, and words for people.
 Report = tuple[dict[str, Any], str]
@@ -70,11 +70,7 @@ def _some(words: Sequence[str]) -> str:
     return ", ".join(words[:_SHOWN]) + (f" and {len(words) - _SHOWN} more" if len(words) > _SHOWN else "")
 
 
-def _frames(
-    guest: "Guest", options: "ImageOptions", fps: int, out: Path | None, suffix: str
-) -> Iterator[Report]:
-    from osw.frames import watch_encoded
-
+def _frames(guest: Guest, options: ImageOptions, fps: int, out: Path | None, suffix: str) -> Iterator[Report]:
     for frame in watch_encoded(guest, options, deltas=out is None, max_fps=fps):
         boxes = [image.region for image in frame.images]
         length = sum(len(image.data) for image in frame.images)
@@ -90,9 +86,7 @@ def _frames(
         yield fields, words
 
 
-def _tree_changes(guest: "Guest") -> Iterator[Report]:
-    from osw.tree import watch_tree
-
+def _tree_changes(guest: Guest) -> Iterator[Report]:
     for state in watch_tree(guest.channel):
         changed, removed = list(map(as_dict, state.changed)), list(map(str, state.removed))
         if state.key_frame:
@@ -103,6 +97,6 @@ def _tree_changes(guest: "Guest") -> Iterator[Report]:
         yield {**_stamp(state), "changed": changed, "removed": removed}, words
 
 
-def _describe(node: "Node") -> str:
+def _describe(node: Node) -> str:
     label = " = ".join(part[:30] for part in dict.fromkeys((node.name, node.text)) if part)
     return printable(f'{node.role} "{label}"' if label else node.role)

@@ -39,7 +39,7 @@ def connect(
     installed, it is restarted. While a desktop is in use that raises PreconditionError instead, unless
     `allow_outdated`.
     """
-    if host_controller.is_meant(address, token):
+    if host_controller.is_selected(address, token):
         return Client(
             Channel(usable_host(allow_outdated=allow_outdated).address, host_controller.token()),
             is_local=True,
@@ -53,7 +53,7 @@ def connect(
             f"The token would travel to {address} in the clear; run `osw-ctl up --listen HOST:PORT` "
             "there, and use the tls:// address that `osw-ctl env` prints."
         )
-    return Client(Channel(address, token), is_local=host_controller.owns(token))
+    return Client(Channel(address, token), is_local=host_controller.is_own_token(token))
 
 
 class Client:

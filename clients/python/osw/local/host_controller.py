@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,6 +19,7 @@ from osw.errors import PreconditionError, UnavailableError
 from osw.rpc.tokens import stored_token
 from osw.scope import wait_for
 
+INSTALL_REMEDY = "Install osw[local], or set OSW_ADDRESS and OSW_TOKEN."
 _START_SECONDS = 60.0
 _LOG_BYTES = 16 * 2**20
 # The services run in another folder than the command that starts them, so these must be made absolute.
@@ -28,6 +28,8 @@ _PATH_VARIABLES = ("OSW_PLUGINS", "PIP_CERT", "PYTHONPATH", "SSL_CERT_DIR", "SSL
 
 @dataclass(frozen=True)
 class HostRecord:
+    """Where a host controller is, as it announces in `host.json`."""
+
     pid: int
     address: str
     public_address: str
@@ -36,11 +38,21 @@ class HostRecord:
 
 @dataclass(frozen=True)
 class Launch:
-    """What a host controller was started with. It has a file of its own, which 0.1.0 does not read."""
+    """What a host controller was started with. It is not in `host.json`, where 0.1.0 allows no more keys."""
 
     pid: int
     code: str
     plugins: str
+
+
+def is_installed() -> bool:
+    """Return whether the packages that the services need can be imported. The client alone lacks them."""
+    try:
+        import grpc_health  # noqa: F401
+        import psutil  # noqa: F401
+    except ModuleNotFoundError:
+        return False
+    return True
 
 
 def run_dir() -> Path:
@@ -54,14 +66,14 @@ def token() -> str:
     return stored_token(home_dir() / "token")
 
 
-def owns(candidate: str) -> bool:
-    """Whether this is the token of this home's host controller."""
+def is_own_token(candidate: str) -> bool:
+    """Return whether this is the token of this home's host controller."""
     path = home_dir() / "token"
     return path.exists() and path.read_text().strip() == candidate
 
 
 def last_record() -> HostRecord | None:
-    """What the last host controller announced, whether or not it still runs."""
+    """Return what the last host controller announced, whether or not it still runs."""
     path = run_dir() / "host.json"
     return HostRecord(**json.loads(path.read_text())) if path.exists() else None
 
@@ -83,7 +95,7 @@ def _absolute(paths: str) -> str:
 
 
 def _environment(plugins: str) -> dict[str, str]:
-    """This process's environment, so written that it means the same in another folder."""
+    """Return this process's environment, with its paths made absolute."""
     variables = {**os.environ, "OSW_HOME": str(home_dir()), "OSW_PLUGINS": plugin_paths() or plugins}
     variables |= {name: _absolute(variables[name]) for name in _PATH_VARIABLES if name in variables}
     if vmrun := shutil.which(variables.get("OSW_VMRUN", "")):  # It may also be a name on PATH.
@@ -105,20 +117,25 @@ def note_stop() -> None:
 
 
 def was_stopped() -> bool:
-    """Whether the last host controller was told to stop, as opposed to having crashed."""
+    """Return whether the last host controller was told to stop, as opposed to having crashed."""
     return (run_dir() / "stopped").exists()
 
 
-def is_meant(address: str | None = None, token: str | None = None) -> bool:
-    """Whether these, or else OSW_ADDRESS and OSW_TOKEN, leave it to this home's host controller."""
+def is_selected(address: str | None = None, token: str | None = None) -> bool:
+    """Return whether the arguments, or else OSW_ADDRESS and OSW_TOKEN, select the local host controller."""
     address = address or os.environ.get("OSW_ADDRESS", "").strip()
     token = token or os.environ.get("OSW_TOKEN", "").strip()
-    return not address or (owns(token) and (last := last_record()) is not None and last.address == address)
+    return not address or (
+        is_own_token(token) and (last := last_record()) is not None and last.address == address
+    )
 
 
 @contextmanager
 def host_lock() -> Iterator[None]:
-    """What a host controller holds for its whole life, so that a home has one, and its death shows."""
+    """Hold the host controller's lock, which shows clients that it is alive.
+
+    Raises PreconditionError if another host controller runs in this home.
+    """
     lock = FileLock(run_dir() / "host.lock", timeout=2)
     try:
         lock.acquire()
@@ -147,13 +164,14 @@ def _announced() -> HostRecord | None:
     return last_record() if _locked() else None
 
 
-def _one_at_a_time() -> FileLock:
-    """Looking at the host's lock takes it for a moment, which another client must not mistake for a host."""
+def _clients_lock() -> FileLock:
+    """Clients test the host's lock in turn, because one that is testing it looks like a running host."""
     return FileLock(run_dir() / "clients.lock")
 
 
 def running() -> HostRecord | None:
-    with _one_at_a_time():
+    """Return the host controller if it is running, after waiting for one that is still starting."""
+    with _clients_lock():
         return _announced()
 
 
@@ -162,7 +180,7 @@ def ensure_running(arguments: Sequence[str] = (), plugins: str = "") -> HostReco
 
     `plugins` stands in for OSW_PLUGINS if that is not set.
     """
-    with _one_at_a_time():
+    with _clients_lock():
         return _announced() or _start(arguments, plugins)
 
 
@@ -173,10 +191,8 @@ def wait_for_exit() -> None:
 
 
 def _start(arguments: Sequence[str], plugins: str) -> HostRecord:
-    if not find_spec("grpc_health"):
-        raise PreconditionError(
-            "Only the client is installed; install osw[local], or set OSW_ADDRESS and OSW_TOKEN."
-        )
+    if not is_installed():
+        raise PreconditionError(f"Only the client is installed. {INSTALL_REMEDY}")
     log = home_dir() / "logs" / "host.log"
     log.parent.mkdir(exist_ok=True)
     for old in log.parent.glob("*.log"):

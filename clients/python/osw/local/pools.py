@@ -1,4 +1,4 @@
-"""Pools: like desktops from one image or virtual machine, which share their snapshots.
+"""Pools. A pool's desktops come from one image or virtual machine, and share their snapshots.
 
 A pool is a file under OSW_HOME, written on the host controller's own machine. The protocol
 carries only its name, so no client can make a host open a path.
@@ -7,6 +7,7 @@ carries only its name, so no client can make a host open a path.
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from osw._core.home import home_dir
 from osw._core.stored import read_stored
 from osw.errors import InvalidArgumentError, NotFoundError
 
-PROVIDERS = ("sandbox", "qemu", "vmware")
+BUILT_IN_PROVIDERS = ("sandbox", "qemu", "vmware")
+PROVIDER_ENTRY_POINTS = "osw.providers"
 NETWORKS = ("none", "outbound")
 FORMAT = 1
 INIT_STATE = "init_state"
@@ -29,11 +31,17 @@ _ALWAYS_IN_NAME = (
 )
 
 
+def _require_known(label: str, value: str, known: Sequence[str]) -> None:
+    if value not in known:
+        raise InvalidArgumentError(f"There is no {label} {value!r}; use one of {', '.join(known)}.")
+
+
 @dataclass(frozen=True)
 class PoolConfig:
-    """What a pool's desktops are made from."""
+    """What a pool's desktops are made from. Raises InvalidArgumentError for settings that cannot work."""
 
     provider: str = "sandbox"
+    """`sandbox`, `qemu`, `vmware`, or a provider that an installed package has registered."""
     path: str = ""
     """The .vmx file or the qcow2 image. For QEMU, empty means the one from `osw-ctl image build`."""
     screen: tuple[int, int] = (1920, 1080)
@@ -41,19 +49,19 @@ class PoolConfig:
     """Applications that a built image has besides the default ones."""
     network: str = "none"
     allow: tuple[str, ...] = ()
-    """Private address ranges that an outbound network may reach after all."""
+    """Private address ranges that an outbound network may reach; all others are blocked."""
     memory_mb: int = 4096
     disk_mb: int = 4096
     max_processes: int = 2048
     headless: bool = True
 
     def __post_init__(self) -> None:
-        for label, value, known in (
-            ("provider", self.provider, PROVIDERS),
-            ("network", self.network, NETWORKS),
-        ):
-            if value not in known:
-                raise InvalidArgumentError(f"There is no {label} {value!r}; use one of {', '.join(known)}.")
+        if self.provider not in BUILT_IN_PROVIDERS:
+            from importlib.metadata import entry_points  # It is slow to import, and every command gets here.
+
+            installed = entry_points(group=PROVIDER_ENTRY_POINTS).names
+            _require_known("provider", self.provider, sorted({*BUILT_IN_PROVIDERS, *installed}))
+        _require_known("network", self.network, NETWORKS)
         if self.provider == "vmware" and not self.path:
             raise InvalidArgumentError("The vmware provider needs a virtual machine; give --vmx PATH.")
         if self.provider == "sandbox" and self.path:
@@ -68,10 +76,10 @@ class PoolConfig:
 
     @property
     def name(self) -> str:
-        """The provider's name for a pool with all the defaults; any other gets a suffix of its own."""
+        """The pool's name. It is the provider's name, with a suffix unless all settings are the defaults."""
         if self.provider != "vmware" and self == type(self)(self.provider):
             return self.provider
-        # A VMware machine is one machine, however it is started.
+        # A .vmx file names the same machine, whatever the other settings are.
         identity = self.path if self.provider == "vmware" else self._identity()
         return f"{self.provider}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}"
 
@@ -96,7 +104,7 @@ def register(config: PoolConfig, *, default: bool = False) -> str:
 
 
 def default_name() -> str:
-    """The pool that `osw-ctl up` last chose."""
+    """Return the name of the pool that `osw-ctl up` last chose."""
     chosen = _folder() / "default"
     return chosen.read_text().strip() if chosen.exists() else PoolConfig().name
 
@@ -106,7 +114,7 @@ def known_names() -> list[str]:
 
 
 def load(name: str) -> PoolConfig:
-    """A registered pool's settings."""
+    """Return a registered pool's settings. Raises NotFoundError if there is no such pool."""
     if name == PoolConfig().name:
         return PoolConfig()
     path, remedy = _folder() / f"{name}.json", "run `osw-ctl up` with its options again"

@@ -1,7 +1,6 @@
 """Dealing with a host controller of this machine that runs outdated code, is suspended, or hangs."""
 
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,7 +35,7 @@ def usable_host(*, allow_outdated: bool = False) -> host_controller.HostRecord:
         launch = host_controller.launch_of(record)
         if not (difference := _difference(launch)):
             return record
-        # A command starts it in the home folder. Whatever else started it, such as systemd, restarts it.
+        # Clients start it in the home folder. If something else did, such as systemd, that must restart it.
         if Path(process.cwd()) != home_dir().resolve():
             remedy = f"restart process {record.pid} in the way that it was started"
         elif not _is_idle(record):
@@ -66,7 +65,7 @@ def require_awake(record: host_controller.HostRecord) -> None:
 def end_by_force(record: host_controller.HostRecord) -> None:
     """End the host controller and all that it started, even if it is suspended or hangs.
 
-    It is asked first, since only it can stop a virtual machine in good order.
+    It is first asked to stop, because only it can shut down a virtual machine cleanly.
     """
     process = _process_of(record)
     if process and process.status() == "stopped":
@@ -83,12 +82,12 @@ def end_by_force(record: host_controller.HostRecord) -> None:
     except UnavailableError:
         if not process:
             raise
-        _kill_family(process)
+        _kill_with_descendants(process)
         host_controller.note_stop()
         host_controller.wait_for_exit()
 
 
-def _kill_family(process: "psutil.Process") -> None:
+def _kill_with_descendants(process: "psutil.Process") -> None:
     import psutil
 
     with suppress(psutil.NoSuchProcess):
@@ -98,8 +97,8 @@ def _kill_family(process: "psutil.Process") -> None:
 
 
 def _process_of(record: host_controller.HostRecord) -> "psutil.Process | None":
-    """Its process, unless that is out of sight or only the client is installed, which cannot restart it."""
-    if not find_spec("grpc_health"):
+    """Return its process, or None if that is not visible here or only the client is installed."""
+    if not host_controller.is_installed():
         return None
     import psutil
 
@@ -110,7 +109,7 @@ def _process_of(record: host_controller.HostRecord) -> "psutil.Process | None":
 
 
 def _difference(launch: host_controller.Launch | None) -> str:
-    """How the running services differ from those that this process would start, if they do."""
+    """Return how the running services differ from those that this process would start, or ""."""
     if launch is None or launch.code != code_digest(*SERVICE_PACKAGES):
         return "another version of osw"
     if host_controller.plugin_paths() not in ("", launch.plugins):
@@ -119,6 +118,6 @@ def _difference(launch: host_controller.Launch | None) -> str:
 
 
 def _is_idle(record: host_controller.HostRecord) -> bool:
-    """A desktop that is running may hold work, whether or not it is leased."""
+    """Return whether no desktop is running. Even one that is not leased may hold someone's work."""
     with Channel(record.address, host_controller.token()) as channel:
         return not channel.stub(DesktopServiceStub).ListDesktops(ListDesktopsRequest()).desktops

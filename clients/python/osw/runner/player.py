@@ -19,7 +19,7 @@ _HOST_AWAY_SECONDS = 120
 
 
 def _require_not_stopped() -> None:
-    if host_controller.is_meant() and host_controller.was_stopped():
+    if host_controller.is_selected() and host_controller.was_stopped():
         raise PreconditionError("The services were stopped; run the same command to resume.")
 
 

@@ -1,10 +1,7 @@
-"""The host's part of `osw-ctl doctor`, as JSON: `python -m osw_host.admin.doctor POOL`."""
+"""The part of `osw-ctl doctor` that checks this machine."""
 
-import json
 import shutil
-import sys
 from collections.abc import Iterator
-from dataclasses import asdict
 from importlib import import_module
 
 from osw._core.home import cache_dir, home_dir
@@ -15,6 +12,7 @@ _WANTED_BYTES = 2 * 2**30
 
 
 def checks(config: pools.PoolConfig) -> Iterator[Diagnosis]:
+    """Check the free disk space, what the pool's provider needs, and what some metrics need."""
     for label, folder in (("state", home_dir()), ("cache", cache_dir())):
         free = shutil.disk_usage(folder).free
         yield Diagnosis(
@@ -27,7 +25,3 @@ def checks(config: pools.PoolConfig) -> Iterator[Diagnosis]:
     ocr = shutil.which("tesseract")
     remedy = "Install Tesseract for the metrics that read text in pictures."
     yield Diagnosis("tesseract", bool(ocr), ocr or "not installed", remedy, required=False)
-
-
-if __name__ == "__main__":
-    print(json.dumps([asdict(check) for check in checks(pools.load(sys.argv[1]))]))

@@ -1,1 +1,0 @@
-"""Checking a host, and preparing images and virtual machines."""
