@@ -21,7 +21,7 @@ from osw.rpc.transport import is_private
 from osw.v1.routing_pb2 import SERVER_EVALUATOR
 from osw.v1.scorer_pb2_grpc import add_ScorerServiceServicer_to_server
 from osw_evaluator.episode.evaluator import Evaluator
-from osw_evaluator.service import scorer
+from osw_evaluator.service import scorer_identity
 from osw_evaluator.service.servicers import add_services
 
 
@@ -42,7 +42,7 @@ def serve(
 
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     expected = tokens.digest(tokens.stored_token(token_file))
-    identity = scorer.Scorer()
+    identity = scorer_identity.ScorerIdentity()
 
     def authorize(method: str, token: str) -> None:
         tokens.require(token, expected)

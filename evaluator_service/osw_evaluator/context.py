@@ -47,7 +47,7 @@ class Obstacle:
     """Something in the desktop that got in the way of the scoring."""
 
     text: str
-    surely_agents: bool = False
+    caused_by_agent: bool = False
     """Whether no fault of the host could have caused it."""
 
 
@@ -78,11 +78,11 @@ class Context:
         self.obstacle: Obstacle | None = None
         """The first thing in the desktop that got in the way of the scoring."""
         self.failed_commands = 0
-        self.off_target = False
+        self.target_window_missing = False
         """Whether the window that was last to be activated is not there, so that keystrokes go astray."""
         self.opened: Window | None = None
         """The window that the latest step opened a file in."""
-        self.verified: set[str] = set()
+        self.verified_needs: set[str] = set()
         """What the desktop had before the agent's turn, in the words of each `Need`."""
         self.layout = layout
         """The folders, scripts and links in the task's local folders."""
@@ -114,9 +114,9 @@ class Context:
         if text not in self.notes:
             self.notes.append(text)
 
-    def obstruct(self, text: str, *, surely_agents: bool = False) -> None:
+    def obstruct(self, text: str, *, caused_by_agent: bool = False) -> None:
         """Record what got in the way of the scoring. It becomes the reason for a score below 1."""
-        self.obstacle = self.obstacle or Obstacle(text.rstrip("."), surely_agents)
+        self.obstacle = self.obstacle or Obstacle(text.rstrip("."), caused_by_agent)
 
     def shared(self, opener: Callable[["Context"], AbstractContextManager[T]]) -> T:
         """Enter `opener(self)` on first use, and leave it when the phase ends."""

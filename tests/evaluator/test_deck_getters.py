@@ -15,7 +15,7 @@ from osw_evaluator.context import Context
 from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.getters.decks import audio_in_slide, background_image_in_slide
 from osw_evaluator.judgement import MissingError
-from osw_evaluator.judging.worker_pool import Workers
+from osw_evaluator.metric_workers.pool import WorkerPool
 from tests.support.office.family import picture
 from tests.support.office.parts import saved
 from tests.support.office.resave import resave
@@ -40,7 +40,7 @@ def two_slides():
 def take(desktop, tmp_path):
     (tmp_path / "scratch").mkdir()
     with (
-        closing(Workers(tmp_path)) as workers,
+        closing(WorkerPool(tmp_path)) as workers,
         Context(desktop, tmp_path / "scratch", in_worker=workers.run) as context,
     ):
         yield lambda getter, index: getter(

@@ -11,7 +11,7 @@ import pytest
 import osw
 from osw import actions
 from osw_evaluator.episode.evaluator import Bundle, Evaluator
-from osw_evaluator.judging.worker_pool import Workers
+from osw_evaluator.metric_workers.pool import WorkerPool
 from tests.support.evaluator import CASES
 from tests.support.office.parts import saved
 from tests.support.tasks import make_task, output_of, rule, save, shell, step
@@ -118,7 +118,7 @@ def test_a_getter_reads_the_agents_workbook_within_a_workers_limits(desktop, tmp
     row = {"type": "content_from_vm_file", "path": "a.xlsx", "file_type": "xlsx", "file_content": "last_row"}
     config = make_task(func="literal_match", result=row, expected={"type": "rule", "rules": ["far"]})
     evaluator = Evaluator(tmp_path)
-    evaluator.workers = Workers(tmp_path, seconds=0.001)
+    evaluator.workers = WorkerPool(tmp_path, seconds=0.001)
     with closing(evaluator.workers):
         verdict, _ = evaluator.evaluate(Bundle(json.dumps(config), {}), desktop, "", gave_up=False)
     assert "Reading a.xlsx did not finish" in verdict.reason

@@ -10,7 +10,7 @@ import osw
 from osw import actions
 from osw.scope import wait_for
 from osw_evaluator.judgement import MissingError
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.live import SITE, live_on
 from tests.support.media import scene, write_video
 from tests.support.office.parts import saved

@@ -11,7 +11,7 @@ from osw import actions
 from osw.errors import UnavailableError
 from osw_evaluator.desktop.browser import browser_of
 from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.live import SITE, live_on
 from tests.support.office.parts import saved
 from tests.support.waiting import PATIENCE

@@ -19,7 +19,7 @@ from osw_evaluator.formats.media import read_sound
 from osw_evaluator.formats.picture import read_picture, structural_similarity
 from osw_evaluator.formats.timbre import mean_distance
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.judging.metric_call import Operand, apply_metric, judge
+from osw_evaluator.vocabulary.metric_call import Operand, apply_metric, judge
 from tests.support.evaluator import CASES
 from tests.support.media import prose, scene, triangle, write_pdf, write_tune, write_video
 

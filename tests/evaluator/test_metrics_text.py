@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from osw_evaluator.formats.structured import parse_commented_json
 from osw_evaluator.getters.dates import Span, fill, resolve
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.judging.metric_call import judge
-from osw_evaluator.vocabulary.rules import Comparison
+from osw_evaluator.metrics.rules import Comparison
+from osw_evaluator.vocabulary.metric_call import judge
 from osw_evaluator.vocabulary.urls import is_remote, same_url
 from tests.support.evaluator import CASES, load_case
 from tests.support.tasks import save

@@ -2,7 +2,7 @@
 
 import pytest
 
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.office import FAMILIES
 from tests.support.osworld_metrics import osworld
 

@@ -16,9 +16,9 @@ from osw_evaluator.formats.workbook.cells import LAST_COLUMN, LAST_ROW, Area, Ce
 from osw_evaluator.formats.workbook.formula import Formula
 from osw_evaluator.formats.workbook.functions import FUNCTIONS
 from osw_evaluator.judgement import UnsupportedError
-from osw_evaluator.judging.metric_call import judge
 from osw_evaluator.metrics.document.color_difference import ciede2000
 from osw_evaluator.metrics.runs import side_by_side
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.office import FAMILIES, documents, workbooks
 from tests.support.office.parts import rewrite
 

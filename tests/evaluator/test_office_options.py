@@ -7,7 +7,7 @@ from docx import Document
 from pptx.util import Cm
 
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.office import decks, documents
 
 

@@ -10,7 +10,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from pptx import Presentation
 from pptx.util import Cm, Pt
 
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.office import workbooks
 from tests.support.office.family import picture
 from tests.support.office.parts import rewrite

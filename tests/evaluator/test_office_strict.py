@@ -9,7 +9,7 @@ from pptx import Presentation
 from pptx.enum.dml import MSO_THEME_COLOR
 
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.office import decks, documents, workbooks
 from tests.support.office.checks import broken
 from tests.support.office.parts import rewrite, strict

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import osw
-from osw_evaluator.desktop.pauses import split_at_pauses
+from osw_evaluator.desktop.commands import split_at_pauses
 from tests.support.tasks import MARK, mark_task, step
 
 IMPORT = "import pyautogui, time"

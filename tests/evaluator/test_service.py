@@ -20,8 +20,8 @@ from osw.rpc.channel import Channel
 from osw.scope import Scope, wait_for
 from osw.v1.blob_pb2 import ReadBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
-from osw_evaluator.judging.metric_call import Operand
-from osw_evaluator.judging.worker_pool import Workers
+from osw_evaluator.metric_workers.pool import WorkerPool
+from osw_evaluator.vocabulary.metric_call import Operand
 from tests.support.evaluator import evaluator_command, own_evaluator
 from tests.support.tasks import make_task, save, step
 
@@ -128,9 +128,9 @@ def test_a_failing_metric_is_an_error_and_the_next_one_works(service, behaviour,
 
 def test_a_metric_that_never_ends_is_stopped_at_its_limit(plugin, monkeypatch):
     monkeypatch.setenv("OSW_PLUGINS", str(plugin))
-    workers = Workers(plugin.parent, seconds=0.3)
+    workers = WorkerPool(plugin.parent, seconds=0.3)
     with pytest.raises(DeadlineError, match=r"limit of 0\.3 seconds"):
-        workers.score("behave", [Operand("hang", agents=True)], {})
+        workers.score("behave", [Operand("hang", is_agent_output=True)], {})
     workers.close()
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from osw_evaluator.needs import NETWORK
 from osw_evaluator.task.plan import read_plan
-from osw_evaluator.task.requirements import needs_of
 from tests.support import ROOT
 from tests.support.tasks import make_task, output_of, rule, save, shell, step
 
@@ -111,7 +110,7 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
     plan = read_plan(json.dumps(task))
     if not plan.findings.problems:
         assert len(plan.checks) == 1
-        assert all(need.what.startswith("the program ") or need == NETWORK for need in needs_of(plan))
+        assert all(need.what.startswith("the program ") or need == NETWORK for need in plan.needs())
     assert set(plan.downloads()) <= {"http://localhost/a"}
 
 
@@ -136,7 +135,7 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
 )
 def test_needs_are_read_from_commands(line, needed):
     plan = read_plan(json.dumps(make_task(shell(line), func="infeasible")))
-    assert [need.what for need in needs_of(plan)] == needed
+    assert [need.what for need in plan.needs()] == needed
 
 
 def test_the_public_tasks_are_ok_and_the_docs_list_what_is_ignored(ctl, public_tasks):

@@ -9,8 +9,8 @@ import pytest
 
 from osw_evaluator.episode.evaluator import runs_in_desktop
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.judging.metric_call import judge
 from osw_evaluator.registry import load_builtins, metric
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.evaluator import CASES, load_case
 
 load_builtins()

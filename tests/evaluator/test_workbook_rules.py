@@ -12,7 +12,7 @@ from openpyxl.styles.differential import DifferentialStyle
 from openpyxl.workbook.defined_name import DefinedName
 
 from osw_evaluator.judgement import TaskError, UnsupportedError
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.evaluator import CASES
 from tests.support.office.parts import rewrite
 

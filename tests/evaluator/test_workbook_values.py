@@ -15,7 +15,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from osw_evaluator.formats.workbook.book import Workbook
 from osw_evaluator.formats.workbook.cells import ErrorValue
 from osw_evaluator.judgement import UnreadableError
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.office import workbooks
 from tests.support.office.parts import rewrite
 from tests.support.office.sheets import DATE, DURATION, MAIN, REGIONAL_DATE, TIME, cell, handwritten, text

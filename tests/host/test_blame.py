@@ -13,7 +13,7 @@ import pytest
 import osw
 from osw import actions
 from osw.errors import UnavailableError
-from osw_evaluator.desktop import running
+from osw_evaluator.desktop import commands
 from osw_evaluator.episode.evaluator import Bundle, Evaluator
 from tests.support import tasks
 from tests.support.mishaps import MISHAPS, SAVE, TYPE_DONE, TYPE_WRONG, editor_task, script_task, sh
@@ -87,7 +87,7 @@ def test_an_agent_at_the_process_cap_scores_zero_with_the_cause(small):
 
 
 def test_a_script_that_never_ends_scores_zero_with_the_cause(desktop, tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "MAX_SECONDS", 1)
+    monkeypatch.setattr(commands, "MAX_SECONDS", 1)
     desktop.write("answer.sh", "sleep 9000")
     evaluator = Evaluator(tmp_path)
     with closing(evaluator.workers):

@@ -9,8 +9,8 @@ from osw import actions
 from osw.scope import wait_for
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError
-from osw_evaluator.judging.metric_call import Operand, apply_metric
 from osw_evaluator.registry import getter, step
+from osw_evaluator.vocabulary.metric_call import Operand, apply_metric
 from osw_evaluator.vocabulary.signatures import signature_of
 from tests.support.trees import centre
 from tests.support.waiting import PATIENCE
@@ -36,10 +36,10 @@ class Live:
     def score(self, func, name, expected, /, **keys):
         """The score of what the getter `name` gives, under the metric `func`."""
         try:
-            result = Operand(self.get(name, **keys), agents=True)
+            result = Operand(self.get(name, **keys), is_agent_output=True)
         except MissingError as error:
-            result = Operand(None, agents=True, missing=str(error))
-        return apply_metric(func, [result, Operand(expected, agents=False)], {}, self.context).value
+            result = Operand(None, is_agent_output=True, missing=str(error))
+        return apply_metric(func, [result, Operand(expected, is_agent_output=False)], {}, self.context).value
 
     def sh(self, line):
         result = self.desktop.run(["sh", "-c", line])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from osw_evaluator.osworld.process import MetricProcess, Outcome
+from osw_evaluator.osworld.process import MetricProcess, ReferenceScore
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class OSWorld:
     process: MetricProcess
     called: set[str] = field(default_factory=set)
 
-    def score(self, func: str, sides: Sequence[Any], options: Mapping[str, Any]) -> Outcome:
+    def score(self, func: str, sides: Sequence[Any], options: Mapping[str, Any]) -> ReferenceScore:
         """Each file goes with those that begin with its name, such as a workbook's printed sheets."""
         self.called.add(func)
         values = [value for side in sides for value in (side if isinstance(side, list) else [side])]

@@ -4,11 +4,11 @@ import html
 import json
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from osw.errors import NotFoundError, UnavailableError
@@ -18,15 +18,12 @@ from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
 from osw_evaluator.desktop import guest_http
 from osw_evaluator.judgement import MissingError, UnsupportedError
-from osw_evaluator.needs import NETWORK, Need, program
-from osw_evaluator.vocabulary.urls import is_remote
+from osw_evaluator.needs import CHROME, CHROME_PROGRAMS
 
 if TYPE_CHECKING:
     from playwright.sync_api import BrowserContext, Page, Playwright
 
-PROGRAMS = ("google-chrome", "chromium", "chromium-browser")
 DATA_FOLDERS = (".config/google-chrome", ".config/chromium", "snap/chromium/common/chromium")
-CHROME = program(*PROGRAMS)
 DEBUGGING_PORT = 1337
 START_SECONDS = 30
 LOAD_SECONDS = 60
@@ -43,16 +40,6 @@ class Tab:
     id: str
     title: str
     url: str
-
-
-def network_for(key: str) -> Callable[[Mapping[str, Any]], list[Need]]:
-    """The internet is needed if the parameter `key`, an address or a list of them, leaves the desktop."""
-
-    def needed(parameters: Mapping[str, Any]) -> list[Need]:
-        urls = parameters.get(key) or []
-        return [NETWORK] if any(map(is_remote, [urls] if isinstance(urls, str) else urls)) else []
-
-    return needed
 
 
 def browser_of(context: Context) -> "Browser":
@@ -107,7 +94,9 @@ class Browser:
                 used[folder] = self._guest.stat(f"{folder}/Default/Preferences").info.modified_time
         if used:
             return f"{self._context.info.home}/{max(used, key=used.__getitem__)}"
-        kind = 0 if self.program.endswith(PROGRAMS[0]) else 2 if self.program.startswith("/snap/") else 1
+        kind = (
+            0 if self.program.endswith(CHROME_PROGRAMS[0]) else 2 if self.program.startswith("/snap/") else 1
+        )
         return f"{self._context.info.home}/{DATA_FOLDERS[kind]}"
 
     def command_line(self) -> str:

@@ -12,7 +12,7 @@ from osw.scope import wait_for
 from osw_evaluator.context import Context
 from osw_evaluator.desktop import idle_probe
 from osw_evaluator.desktop.browser import browser_of
-from osw_evaluator.desktop.shell import simple_commands
+from osw_evaluator.vocabulary.shell_syntax import simple_commands
 
 MAX_BUSY_SECONDS = 60
 # The window that has the focus by chance may be a player's, which is never idle.
@@ -93,14 +93,14 @@ def wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[
     lists = [[pid for pid in pids if pid > 1] for pids in (watched, leaving)]
     if not any(lists) or context.obstacle:
         return
-    seconds = _ASTRAY_SECONDS if context.off_target else MAX_BUSY_SECONDS
+    seconds = _ASTRAY_SECONDS if context.target_window_missing else MAX_BUSY_SECONDS
     argv = ["/usr/bin/python3", "-IS", "-c", _probe_source(), str(seconds), *map(json.dumps, lists)]
     result = context.guest.run(argv, cwd="/", timeout=seconds + 60)
     if result.code == idle_probe.BUSY:
-        if not context.off_target:
+        if not context.target_window_missing:
             context.obstruct(f"an application was still busy after {MAX_BUSY_SECONDS} seconds")
     elif result.code == idle_probe.STOPPED:
-        context.obstruct("an application was left stopped, so it could not save", surely_agents=True)
+        context.obstruct("an application was left stopped, so it could not save", caused_by_agent=True)
     elif result.code:
         detail = result.stderr.decode(errors="replace")[-200:]
         raise InternalError(

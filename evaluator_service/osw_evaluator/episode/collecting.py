@@ -12,8 +12,8 @@ from osw_evaluator.context import Context
 from osw_evaluator.episode import verdicts
 from osw_evaluator.episode.obstacles import in_desktop
 from osw_evaluator.judgement import MissingError, TaskError, UnreadableError
-from osw_evaluator.judging.metric_call import Operand
 from osw_evaluator.task.plan import Call
+from osw_evaluator.vocabulary.metric_call import Operand
 
 
 def collect(call: Call, context: Context, root: Path, place: str) -> Side:
@@ -29,17 +29,17 @@ def collect(call: Call, context: Context, root: Path, place: str) -> Side:
     value, missing, failure = None, "", None
     try:
         try:
-            with in_desktop(context) if call.agents else nullcontext():
+            with in_desktop(context) if call.is_agent_output else nullcontext():
                 found = call(context)
             value = json.loads(json.dumps(operands.encode(found, name_of)))
         except (MissingError, UnreadableError) as error:
-            if not call.agents:
+            if not call.is_agent_output:
                 raise TaskError(str(error)) from None
             missing = str(error)
     except Exception as error:
         failure = verdicts.from_error(error, call)
     files = {f"{place}/{name}": sha256_of(file) for name, file in operands.files_under(folder).items()}
-    return Side(call.written, call.agents, value, files, missing, failure)
+    return Side(call.written, call.is_agent_output, value, files, missing, failure)
 
 
 def operand_of(side: Side, root: Path) -> Operand:

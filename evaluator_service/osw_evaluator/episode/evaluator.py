@@ -20,13 +20,13 @@ from osw_evaluator.episode import obstacles, phases, verdicts
 from osw_evaluator.episode.collecting import collect, operand_of
 from osw_evaluator.episode.open_applications import close_before_setup
 from osw_evaluator.judgement import TooSlowError
-from osw_evaluator.judging.metric_call import apply_metric
-from osw_evaluator.judging.worker_pool import Workers
+from osw_evaluator.metric_workers.pool import WorkerPool
+from osw_evaluator.needs.probing import require_needs, require_possible
 from osw_evaluator.registry import metric
 from osw_evaluator.storage.blob_store import TASK_SECONDS, BlobStore
 from osw_evaluator.storage.downloads import Downloads
-from osw_evaluator.task import requirements
-from osw_evaluator.task.plan import Check, Plan, read_plan
+from osw_evaluator.task.plan import Plan, PlannedCheck, read_plan
+from osw_evaluator.vocabulary.metric_call import apply_metric
 from osw_evaluator.vocabulary.signatures import signature_of
 
 SIDE_NAMES = ("result", "expected")
@@ -60,13 +60,13 @@ class Evaluator:
         self._scratch = state / "scratch"
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir(exist_ok=True)
-        self.workers = Workers(self._scratch)
+        self.workers = WorkerPool(self._scratch)
 
     def describe(self, bundle: Bundle) -> tuple[Plan, Verdict | None]:
         """The plan, and why it can run on no desktop, if so."""
         plan = read_plan(bundle.json)
         try:
-            requirements.require_possible(requirements.needs_of(plan))
+            require_possible(plan.needs())
             with self.context(bundle, None, self._scratch) as context:
                 for call in plan.calls():
                     for path in call.resources.local_paths:
@@ -83,7 +83,7 @@ class Evaluator:
         settled = False
         with self.scratch() as folder, self.context(bundle, guest, folder, password) as context:
             try:
-                requirements.require(context, requirements.needs_of(plan))
+                require_needs(context, plan.needs())
                 # The gold too: an agent's turn that cannot be scored is wasted.
                 for url, name in plan.downloads().items():
                     self.downloads.get(url, name)
@@ -105,7 +105,7 @@ class Evaluator:
             return failure, False
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
-            context.verified = {need.what for need in requirements.needs_of(plan)}
+            context.verified_needs = {need.what for need in plan.needs()}
             verdict = verdicts.without_checks(not plan.checks, gave_up) or phases.run_postconfig(
                 plan, context
             )
@@ -126,7 +126,9 @@ class Evaluator:
             )
             return self._keep(record, root), obstacles.is_obstructed(verdict, context)
 
-    def judge(self, check: Check, sides: list[evidence.Side], root: Path, context: Context) -> evidence.Check:
+    def judge(
+        self, check: PlannedCheck, sides: list[evidence.Side], root: Path, context: Context
+    ) -> evidence.Check:
         """Apply one check's metric to what its getters returned."""
         verdict = next((side.failure for side in sides if side.failure), None)
         if verdict is None:

@@ -34,7 +34,7 @@ def in_desktop(context: Context, seconds: float | None = None) -> Iterator[None]
         if not (isinstance(error, OswError) or type(error).__module__.startswith("playwright.")):
             raise
         problem = str(error).strip().partition("\n")[0].rstrip(".")
-        context.obstruct(problem, surely_agents=isinstance(error, LimitError))
+        context.obstruct(problem, caused_by_agent=isinstance(error, LimitError))
         raise MissingError(problem) from None
 
 
@@ -49,5 +49,7 @@ def explained(verdict: Verdict, context: Context) -> Verdict:
 def is_obstructed(verdict: Verdict, context: Context) -> bool:
     """Whether the host controller should look for a cause of its own for a score below 1."""
     return (
-        verdict.score not in (None, 1) and context.obstacle is not None and not context.obstacle.surely_agents
+        verdict.score not in (None, 1)
+        and context.obstacle is not None
+        and not context.obstacle.caused_by_agent
     )

@@ -13,11 +13,11 @@ from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
 from osw.v1.window_pb2 import Window
 from osw_evaluator.context import Context
-from osw_evaluator.desktop import running
+from osw_evaluator.desktop import commands
 from osw_evaluator.desktop.browser import browser_of
-from osw_evaluator.desktop.shell import simple_commands
 from osw_evaluator.desktop.waiting import wait_until_idle
 from osw_evaluator.task.plan import Call
+from osw_evaluator.vocabulary.shell_syntax import simple_commands
 
 _BROWSER, _OFFICE = "chrome", "libreoffice"
 _END_SECONDS = 30
@@ -66,7 +66,7 @@ def _launched_by(context: Context, call: Call) -> Iterator[list[str]]:
     if kind in ("google_chrome_browser", "update_browse_history"):
         yield [_BROWSER]
     elif kind in ("launch", "execute", "command"):
-        argv = running.prepare(context, call.arguments["command"], call.arguments.get("shell", False))
+        argv = commands.prepare(context, call.arguments["command"], call.arguments.get("shell", False))
         if kind == "launch" or _IN_BACKGROUND.search(" ".join(argv)):
             yield from simple_commands(argv)
 

@@ -10,8 +10,8 @@ from osw.v1.daemon_pb2 import ReleaseInputRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.verdict import Verdict
 from osw_evaluator.context import Context
-from osw_evaluator.desktop import running
-from osw_evaluator.episode import saving, verdicts
+from osw_evaluator.desktop import commands
+from osw_evaluator.episode import unsaved_files, verdicts
 from osw_evaluator.episode.obstacles import in_desktop
 from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.task.plan import Call, Plan
@@ -39,7 +39,7 @@ def require_pyautogui(plan: Plan, context: Context) -> None:
     if problem := context.guest.act(actions.pyautogui("pass")).error:
         raise UnavailableError(problem)
     sends_keys = any("pyautogui" in json.dumps(call.written) for call in plan.postconfig)
-    if sends_keys and (problem := running.pyautogui_problem(context)):
+    if sends_keys and (problem := commands.pyautogui_problem(context)):
         raise UnavailableError(f"The desktop's `python` cannot run pyautogui. {problem}")
 
 
@@ -62,11 +62,11 @@ def run_postconfig(plan: Plan, context: Context) -> Verdict | None:
         with in_desktop(context):
             if not context.guest.settle():
                 context.note("The desktop had not settled when the scoring began.")
-            open_files = saving.files_to_save(plan, context)
+            open_files = unsaved_files.files_to_save(plan, context)
         if verdict := run_steps(plan.postconfig, context):
             return verdict
         with in_desktop(context):
-            saving.note_unsaved(open_files, context)
+            unsaved_files.note_unsaved(open_files, context)
     except Exception as error:
         return verdicts.from_error(error)
     return None

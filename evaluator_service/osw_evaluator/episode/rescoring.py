@@ -10,7 +10,7 @@ from osw_evaluator.episode import verdicts
 from osw_evaluator.episode.collecting import collect
 from osw_evaluator.episode.evaluator import SIDE_NAMES, Bundle, Evaluator, conclusion, runs_in_desktop
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.task.plan import Call, Check, read_plan
+from osw_evaluator.task.plan import Call, PlannedCheck, read_plan
 
 
 def rescore(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Verdict:
@@ -41,7 +41,7 @@ def was_cut_short(kept: evidence.Evidence) -> bool:
 
 
 def sides_again(
-    check: Check, kept: evidence.Evidence, index: int, revised: bool, context: Context, root: Path
+    check: PlannedCheck, kept: evidence.Evidence, index: int, revised: bool, context: Context, root: Path
 ) -> list[evidence.Side]:
     """Return the sides of the task's check `index`: the agent's from the evidence, and a revised task's anew.
 
@@ -59,15 +59,17 @@ def _side(
     # The same getter may stand in several checks, with different values: prefer this check's own.
     earlier = [side for check in (*kept.checks[index : index + 1], *kept.checks) for side in check.sides]
     same = next((side for side in earlier if side.getter == call.written), None)
-    reads_gold = not call.agents and (call.resources.local_paths or call.resources.urls)
+    reads_gold = not call.is_agent_output and (call.resources.local_paths or call.resources.urls)
     if same and not (revised and reads_gold):
         return same
-    if call.agents:
+    if call.is_agent_output:
         raise TaskError(f"The evidence does not hold what {call} asks for; run the task again.")
     return collect(call, context, root, place)
 
 
-def _earlier(check: Check, sides: list[evidence.Side], kept: evidence.Evidence) -> evidence.Check | None:
+def _earlier(
+    check: PlannedCheck, sides: list[evidence.Side], kept: evidence.Evidence
+) -> evidence.Check | None:
     """A metric that runs in the desktop keeps its verdict, as long as it would be given the same."""
     if not runs_in_desktop(check.func):
         return None

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from osw_evaluator.context import Context
-from osw_evaluator.desktop.browser import CHROME, browser_of
-from osw_evaluator.needs import needs
+from osw_evaluator.desktop.browser import browser_of
+from osw_evaluator.needs import CHROME, needs
 from osw_evaluator.registry import getter
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import Any, Literal
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from osw_evaluator.context import Context
-from osw_evaluator.desktop.browser import CHROME, browser_of
+from osw_evaluator.desktop.browser import browser_of
 from osw_evaluator.judgement import MissingError
-from osw_evaluator.needs import needs
+from osw_evaluator.needs import CHROME, needs
 from osw_evaluator.registry import getter
 
 _HALF_PRICE = "50_PERCENT_ off & more"

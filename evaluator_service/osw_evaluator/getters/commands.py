@@ -2,21 +2,22 @@
 
 from osw.client.guest import DEFAULT_MAX_OUTPUT, CommandResult
 from osw_evaluator.context import Context
-from osw_evaluator.desktop import running
-from osw_evaluator.desktop.shell import Command, command_needs
+from osw_evaluator.desktop import commands
 from osw_evaluator.judgement import MissingError
 from osw_evaluator.needs import needs
+from osw_evaluator.needs.of_commands import command_needs
 from osw_evaluator.parameters import LocalPath
 from osw_evaluator.registry import getter
+from osw_evaluator.vocabulary.shell_syntax import Command
 
 
 @getter
 @needs(command_needs)
 def vm_command_line(context: Context, *, command: Command, shell: bool = False) -> str:
     """The standard output of a command in the desktop, whatever its exit code."""
-    result = running.run(context, command, shell)
+    result = commands.run(context, command, shell)
     if result.stderr:
-        running.note_failure(context, command, result)
+        commands.note_failure(context, command, result)
     return _text(result, result.stdout)
 
 
@@ -24,14 +25,14 @@ def vm_command_line(context: Context, *, command: Command, shell: bool = False) 
 @needs(command_needs)
 def vm_command_error(context: Context, *, command: Command, shell: bool = False) -> str:
     """The standard error of a command in the desktop, whatever its exit code."""
-    result = running.run(context, command, shell)
+    result = commands.run(context, command, shell)
     return _text(result, result.stderr)
 
 
 @getter
 def vm_script_output(context: Context, *, src: LocalPath, dest: str = "/home/user/eval.sh") -> str:
     """The standard output of a script of the task's, which is copied to `dest` and run with bash."""
-    result = running.run_script(context, context.local_file(src), dest)
+    result = commands.run_script(context, context.local_file(src), dest)
     return _text(result, result.stdout)
 
 

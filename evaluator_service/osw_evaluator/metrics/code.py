@@ -6,13 +6,13 @@ import secrets
 from pathlib import Path
 
 from osw_evaluator.context import Context
-from osw_evaluator.desktop.running import last_error
+from osw_evaluator.desktop.commands import last_error
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, UnreadableError, failed
 from osw_evaluator.metrics.file_lists import Files, listed
+from osw_evaluator.metrics.rules import brief
 from osw_evaluator.needs import needs, program
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import brief
 
 SUITE_SECONDS = 60
 

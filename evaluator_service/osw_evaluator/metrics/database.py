@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from osw_evaluator.judgement import Score
+from osw_evaluator.metrics.rules import Rule, brief
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, brief
 
 
 class QueryRule(Rule):

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import Score, failed, passed
+from osw_evaluator.metrics.rules import Expected, Rule, brief, equal, first_problem
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Expected, Rule, brief, equal, first_problem
 
 
 class Inclusions(Rule):

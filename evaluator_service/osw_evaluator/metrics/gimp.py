@@ -7,8 +7,8 @@ from osw_evaluator.formats.both import on_both
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.metrics.pictures import alike, size_of
+from osw_evaluator.metrics.rules import Rule, brief
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, brief
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -9,8 +9,8 @@ from pydantic import model_validator
 
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, TaskError, UnreadableError, failed, passed
+from osw_evaluator.metrics.rules import Rule, brief
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, brief
 
 if TYPE_CHECKING:
     from osw_evaluator.formats.xml import Element

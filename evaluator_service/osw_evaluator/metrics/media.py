@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from osw_evaluator.formats.both import on_both
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
+from osw_evaluator.metrics.rules import Comparison, brief, first_problem
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Comparison, brief, first_problem
 
 if TYPE_CHECKING:
     from osw_evaluator.formats.media import Still

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Literal
 
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.file_lists import Files, listed, mean, pairs
+from osw_evaluator.metrics.rules import ORDERINGS, Rule
 from osw_evaluator.metrics.text import first_difference
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import ORDERINGS, Rule
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from osw_evaluator.judgement import Score, UnsupportedError, failed, passed
 from osw_evaluator.metrics.file_lists import Files, pairs
+from osw_evaluator.metrics.rules import Rule, brief, first_problem, gain_over
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, brief, first_problem, gain_over
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -8,8 +8,7 @@ from typing import Any, Literal
 from osw_evaluator.formats.structured import dig, parse_commented_json, read_json, read_yaml
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
-from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import (
+from osw_evaluator.metrics.rules import (
     Comparison,
     Expectations,
     Expected,
@@ -18,6 +17,7 @@ from osw_evaluator.vocabulary.rules import (
     equal,
     first_problem,
 )
+from osw_evaluator.registry import metric
 
 _ABSENT: Any = object()
 

@@ -4,8 +4,8 @@ import re
 
 from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import Score, failed
+from osw_evaluator.metrics.rules import Expected, Rule, brief, equal, first_problem, same_names
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Expected, Rule, brief, equal, first_problem, same_names
 
 
 class Entry(Rule):

@@ -15,7 +15,7 @@ import psutil
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from osw.scope import current_scope
-from osw_evaluator.judging.worker_pool import MAX_MEMORY_BYTES
+from osw_evaluator.metric_workers.pool import MAX_MEMORY_BYTES
 from osw_evaluator.osworld.confinement import confined_python, require_confinement
 from osw_evaluator.osworld.inside import FILES
 from osw_evaluator.osworld.installation import INSIDE, installed
@@ -27,7 +27,7 @@ _MAX_REPLY_BYTES = 2**13
 _WATCH_SECONDS = 0.2
 
 
-class Outcome(BaseModel):
+class ReferenceScore(BaseModel):
     """A score, or the `reason` why there is none. `raised` means that OSWorld would have none either."""
 
     score: FiniteFloat | None = None
@@ -75,7 +75,7 @@ class MetricProcess:
 
     def score(
         self, func: str, sides: Sequence[Any], options: Mapping[str, Any], files: Mapping[str, Path]
-    ) -> Outcome:
+    ) -> ReferenceScore:
         """Call a metric, and return what came of it.
 
         It gets copies of `files`, under their names and in one folder. A Path in `sides` becomes the path
@@ -92,11 +92,11 @@ class MetricProcess:
             current_scope().check()
             if limit := self._limit_passed(deadline):
                 self._process.kill()
-                return Outcome(reason=f"it was stopped at the limit of {limit}")
+                return ReferenceScore(reason=f"it was stopped at the limit of {limit}")
         try:
-            return Outcome.model_validate_json(reply.result())
+            return ReferenceScore.model_validate_json(reply.result())
         except (BrokenPipeError, ValidationError):
-            return Outcome(reason="it ended without giving a number")
+            return ReferenceScore(reason="it ended without giving a number")
 
     def _exchange(self, job: str, files: Sequence[Path]) -> bytes:
         self._jobs.write(f"{job}\n".encode())

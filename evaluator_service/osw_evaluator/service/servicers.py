@@ -30,13 +30,13 @@ from osw.verdict import Verdict
 from osw_evaluator.episode.evaluator import Bundle, Evaluator
 from osw_evaluator.episode.rescoring import rescore
 from osw_evaluator.judgement import TaskError, UnsupportedError
-from osw_evaluator.judging.metric_call import Operand
-from osw_evaluator.osworld.episode import score_evidence
-from osw_evaluator.osworld.process import Outcome
+from osw_evaluator.osworld.process import ReferenceScore
+from osw_evaluator.osworld.reference_score import score_evidence
 from osw_evaluator.service import preview
-from osw_evaluator.task import documentation, requirements
-from osw_evaluator.task.findings import Finding
+from osw_evaluator.task import documentation
 from osw_evaluator.task.plan import check_options, read_plan
+from osw_evaluator.task.validation import Finding
+from osw_evaluator.vocabulary.metric_call import Operand
 
 MAX_HASHES = 100_000
 
@@ -85,7 +85,9 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
         sides = [request.result, *([request.expected] if request.HasField("expected") else [])]
         with _as_status(), self._evaluator.scratch() as root:
             notes = check_options(request.func, options)
-            given = [self._operand(side, root / str(i), agents=i == 0) for i, side in enumerate(sides)]
+            given = [
+                self._operand(side, root / str(i), is_agent_output=i == 0) for i, side in enumerate(sides)
+            ]
             score = self._evaluator.workers.score(request.func, given, options)
         return scoring_pb2.ScoreResponse(
             verdict=_message(Verdict("scored", score.value, score.reason, notes))
@@ -126,14 +128,14 @@ class Scoring(scoring_pb2_grpc.ScoringServiceServicer):
             shutil.copyfile(blob, path)
         return path.exists()
 
-    def _operand(self, message: scoring_pb2.Operand, folder: Path, *, agents: bool) -> Operand:
+    def _operand(self, message: scoring_pb2.Operand, folder: Path, *, is_agent_output: bool) -> Operand:
         if len(message.files) > operands.MAX_FILES:
             raise LimitError(f"An operand has at most {operands.MAX_FILES:,} files.")
         for file in message.files:
             if not self._put(file, path := operands.inside(folder, file.name)):
-                return Operand(None, agents, operands.too_large(path))
+                return Operand(None, is_agent_output, operands.too_large(path))
         return Operand(
-            operands.decode(_parsed(message.json or "null", "json"), folder), agents, message.missing
+            operands.decode(_parsed(message.json or "null", "json"), folder), is_agent_output, message.missing
         )
 
 
@@ -146,7 +148,7 @@ class Tasks(task_service_pb2_grpc.TaskServiceServicer):
         self, request: task_service_pb2.CheckTaskRequest, context: Any
     ) -> task_service_pb2.CheckTaskResponse:
         plan = read_plan(request.json)
-        needs = [] if plan.findings.problems else requirements.needs_of(plan)
+        needs = [] if plan.findings.problems else plan.needs()
         paths = {path: call.json_path for call in plan.calls() for path in call.resources.local_paths}
         return task_service_pb2.CheckTaskResponse(
             problems=_findings(plan.findings.problems),
@@ -274,7 +276,7 @@ def _message(verdict: Verdict) -> task_pb2.Verdict:
     )
 
 
-def _reference_message(func: str, outcome: Outcome) -> scoring_pb2.ReferenceScore:
+def _reference_message(func: str, outcome: ReferenceScore) -> scoring_pb2.ReferenceScore:
     state = "SCORED" if outcome.score is not None else "RAISED" if outcome.raised else "UNSCORABLE"
     return scoring_pb2.ReferenceScore(
         state=scoring_pb2.ReferenceScore.State.Value(f"STATE_{state}"),

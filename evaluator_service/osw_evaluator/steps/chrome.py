@@ -5,16 +5,15 @@ import time
 from contextlib import closing, suppress
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
 from osw_evaluator.context import Context
-from osw_evaluator.desktop.browser import CHROME, DEBUGGING_PORT, START_SECONDS, browser_of, network_for
+from osw_evaluator.desktop.browser import DEBUGGING_PORT, START_SECONDS, browser_of
 from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.needs import needs
+from osw_evaluator.needs import CHROME, needs, network_for
 from osw_evaluator.registry import step
-from osw_evaluator.vocabulary.rules import Rule
 from osw_evaluator.vocabulary.urls import same_url
 
 Port = Annotated[int, Field(gt=0, lt=2**16)]
@@ -25,7 +24,7 @@ _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
 _WHOLE_VISIT = 0x3000_0000
 
 
-class Visit(Rule):
+class Visit(BaseModel):
     url: str
     title: str
     visit_time_from_now_in_seconds: float

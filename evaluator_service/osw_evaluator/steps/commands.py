@@ -9,13 +9,14 @@ from osw.client.guest import CommandResult
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
 from osw.scope import current_scope
 from osw_evaluator.context import Context
-from osw_evaluator.desktop import running
-from osw_evaluator.desktop.shell import Command, command_needs, programs_of
+from osw_evaluator.desktop import commands
 from osw_evaluator.desktop.waiting import ending_programs
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.needs import needs
+from osw_evaluator.needs.of_commands import command_needs
 from osw_evaluator.parameters import LocalPath
 from osw_evaluator.registry import step
+from osw_evaluator.vocabulary.shell_syntax import Command, programs_of
 
 # How long `launch` waits for a window, or for the program's end. Any other program may never show one.
 _APPLICATION_SECONDS, _OTHER_SECONDS = 60, 5
@@ -55,33 +56,35 @@ def execute(
     """Runs a command for up to 120 seconds, again and again if `until` is given. A failure is only noted.
     `stdout` and `stderr` name its output for the getter `cache_file`.
     """
-    deadline = time.monotonic() + running.MAX_SECONDS
-    result = running.run(context, command, shell, safe_imports=True)
+    deadline = time.monotonic() + commands.MAX_SECONDS
+    result = commands.run(context, command, shell, safe_imports=True)
     while until and not until.met_by(result):
         if time.monotonic() > deadline:
-            problem = f"`{running.shown(command)}` did not meet its `until` in {running.MAX_SECONDS} seconds."
+            problem = (
+                f"`{commands.shown(command)}` did not meet its `until` in {commands.MAX_SECONDS} seconds."
+            )
             if not context.scoring:
                 raise TaskError(problem)
             context.note(problem)
             break
         current_scope().sleep(0.3)
-        result = running.run(context, command, shell, safe_imports=True)
+        result = commands.run(context, command, shell, safe_imports=True)
     context.outputs.update({stdout: result.stdout, stderr: result.stderr})
     if not until:
-        running.note_failure(context, command, result)
+        commands.note_failure(context, command, result)
 
 
 @step
 @needs(command_needs)
 def launch(context: Context, *, command: Command, shell: bool = False) -> None:
     """Starts a program, and waits until it shows a window, serves a port or ends."""
-    argv = running.prepare(context, command, shell)
+    argv = commands.prepare(context, command, shell)
     seconds = _APPLICATION_SECONDS if programs_of(argv) & _APPLICATIONS else _OTHER_SECONDS
     with ending_programs(context, argv):
         try:
             context.guest.launch(argv, wait=seconds)
         except (NotFoundError, PermissionDeniedError, InvalidArgumentError) as error:
-            running.check_installed(context, argv[0], error)
+            commands.check_installed(context, argv[0], error)
             if not context.scoring:
                 raise TaskError(str(error)) from None
             context.note(str(error))
@@ -90,9 +93,9 @@ def launch(context: Context, *, command: Command, shell: bool = False) -> None:
 @step
 def script_and_execute(context: Context, *, src: LocalPath, dest: str = "/home/user/init.sh") -> None:
     """Copies a script of the task's into the desktop, runs it with bash, and deletes it."""
-    result = running.run_script(context, context.local_file(src), dest)
-    running.run(context, ["rm", "-f", "--", dest])
-    running.note_failure(context, src, result)
+    result = commands.run_script(context, context.local_file(src), dest)
+    commands.run(context, ["rm", "-f", "--", dest])
+    commands.note_failure(context, src, result)
 
 
 @step

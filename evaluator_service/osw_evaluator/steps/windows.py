@@ -52,7 +52,7 @@ def activate_window(
 ) -> None:
     """Raises the window whose title, or class, holds `window_name`. If there is none, that is noted."""
     window = _find(context, "activate", window_name, strict, by_class)
-    context.off_target = window is None
+    context.target_window_missing = window is None
     if window is None:
         return
     with suppress(NotFoundError, PreconditionError):
@@ -63,7 +63,7 @@ def activate_window(
     try:
         context.guest.activate_window(window_name, strict=strict, by_class=by_class)
     except (NotFoundError, PreconditionError) as error:
-        context.off_target = True
+        context.target_window_missing = True
         context.note(str(error))
 
 

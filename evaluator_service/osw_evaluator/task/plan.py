@@ -9,16 +9,18 @@ from pydantic import TypeAdapter
 
 from osw.tasks.discovery import MAX_TASK_BYTES
 from osw_evaluator.context import Context
-from osw_evaluator.desktop.shell import argv_of
 from osw_evaluator.getters import files as file_getters
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.judging.metric_call import count_problem
+from osw_evaluator.needs import Need, declared_needs
+from osw_evaluator.needs.of_tasks import task_needs
 from osw_evaluator.parameters import Resources
 from osw_evaluator.registry import Registry, getter, is_task_owned, metric, step
-from osw_evaluator.task.findings import INVALID, Findings, join, slip_for
 from osw_evaluator.task.outline import INFEASIBLE, EvaluatorEntry, GetterEntry, StepEntry, TaskFile
+from osw_evaluator.task.validation import INVALID, Findings, join, slip_for
+from osw_evaluator.vocabulary.metric_call import count_problem
 from osw_evaluator.vocabulary.plugins import load_vocabulary
-from osw_evaluator.vocabulary.signatures import Side, signature_of
+from osw_evaluator.vocabulary.shell_syntax import argv_of
+from osw_evaluator.vocabulary.signatures import SideParameter, signature_of
 
 MAX_ENTRIES = 1000
 _OUTLINE = TypeAdapter(TaskFile)
@@ -43,12 +45,12 @@ class Call:
         return f"{self.json_path} ({self.written['type']})"
 
     @property
-    def agents(self) -> bool:
+    def is_agent_output(self) -> bool:
         return not is_task_owned(self.function)
 
 
 @dataclass(frozen=True)
-class Check:
+class PlannedCheck:
     """One metric, with the getters of its sides."""
 
     func: str
@@ -64,7 +66,7 @@ class Plan:
     task: TaskFile | None = None
     setup: list[Call] = field(default_factory=list)
     postconfig: list[Call] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    checks: list[PlannedCheck] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
 
     def calls(self) -> Iterator[Call]:
@@ -77,6 +79,14 @@ class Plan:
         """Every URL, with the name that its file is to have."""
         names = dict(pair for call in self.calls() for pair in _named_urls(call.written))
         return {url: names.get(url, "") for call in self.calls() for url in call.resources.urls}
+
+    def needs(self) -> list[Need]:
+        """Return what the task needs of a desktop. Raises TaskError if the task is invalid."""
+        task = self.valid()
+        uses = [(call.function, call.arguments) for call in self.calls()]
+        uses += [(metric.find(check.func), check.options) for check in self.checks]
+        declared = (need for use in uses for need in declared_needs(*use))
+        return task_needs(task.id, task.related_apps, task.proxy, declared)
 
     def valid(self) -> TaskFile:
         """The outline. Raises TaskError if the task is invalid."""
@@ -197,9 +207,9 @@ class _Reader:
         else:
             sides = zip(keys, signature.sides, strict=False)
             calls = [self.getter(parts[key], places[key], func, side) for key, side in sides]
-            self.plan.checks.append(Check(func, [call for call in calls if call], options))
+            self.plan.checks.append(PlannedCheck(func, [call for call in calls if call], options))
 
-    def getter(self, written: Any, where: str, func: str, side: Side) -> Call | None:
+    def getter(self, written: Any, where: str, func: str, side: SideParameter) -> Call | None:
         if self.findings.validate(_GETTER, written, where, extras=False) is INVALID:
             return None
         call = self.call(
@@ -219,7 +229,7 @@ class _Reader:
             self.findings.problem(join(where, "type"), f"{func} {mismatch}; choose another getter")
         return call
 
-    def files(self, call: Call, side: Side) -> None:
+    def files(self, call: Call, side: SideParameter) -> None:
         path, dest, gives = (call.arguments[key] for key in ("path", "dest", "gives"))
         if gives is None and isinstance(path, list) and side.takes_many_files:
             # OSWorld would give the first alone, and so check one file of the several that the task lists.

@@ -15,7 +15,7 @@ from osw_evaluator.parameters import Resources
 
 
 @dataclass(frozen=True)
-class Side:
+class SideParameter:
     """A metric's positional parameter."""
 
     annotation: Any
@@ -64,7 +64,7 @@ class Signature:
         self.takes_context = bool(parameters) and self._hints.get(parameters[0].name) is Context
         self.returns = self._hints.get("return", Any)
         self.sides = [
-            Side(self._hints.get(each.name, Any), each.default is each.empty)
+            SideParameter(self._hints.get(each.name, Any), each.default is each.empty)
             for each in parameters[self.takes_context :]
             if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         ]

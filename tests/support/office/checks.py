@@ -1,6 +1,6 @@
 """Which checks of a family of office files a result breaks, and why."""
 
-from osw_evaluator.judging.metric_call import judge
+from osw_evaluator.vocabulary.metric_call import judge
 
 
 def broken(family, result, gold):

@@ -13,8 +13,8 @@ from osw_evaluator.formats.deck.slides import Deck, Page
 from osw_evaluator.formats.embedded import look_alike
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.deck.placement import centimetres
+from osw_evaluator.metrics.rules import Rule, first_problem
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, first_problem
 
 _HALF_INCH = 457_200
 _MARGIN = 50  # Of 255: by how much a channel must lead for a colour to go by its name.

@@ -14,9 +14,9 @@ from osw_evaluator.formats.deck.text import Paragraph
 from osw_evaluator.formats.embedded import look_alike
 from osw_evaluator.judgement import Score, UnreadableError
 from osw_evaluator.metrics.deck.placement import Placement
+from osw_evaluator.metrics.rules import brief, first_problem
 from osw_evaluator.metrics.runs import side_by_side
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import brief, first_problem
 
 _RUN_FORMATS = ("font", "size", "bold", "italic", "color", "underline", "strike")
 _TABS_APART = re.compile(r"\t|[^\t]+")

@@ -12,9 +12,9 @@ from osw_evaluator.formats.document.word_text import Run
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.color_difference import ciede2000
 from osw_evaluator.metrics.document.text import changed_text
+from osw_evaluator.metrics.rules import Rule, brief, first_problem
 from osw_evaluator.metrics.runs import side_by_side
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, brief, first_problem
 
 _YELLOW, _WHITE = "#ffff00", "#ffffff"
 _RED, _BLUE = (255, 0, 0), (0, 0, 255)

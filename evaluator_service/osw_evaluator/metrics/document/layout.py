@@ -8,8 +8,8 @@ from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.text import changed_text
+from osw_evaluator.metrics.rules import Rule, brief, equal, first_problem
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import Rule, brief, equal, first_problem
 
 
 class PageBreaks(Rule):

@@ -11,7 +11,7 @@ from pydantic import AfterValidator
 from osw_evaluator.formats.workbook.book import Sheet, Workbook
 from osw_evaluator.formats.workbook.cells import parse_areas
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.vocabulary.rules import Rule, brief
+from osw_evaluator.metrics.rules import Rule, brief
 
 
 def _sheet_key(key: int | str) -> int | str:

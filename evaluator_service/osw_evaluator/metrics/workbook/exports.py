@@ -6,8 +6,8 @@ from pathlib import Path
 
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size
 from osw_evaluator.judgement import Score, TaskError, UnreadableError
+from osw_evaluator.metrics.rules import brief, first_problem
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.rules import brief, first_problem
 
 
 @metric

@@ -9,8 +9,8 @@ from osw_evaluator.formats.color import Color
 from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Area, Cell, ErrorValue, plain
 from osw_evaluator.formats.workbook.styles import Looks, StyleProperty
+from osw_evaluator.metrics.rules import Comparison
 from osw_evaluator.metrics.workbook.base import PairRule, SheetRule, differences, shown
-from osw_evaluator.vocabulary.rules import Comparison
 
 _NO_FILL = "00000000"
 

@@ -8,8 +8,8 @@ from pydantic import Discriminator, Tag
 from osw_evaluator.formats.workbook import layout
 from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Area, covers, parse_areas
+from osw_evaluator.metrics.rules import Comparison, Rule
 from osw_evaluator.metrics.workbook.base import AreasText, PairRule, SheetRule, differences, shown
-from osw_evaluator.vocabulary.rules import Comparison, Rule
 
 
 class SameFreeze(PairRule):

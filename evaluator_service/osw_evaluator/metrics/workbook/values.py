@@ -14,9 +14,9 @@ from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Cell, ErrorValue, Value, parse_areas, plain
 from osw_evaluator.formats.workbook.functions import is_number
 from osw_evaluator.formats.workbook.pivots import captions
+from osw_evaluator.metrics.rules import Rule
 from osw_evaluator.metrics.workbook.base import AreasText, Books, PairRule, TableRule, difference, shown
 from osw_evaluator.metrics.workbook.exports import line_differences, read_lines
-from osw_evaluator.vocabulary.rules import Rule
 
 # "417" may stand for 417, but "00417" says something that the number does not.
 _NUMERAL = re.compile(r" *[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)? *")

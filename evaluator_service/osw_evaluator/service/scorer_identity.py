@@ -14,7 +14,7 @@ from osw_evaluator.vocabulary.plugins import installed_packages, plugin_files
 _GUARDED_CALLS = ("/GetScorer", "/DescribeTask", "/Score", "/Rescore")
 
 
-class Scorer(ScorerServiceServicer):
+class ScorerIdentity(ScorerServiceServicer):
     def __init__(self) -> None:
         self._code = LoadedCode("evaluator", "osw_evaluator", "osw.version", *installed_packages())
 

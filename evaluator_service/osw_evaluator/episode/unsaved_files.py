@@ -33,7 +33,7 @@ def note_unsaved(before: dict[str, float], context: Context) -> None:
         names = " or ".join(PurePosixPath(path).name for path in before)
         context.obstruct(
             f"{names} was not saved by the task's Ctrl+S, as happens when a dialog or a menu is open",
-            surely_agents=True,
+            caused_by_agent=True,
         )
 
 

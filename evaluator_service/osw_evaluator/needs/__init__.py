@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from osw_evaluator.vocabulary.urls import is_remote
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -28,6 +30,8 @@ def program(name: str, *alternatives: str) -> Need:
     return Need(f"the program {name}", probe)
 
 
+CHROME_PROGRAMS = ("google-chrome", "chromium", "chromium-browser")
+CHROME = program(*CHROME_PROGRAMS)
 SUDO = Need("sudo", 'echo "$password" | sudo -S -k true')
 NETWORK = Need("the internet", "awk '$2 == \"00000000\" {found = 1} END {exit !found}' /proc/net/route")
 GNOME = Need("a GNOME session", "pgrep -x gnome-shell")
@@ -46,6 +50,16 @@ def needs(*wanted: Needs) -> Callable[[F], F]:
         return function
 
     return declare
+
+
+def network_for(key: str) -> Callable[[Mapping[str, Any]], list[Need]]:
+    """The internet is needed if the parameter `key`, an address or a list of them, leaves the desktop."""
+
+    def needed(parameters: Mapping[str, Any]) -> list[Need]:
+        urls = parameters.get(key) or []
+        return [NETWORK] if any(map(is_remote, [urls] if isinstance(urls, str) else urls)) else []
+
+    return needed
 
 
 def declared_needs(function: Callable[..., Any], parameters: Mapping[str, Any]) -> list[Need]:

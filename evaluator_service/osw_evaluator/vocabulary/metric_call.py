@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.signatures import Side, first_fault, signature_of
+from osw_evaluator.vocabulary.signatures import SideParameter, first_fault, signature_of
 
 MAX_REASON = 1000
 _OMITTED: Any = object()
@@ -22,7 +22,7 @@ class Operand:
     """What a getter returned: JSON data, in which a Path is a file. `missing` says why there is none."""
 
     value: Any
-    agents: bool
+    is_agent_output: bool
     missing: str = ""
 
     def files(self) -> list[Path]:
@@ -33,9 +33,9 @@ def judge(
     func: str, result: Any, expected: Any = _OMITTED, options: Mapping[str, Any] | None = None
 ) -> Score:
     """Score in this process, with `result` as the agent's and `expected` as the task's."""
-    operands = [Operand(result, agents=True)]
+    operands = [Operand(result, is_agent_output=True)]
     if expected is not _OMITTED:
-        operands.append(Operand(expected, agents=False))
+        operands.append(Operand(expected, is_agent_output=False))
     return apply_metric(func, operands, options or {})
 
 
@@ -55,7 +55,7 @@ def apply_metric(
 
     values = {}
     # The task's side first: a broken task must not pass for the agent's failure.
-    for index in sorted(range(len(operands)), key=lambda index: operands[index].agents):
+    for index in sorted(range(len(operands)), key=lambda index: operands[index].is_agent_output):
         try:
             values[index] = _checked(operands[index], signature.sides[index])
         except MissingError as error:
@@ -82,27 +82,28 @@ def count_problem(func: str, count: int) -> str:
     return ""
 
 
-def _checked(operand: Operand, side: Side) -> Any:
+def _checked(operand: Operand, side: SideParameter) -> Any:
     value, files = operand.value, operand.files()
     absent = [file for file in files if not file.exists()]
     missing = f"{absent[0].name} does not exist" if absent else operand.missing or "nothing was produced"
     if value is None or (absent and absent == files):
-        if not (absent or operand.agents or side.required):
+        if not (absent or operand.is_agent_output or side.required):
             return None
         raise MissingError(missing)
-    if absent and not (operand.agents and isinstance(value, list)):
+    if absent and not (operand.is_agent_output and isinstance(value, list)):
         raise MissingError(missing)
     if absent:  # A metric that allows None in its list gives credit for the other files.
         value = [None if each in absent else each for each in value]
     for file in set(files) - set(absent):
         if not file.is_file():
             raise MissingError(f"{file.name} is not a file")
-    if not operand.agents and isinstance(value, list) and files and None in value:
+    if not operand.is_agent_output and isinstance(value, list) and files and None in value:
         raise MissingError("one of its files is missing")
     try:
         value = side.adapter.validate_python(value)
     except ValidationError as error:
-        wrong = f"the {'result' if operand.agents else 'value'} is of the wrong kind ({first_fault(error)})"
+        what = "result" if operand.is_agent_output else "value"
+        wrong = f"the {what} is of the wrong kind ({first_fault(error)})"
         raise MissingError(missing if absent else wrong) from None
     # pydantic makes a Path of any text, and text from a guest must never name a file of the host.
     if not set(_paths(value)) <= set(files):
@@ -127,7 +128,9 @@ def _owner(error: UnreadableError, operands: Sequence[Operand]) -> Operand:
         return error.path.is_relative_to(file), beside, len(file.stem) * sidecar
 
     ranked = [
-        (closeness(file), not operand.agents, operand) for operand in operands for file in operand.files()
+        (closeness(file), not operand.is_agent_output, operand)
+        for operand in operands
+        for file in operand.files()
     ]
     best = max(ranked, key=lambda entry: entry[:2], default=None)
     if best is None or not any(best[0]):
@@ -136,7 +139,7 @@ def _owner(error: UnreadableError, operands: Sequence[Operand]) -> Operand:
 
 
 def _blame(operand: Operand, problem: str, credit: float = 0.0) -> Score:
-    if operand.agents:
+    if operand.is_agent_output:
         return Score(credit, _short(problem))
     raise TaskError(f"The task's own side cannot be used: {_short(problem).rstrip('.')}.")
 

@@ -17,7 +17,7 @@ import psutil
 from osw.errors import DeadlineError, InternalError, OswError
 from osw.scope import current_scope, holding
 from osw_evaluator.judgement import Score, TooSlowError
-from osw_evaluator.judging.metric_call import Operand, apply_metric
+from osw_evaluator.vocabulary.metric_call import Operand, apply_metric
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ class _Worker:
                 sys.executable,
                 "-P",
                 "-m",
-                "osw_evaluator.judging.worker_process",
+                "osw_evaluator.metric_workers.process",
                 *map(str, (os.getpid(), seconds, memory)),
             ],
             stdin=subprocess.PIPE,
@@ -93,7 +93,7 @@ class _Worker:
         return self._process.wait()
 
 
-class Workers:
+class WorkerPool:
     """At most one worker for each core; they start when first needed."""
 
     def __init__(self, scratch: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> None:

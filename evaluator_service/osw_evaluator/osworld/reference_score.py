@@ -11,20 +11,20 @@ from osw_evaluator.episode import verdicts
 from osw_evaluator.episode.evaluator import Bundle, Evaluator
 from osw_evaluator.episode.rescoring import sides_again, was_cut_short
 from osw_evaluator.judgement import TaskError
-from osw_evaluator.osworld.process import MetricProcess, Outcome, prepare
+from osw_evaluator.osworld.process import MetricProcess, ReferenceScore, prepare
 from osw_evaluator.task.outline import INFEASIBLE
 from osw_evaluator.task.plan import read_plan
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceResult:
     """The episode's outcome, and that of each check that OSWorld would have reached, with its metric."""
 
-    outcome: Outcome
-    checks: list[tuple[str, Outcome]] = field(default_factory=list)
+    outcome: ReferenceScore
+    checks: list[tuple[str, ReferenceScore]] = field(default_factory=list)
 
 
-def score_evidence(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Reference:
+def score_evidence(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> ReferenceResult:
     """Return what OSWorld's metrics make of an evidence file. A `revised` task brings new rules and gold.
 
     Raises PreconditionError if those metrics cannot run here, and InvalidArgumentError for damaged evidence.
@@ -36,7 +36,7 @@ def score_evidence(evaluator: Evaluator, archive: Path, revised: Bundle | None) 
         try:
             return _score_episode(_revise(evaluator, kept, revised, root) if revised else kept, root)
         except TaskError as error:
-            return Reference(Outcome(reason=str(error)))
+            return ReferenceResult(ReferenceScore(reason=str(error)))
 
 
 def _revise(evaluator: Evaluator, kept: evidence.Evidence, revised: Bundle, root: Path) -> evidence.Evidence:
@@ -56,14 +56,14 @@ def _shows_work(kept: evidence.Evidence) -> bool:
     return bool(kept.checks) and not was_cut_short(kept)
 
 
-def _score_episode(kept: evidence.Evidence, root: Path) -> Reference:
+def _score_episode(kept: evidence.Evidence, root: Path) -> ReferenceResult:
     """As in OSWorld, the checks run in order until one decides the score, and one that raises leaves none."""
     evaluator = kept.task["evaluator"]
     if verdict := verdicts.without_checks(evaluator["func"] == INFEASIBLE, kept.gave_up):
-        return Reference(Outcome(score=verdict.score, reason=verdict.reason))
+        return ReferenceResult(ReferenceScore(score=verdict.score, reason=verdict.reason))
     if not _shows_work(kept):
-        return Reference(
-            Outcome(reason=f"the evidence does not show the agent's work: {kept.verdict.reason}")
+        return ReferenceResult(
+            ReferenceScore(reason=f"the evidence does not show the agent's work: {kept.verdict.reason}")
         )
     needs_all = evaluator.get("conj") != "or"
     checks = []
@@ -71,23 +71,27 @@ def _score_episode(kept: evidence.Evidence, root: Path) -> Reference:
         outcome = _score_check(check, root)
         checks.append((check.func, outcome))
         if outcome.score == (0 if needs_all else 1):
-            return Reference(Outcome(score=outcome.score), checks)
+            return ReferenceResult(ReferenceScore(score=outcome.score), checks)
         if outcome.raised:
             break
     for func, outcome in reversed(checks):
         if outcome.score is None:
-            return Reference(Outcome(raised=outcome.raised, reason=f"{func}: {outcome.reason}"), checks)
+            return ReferenceResult(
+                ReferenceScore(raised=outcome.raised, reason=f"{func}: {outcome.reason}"), checks
+            )
     scores = [outcome.score or 0.0 for _, outcome in checks]
-    return Reference(Outcome(score=sum(scores) / len(scores) if needs_all else max(scores)), checks)
+    return ReferenceResult(
+        ReferenceScore(score=sum(scores) / len(scores) if needs_all else max(scores)), checks
+    )
 
 
-def _score_check(check: evidence.Check, root: Path) -> Outcome:
+def _score_check(check: evidence.Check, root: Path) -> ReferenceScore:
     """What the agent did not leave is None, as it is from OSWorld's getters, and the metric decides."""
     for side in check.sides:
         if side.failure:
-            return Outcome(reason=f"its getter failed: {side.failure.reason}")
+            return ReferenceScore(reason=f"its getter failed: {side.failure.reason}")
         if "the limit of" in side.missing:  # It was there, and OSWorld would have read it.
-            return Outcome(reason=f"osw did not keep the result: {side.missing}")
+            return ReferenceScore(reason=f"osw did not keep the result: {side.missing}")
     values = [_as_osworld_gives(side, root) for side in check.sides]
     with MetricProcess() as process:
         return process.score(check.func, values, check.options, _files(check.sides, root))

@@ -2,29 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator
 
-from osw_evaluator.needs import GNOME, NETWORK, SOUND, SUDO, SYSTEMD, Need, program
-
-_APT = {"apt", "apt-get"}
 _SHELLS = ("sh", "bash", "dash", "zsh")
 # Words after which a command may still come.
 _PREFIXES = {"!", "{", "do", "elif", "else", "env", "exec", "if", "nohup", "setsid", "then", "until", "while"}
 _ASSIGNMENT = re.compile(r"\w+=")
 # A command, in which a quoted or escaped separator is text, and the separators after it.
 _COMMAND = re.compile(r"""((?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^;&|()\n])*)([;&|()\n]*)""", re.S)
-_BUILTINS = re.compile(
-    "alias|break|cd|command|continue|declare|done|echo|eval|exit|export|false|fi|for|function|history|kill|"
-    "let|local|printf|pushd|popd|pwd|read|return|set|shift|shopt|source|test|time|trap|true|type|ulimit|"
-    "umask|unset|wait"
-)
-# What a program is no use without.
-_SERVICES = {"pactl": SOUND, "pulseaudio": SOUND, "systemctl": SYSTEMD, "timedatectl": SYSTEMD}
-_GNOME_SCHEMAS = ("org.gnome.shell", "org.gnome.desktop.", "org.gnome.settings-daemon.")
 
 
 def _not_empty(command: str | list[str]) -> str | list[str]:
@@ -66,46 +55,6 @@ def simple_commands(argv: Sequence[str]) -> Iterator[list[str]]:
 
 def programs_of(argv: Sequence[str]) -> set[str]:
     return {PurePosixPath(words[0]).name for words in simple_commands(argv)}
-
-
-def command_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
-    """What the `command` of a step or a getter needs of a desktop."""
-    argv = argv_of(parameters["command"], parameters["shell"])
-    commands = list(simple_commands(argv))
-    names = [PurePosixPath(words[0]).name for words in commands]
-    # An install that fails for want of sudo is harmless only if nothing else hangs on it.
-    only_installs = bool(_APT & set(names)) and set(names) <= {"echo", "sudo", *_APT}
-    for name, (path, *arguments) in zip(names, commands, strict=True):
-        wanted = [word for word in arguments if not word.startswith("-")]
-        if name == "sudo":
-            yield from [] if only_installs else [SUDO]
-        elif name in _APT and wanted[:1] == ["install"]:
-            yield from (_package(each, may_fail=only_installs) for each in wanted[1:])
-        elif name in _APT and wanted[:1] == ["update"]:
-            continue
-        elif name in ("pip", "pip3") and wanted[:1] == ["install"] and "-r" not in arguments:
-            yield program(name)
-            yield from (_python_package(name, each) for each in wanted[1:] if "/" not in each and each != ".")
-        elif name in _SERVICES:
-            yield _SERVICES[name]
-        elif re.fullmatch(r"(/usr)?(/s?bin/)?\w[\w.+-]*", path) and not _BUILTINS.fullmatch(name):
-            yield program(path)
-        if name == "gsettings" and any(word.startswith(_GNOME_SCHEMAS) for word in arguments):
-            yield GNOME
-
-
-def _package(name: str, *, may_fail: bool) -> Need:
-    if not may_fail:
-        return Need(f"the internet, to install {name}", NETWORK.probe, provides=name)
-    installed = f"dpkg-query -W -f '${{Status}}' {shlex.quote(name)} | grep -q 'ok installed'"
-    probe = f"{installed} || {{ {SUDO.probe} && {NETWORK.probe}; }}"
-    return Need(f"the package {name}, or sudo and the internet to install it", probe, provides=name)
-
-
-def _python_package(pip: str, name: str) -> Need:
-    probe = f"{NETWORK.probe} || {pip} show {shlex.quote(name)}"
-    bare = re.split(r"[^\w.-]", name)[0].lower()  # Without a version or extras.
-    return Need(f"the Python package {name}, or the internet to install it", probe, provides=bare)
 
 
 def _split_script(script: str) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """Running a task's commands in the desktop, for steps and getters alike."""
 
+import ast
 import codecs
 import re
 from collections.abc import Sequence
@@ -8,12 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from osw.client.guest import CommandResult
 from osw.errors import DeadlineError, InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
-from osw_evaluator import needs
 from osw_evaluator.context import Context
-from osw_evaluator.desktop.pauses import split_at_pauses
-from osw_evaluator.desktop.shell import argv_of
 from osw_evaluator.desktop.waiting import acting_on_windows, ending_programs
 from osw_evaluator.judgement import MissingError, TaskError, UnsupportedError
+from osw_evaluator.needs import program
+from osw_evaluator.vocabulary.shell_syntax import argv_of
 
 MAX_SECONDS = 120
 NOT_FOUND = 127
@@ -66,6 +66,36 @@ def run(
         # On a busy machine, the task's own sleep ends before the window that it waits for is there.
         context.guest.settle()
     return _run_part(context, command, last, script, safe_imports)
+
+
+def split_at_pauses(argv: Sequence[str]) -> list[list[str]]:
+    """Commands that together do what this one does, cut at each sleep between two pyautogui calls.
+
+    Only a `python -c` of nothing but imports, sleeps and such calls is cut, as it keeps no state.
+    """
+    whole = [list(argv)]
+    if len(argv) != 3 or argv[1] != "-c" or not re.fullmatch(r"python[\d.]*", PurePosixPath(argv[0]).name):
+        return whole
+    try:
+        statements = [ast.unparse(each) for each in ast.parse(argv[2]).body]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return whole
+    imports: list[str] = []
+    parts: list[list[str]] = [[]]
+    acted = paused = False
+    for statement in statements:
+        if statement.startswith("import "):
+            imports.append(statement)
+        elif statement.startswith("time.sleep("):
+            paused = acted
+        elif re.match(r"pyautogui\.\w+\(", statement) and ":=" not in statement:
+            if paused:
+                parts.append([*imports])
+            acted, paused = True, False
+        else:
+            return whole
+        parts[-1].append(statement)
+    return whole if len(parts) == 1 else [[*argv[:2], "; ".join(part)] for part in parts]
 
 
 def _run_part(
@@ -131,18 +161,18 @@ def _check_lacking(context: Context, result: CommandResult, text: str) -> None:
             raise _not_installed(context, name)
 
 
-def check_installed(context: Context, program: str, error: Exception) -> None:
+def check_installed(context: Context, name: str, error: Exception) -> None:
     """A file that the task or the agent should have made is not a program that the desktop lacks."""
     if (
         isinstance(error, NotFoundError)
-        and str(PurePosixPath(program).parent) in _PROGRAM_FOLDERS
-        and "./" not in program
+        and str(PurePosixPath(name).parent) in _PROGRAM_FOLDERS
+        and "./" not in name
     ):
-        raise _not_installed(context, program)
+        raise _not_installed(context, name)
 
 
 def _not_installed(context: Context, name: str) -> Exception:
-    if needs.program(PurePosixPath(name).name).what in context.verified:
+    if program(PurePosixPath(name).name).what in context.verified_needs:
         return MissingError(f"the program {name}, which the desktop had before the agent's turn, is gone")
     return UnsupportedError(f"This task needs the program {name}, which the desktop lacks.")
 

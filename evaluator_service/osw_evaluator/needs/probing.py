@@ -1,0 +1,30 @@
+"""Asking a desktop whether it has what a task needs. A task is unsupported if it does not."""
+
+from collections.abc import Sequence
+
+from osw.errors import UnavailableError
+from osw_evaluator.context import Context
+from osw_evaluator.judgement import UnsupportedError
+from osw_evaluator.needs import Need
+
+
+def require_possible(needs: Sequence[Need]) -> None:
+    """Raise UnsupportedError for what no desktop has."""
+    if impossible := [need.what for need in needs if need.probe is None]:
+        raise UnsupportedError(f"This task needs {'; '.join(impossible)}.")
+
+
+def require_needs(context: Context, needs: Sequence[Need]) -> None:
+    """Raise UnsupportedError for what this desktop lacks."""
+    require_possible(needs)
+    if not needs:
+        return
+    # The probes go by standard input, so that no list of processes shows them to the agent.
+    probes = [f"( {need.probe} ) </dev/null >/dev/null 2>&1; echo $?" for need in needs]
+    script = "\n".join(['PATH="$PATH:/usr/sbin:/sbin"', *probes])
+    result = context.guest.run(["/bin/sh"], stdin=script.encode(), env={"password": context.password})
+    codes = result.text.split()
+    if len(codes) != len(needs):
+        raise UnavailableError("The desktop did not say whether it has what the task needs; revert it.")
+    if lacking := [need.what for need, code in zip(needs, codes, strict=True) if code != "0"]:
+        raise UnsupportedError(f"This desktop lacks what the task needs: {'; '.join(lacking)}.")
