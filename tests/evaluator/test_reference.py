@@ -9,7 +9,7 @@ from PIL import Image
 
 from osw.client.reference_scores import reference_score
 from osw.errors import PreconditionError
-from osw.runner.results import Manifest, Results
+from osw.records.run_folder import Manifest, RunFolder
 from tests.support.evaluator import own_evaluator
 from tests.support.evidence import ZERO, side, write_evidence
 from tests.support.tasks import make_task, output_of, rule, save, shell
@@ -181,7 +181,7 @@ def test_a_run_gets_both_totals_and_each_difference(ctl, tmp_path):
 
 
 def test_an_episode_that_has_not_ended_counts_in_the_totals(ctl, tmp_path):
-    Results(tmp_path).save_manifest(Manifest({}, {"ended": "os", "waiting": "os"}))
+    RunFolder(tmp_path).save_manifest(Manifest({}, {"ended": "os", "waiting": "os"}))
     episode(tmp_path / "os/ended", PASSES)
     summary = ctl.json("rescore", tmp_path, "--reference")["reference"]
     assert summary["osworld"] == {"scored": 1, "total": 1, "mean": 1, "mean_of_all": 0.5}

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from osw.runner.job import Record
-from osw.runner.report import headline, make_report, wilson_interval
-from osw.runner.results import Key, Manifest, Results
+from osw.records.episode import EpisodeKey, EpisodeRecord
+from osw.records.report import headline, make_report, wilson_interval
+from osw.records.run_folder import Manifest, RunFolder
 from tests.support.tasks import save
 
 
@@ -20,7 +20,10 @@ def episodes(scores_by_task, domain="os"):
     for task, scores in enumerate(scores_by_task):
         for repeat, score in enumerate(scores, 1):
             status = "infra_error" if score is None else "scored"
-            yield Key(domain, str(task), repeat), Record(str(task), domain, repeat, status, score)
+            yield (
+                EpisodeKey(domain, str(task), repeat),
+                EpisodeRecord(str(task), domain, repeat, status, score),
+            )
 
 
 def test_wilsons_interval_matches_the_textbook():
@@ -46,7 +49,7 @@ def test_pass_rates_equal_a_count_of_all_draws(scores):
 @pytest.fixture
 def results(tmp_path):
     """Three tasks were asked for: one passed, one failed in the machine, one never ran."""
-    made = Results(tmp_path)
+    made = RunFolder(tmp_path)
     made.save_manifest(Manifest({}, dict.fromkeys("012", "=cmd()")))
     for key, record in episodes([[1.0], [None]], "=cmd()"):
         attempt = made.begin(key)
@@ -94,7 +97,7 @@ def test_a_score_just_under_1_is_not_reported_as_full_marks():
 
 def test_escape_codes_in_names_are_printed_as_text(ctl, tmp_path):
     name = "\x1b[2Jos"
-    Results(tmp_path).save_manifest(Manifest({}, {"a": name}))
+    RunFolder(tmp_path).save_manifest(Manifest({}, {"a": name}))
     (tmp_path / name / "a").mkdir(parents=True)
     for arguments in ([tmp_path], [tmp_path, "--csv"], [tmp_path / name]):
         done = ctl("report", *arguments, check=False)

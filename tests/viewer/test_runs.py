@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 from websockets.sync.client import connect
 
-from osw.runner.job import Record
-from osw.runner.results import Manifest, Results
+from osw.records.episode import EpisodeRecord
+from osw.records.run_folder import Manifest, RunFolder
 from osw.viewer import serve_in_background
 from osw.viewer.gestures import gestures
 from tests.support.tasks import MARK, save, write_tasks
@@ -53,10 +53,10 @@ def test_an_episode_shows_its_actions_its_words_as_text_and_its_evidence(ctl, pa
 
 def test_a_run_of_5000_episodes_can_be_filtered(client, page, tmp_path):
     domains = {f"task-{n}": f"domain-{n % 10}" for n in range(5000)}
-    Results(tmp_path).save_manifest(Manifest({"agent": "noop"}, domains))
+    RunFolder(tmp_path).save_manifest(Manifest({"agent": "noop"}, domains))
     for n, (task_id, domain) in enumerate(domains.items()):
         (tmp_path / domain / task_id).mkdir(parents=True)
-        record = Record(task_id, domain, 1, "scored", float(n % 4 == 0), f"reason {n}.")
+        record = EpisodeRecord(task_id, domain, 1, "scored", float(n % 4 == 0), f"reason {n}.")
         (tmp_path / domain / task_id / "episode.json").write_text(json.dumps(asdict(record)))
     with serve_in_background(client, runs=[tmp_path]) as url:
         page.goto(url)
@@ -71,13 +71,15 @@ def test_a_run_of_5000_episodes_can_be_filtered(client, page, tmp_path):
 
 
 def test_a_run_shows_what_qualifies_its_score(client, page, tmp_path):
-    Results(tmp_path).save_manifest(
+    RunFolder(tmp_path).save_manifest(
         Manifest({"agent": "noop"}, dict.fromkeys(["near", "mute", "torn"], "os"))
     )
-    save(tmp_path / "os/near/episode.json", asdict(Record("near", "os", 1, "scored", 0.9975, attempt=2)))
+    save(
+        tmp_path / "os/near/episode.json", asdict(EpisodeRecord("near", "os", 1, "scored", 0.9975, attempt=2))
+    )
     save(
         tmp_path / "os/mute/episode.json",
-        asdict(Record("mute", "os", 1, "scored", 0, steps=1, empty_turns=1)),
+        asdict(EpisodeRecord("mute", "os", 1, "scored", 0, steps=1, empty_turns=1)),
     )
     save(tmp_path / "os/torn/episode.json", "{")
     for name in ("mute", "torn"):
@@ -99,7 +101,7 @@ def test_a_run_shows_what_qualifies_its_score(client, page, tmp_path):
 
 def test_nothing_is_served_without_the_token_or_from_outside_the_run(client, tmp_path):
     (tmp_path / "secret").write_text("secret")
-    Results(tmp_path / "run").save_manifest(Manifest({}))
+    RunFolder(tmp_path / "run").save_manifest(Manifest({}))
     with serve_in_background(client, runs=[tmp_path / "run"]) as url, httpx.Client(trust_env=False) as http:
         base, token = url.removesuffix("&run=0").split("#token=")
         for name in ("desktops", "runs", "run", "episode", "screenshot", "member", "preview"):

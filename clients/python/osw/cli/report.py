@@ -12,8 +12,8 @@ from osw._core.score_text import score_text
 from osw._core.terminal import printable, progress
 from osw.cli.common import Json, emit, table
 from osw.errors import InvalidArgumentError
-from osw.runner.report import Summary, headline, make_report
-from osw.runner.results import Results
+from osw.records.report import Summary, headline, make_report
+from osw.records.run_folder import RunFolder
 
 
 def _figures(summary: Summary, tries: list[int]) -> dict[str, float | None]:
@@ -50,7 +50,7 @@ def report(
     """Sum up a run, by domain. An episode with no score counts against the headline."""
     if as_csv and as_json:
         raise InvalidArgumentError("Give --csv or --json, not both.")
-    made = make_report(Results(folder).episodes())
+    made = make_report(RunFolder(folder).episodes())
     every = list(made.overall.pass_at)
     tries = every if as_csv else sorted({every[0], every[-1]})
     rows = [

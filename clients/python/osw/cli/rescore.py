@@ -14,7 +14,8 @@ from osw.client.connection import Client, connect
 from osw.client.scoring import rescore as score_again
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.evidence import FILE_NAME, read_evidence
-from osw.runner.results import MANIFEST, PRIVATE, RECORD, Key, Results, read_record
+from osw.records.episode import EpisodeKey
+from osw.records.run_folder import MANIFEST, PRIVATE, RECORD, RunFolder, read_record
 from osw.scope import time_limit
 from osw.tasks.task import Task, load_tasks
 
@@ -85,9 +86,9 @@ def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[s
     """The run's other episodes, with their recorded outcomes. Totals that left them out would flatter."""
     places = {path.parent for path in _finished(folder, RECORD)}
     for run in (path.parent for path in _finished(folder, MANIFEST)):
-        places.update(run / key.path for key in Results(run).manifest().episodes())
+        places.update(run / key.path for key in RunFolder(run).manifest().episodes())
     for place in sorted(places - {each.parent for each in archives}):
-        if record := read_record(place, Key(place.parent.name, place.name, 1)):
+        if record := read_record(place, EpisodeKey(place.parent.name, place.name, 1)):
             outcome = {"status": record.status, "score": record.score, "reason": record.reason}
             yield {**_unscored(place), "task_id": record.task_id, **outcome, "before": outcome}
         else:

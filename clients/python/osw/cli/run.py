@@ -18,12 +18,12 @@ from osw.cli.common import Assets, DesktopName, Json, QemuImage, Tasks, Vmx, emi
 from osw.cli.run_progress import show_progress
 from osw.client.connection import connect
 from osw.errors import CancelledError, InvalidArgumentError
+from osw.records.report import headline, make_report
+from osw.records.run_folder import RunFolder
 from osw.runner import plan
-from osw.runner.job import OBSERVATIONS, Job, Settings
-from osw.runner.player import LocalPlayer, Player
-from osw.runner.report import headline, make_report
-from osw.runner.results import Results
-from osw.runner.run import Run, opened
+from osw.runner.run import Run, open_run_folder
+from osw.runner.settings import OBSERVATIONS, PlannedEpisode, Settings
+from osw.runner.worker import LocalWorker, Worker
 from osw.tasks.task import Task, load_tasks
 
 _OSWORLD_OBSERVATIONS = {
@@ -49,11 +49,11 @@ def _tasks(paths: Sequence[Path], assets: Path | None, domains: Sequence[str]) -
     return [task for task in tasks if task.domain in (domains or known)]
 
 
-def _print_results(results: Results, jobs: Sequence[Job], as_json: bool) -> None:
-    keys = [plan.key_of(job) for job in jobs]
+def _print_results(results: RunFolder, episodes: Sequence[PlannedEpisode], as_json: bool) -> None:
+    keys = [plan.key_of(planned) for planned in episodes]
     records = {key: record for key in keys if (record := results.record(key))}
     report = make_report(results.episodes())
-    episodes = [{**asdict(each), "folder": str(results.folder / key.path)} for key, each in records.items()]
+    entries = [{**asdict(each), "folder": str(results.folder / key.path)} for key, each in records.items()]
     rows = [
         (
             key.path.as_posix(),
@@ -69,7 +69,7 @@ def _print_results(results: Results, jobs: Sequence[Job], as_json: bool) -> None
     lines.append(
         f"Screenshots and evidence are in {results.folder}; `osw-ctl view {results.folder}` shows them."
     )
-    data = {"episodes": episodes, "summary": asdict(report.overall), "out": str(results.folder)}
+    data = {"episodes": entries, "summary": asdict(report.overall), "out": str(results.folder)}
     episode_table = table(("episode", "status", "score", "reason"), rows)
     emit(as_json, data, "\n".join([episode_table, "", headline(report), *map(printable, lines)]))
 
@@ -134,21 +134,21 @@ def run(
         with ExitStack() as stack:
             client = stack.enter_context(connect())
             digests = plan.task_digests(client, chosen, settings)
-            make_player: Callable[[], Player] = lambda: LocalPlayer(settings)  # noqa: E731
+            make_worker: Callable[[], Worker] = lambda: LocalWorker(settings)  # noqa: E731
             if ray:
                 from osw.runner.on_ray import cluster
 
                 nodes = stack.enter_context(cluster(ray, client, settings, retries))
-                site, workers, make_player = nodes.site, workers or nodes.cpus, lambda: nodes
+                prepared, workers, make_worker = nodes.prepared, workers or nodes.cpus, lambda: nodes
             else:
                 workers = min(workers or 1, len(chosen) * repeat)
-                site = plan.survey(client, settings, workers, progress)
-            jobs = plan.make_jobs(chosen, digests, settings, site, repeat)
-            results = stack.enter_context(opened(folder))
-            plan.enrol(results, jobs, settings, site)
-            whole = Run(results, jobs, retries)
-            played = stack.enter_context(closing(whole.play(make_player, workers)))
-            show_progress(played, whole.earlier, len(jobs), bar=agent != "human")
+                prepared = plan.prepare_pool(client, settings, workers, progress)
+            episodes = plan.plan_episodes(chosen, digests, settings, prepared, repeat)
+            results = stack.enter_context(open_run_folder(folder))
+            plan.add_to_manifest(results, episodes, settings, prepared)
+            whole = Run(results, episodes, retries)
+            played = stack.enter_context(closing(whole.play(make_worker, workers)))
+            show_progress(played, whole.earlier, len(episodes), bar=agent != "human")
     except KeyboardInterrupt:
         raise CancelledError(f"Interrupted; to resume, run the same command with --out {folder}.") from None
-    _print_results(results, jobs, as_json)
+    _print_results(results, episodes, as_json)

@@ -8,10 +8,12 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from osw._core.score_text import score_text
 from osw._core.terminal import printable, progress
-from osw.runner.job import Record
+from osw.records.episode import EpisodeRecord
 
 
-def show_progress(records: Iterable[Record], earlier: Sequence[Record], total: int, *, bar: bool) -> None:
+def show_progress(
+    records: Iterable[EpisodeRecord], earlier: Sequence[EpisodeRecord], total: int, *, bar: bool
+) -> None:
     """Consume the records: under a bar with the running score on a terminal, and a line each elsewhere."""
     if earlier:
         progress(f"Resuming: {len(earlier)} of {total} episodes are finished.")

@@ -13,7 +13,7 @@ from osw._core.terminal import printable, progress
 from osw.cli.common import Assets, Json, QemuImage, Tasks, Timeout, Vmx, emit, group, pool_config
 from osw.client.connection import connect
 from osw.errors import AlreadyExistsError, InvalidArgumentError
-from osw.runner.task_check import Report, check_files, check_live
+from osw.runner.task_check import TaskReport, check_files, check_live
 from osw.scope import time_limit
 from osw.tasks.data_set import LocalCopy
 from osw.tasks.discovery import find_task_files
@@ -132,7 +132,7 @@ def _vocabulary() -> GetVocabularyResponse:
         return client.channel.stub(TaskServiceStub).GetVocabulary(GetVocabularyRequest())
 
 
-def _lines(report: Report) -> list[str]:
+def _lines(report: TaskReport) -> list[str]:
     lines = [f"{report.file}: {report.status}: {problem}" for problem in report.problems]
     lines += [f"{report.file}: ignored: {each}" for each in report.ignored]
     for agent, verdict in report.live.items():

@@ -10,7 +10,7 @@ import typer
 
 from osw.cli.common import DesktopName, Json, emit
 from osw.client.connection import connect
-from osw.runner.results import MANIFEST, Results
+from osw.records.run_folder import MANIFEST, RunFolder
 
 
 def view(
@@ -26,7 +26,7 @@ def view(
     from osw.viewer import serve_in_background
 
     for folder in folders or ():
-        Results(folder).manifest()
+        RunFolder(folder).manifest()
     runs = folders or sorted((path.parent for path in Path("results").glob(f"*/{MANIFEST}")), reverse=True)
     with (
         connect(allow_outdated=True) as client,

@@ -16,9 +16,10 @@ from osw.client.episode import Episode, observing
 from osw.compat.observation import as_osworld
 from osw.compat.step import Step, take_step
 from osw.recording import start_recording, stop_recording
+from osw.records.episode import EpisodeRecord
+from osw.records.trajectory import Trajectory
 from osw.rpc import blobs
-from osw.runner.job import Job, Record, Settings
-from osw.runner.trajectory import Trajectory
+from osw.runner.settings import PlannedEpisode, Settings
 from osw.scope import Scope, current_scope, time_limit
 from osw.tree import to_xml
 from osw.v1.step_pb2 import Observation, StepResponse
@@ -37,8 +38,10 @@ def _is_blank(action: Any) -> bool:
 class Attempt:
     """Writes the trajectory and the evidence to `folder`, and fills in `record` as it goes."""
 
-    def __init__(self, job: Job, settings: Settings, agent: Agent, folder: Path, record: Record) -> None:
-        self._job = job
+    def __init__(
+        self, planned: PlannedEpisode, settings: Settings, agent: Agent, folder: Path, record: EpisodeRecord
+    ) -> None:
+        self._planned = planned
         self._settings = settings
         self._agent = agent
         self._folder = folder
@@ -54,7 +57,7 @@ class Attempt:
         Raises OswError if a desktop or a service fails, and PreconditionError, before the agent's turn,
         if the episode would not start or be scored as the run's others are.
         """
-        task, snapshot, conditions = self._job.task, self._settings.snapshot, self._job.conditions
+        task, snapshot, conditions = self._planned.task, self._settings.snapshot, self._planned.conditions
         wanted = self._settings.observe
         observe = observing(tree="tree" in wanted, terminal="terminal" in wanted)
         with self._phase("setup"):
@@ -90,12 +93,12 @@ class Attempt:
         """The verdict, unless the run's scorer was replaced during the episode."""
         try:
             with Scope(_WIND_UP_SECONDS).entered():
-                self._job.conditions.require_scorer(lease.client)
+                self._planned.conditions.require_scorer(lease.client)
         except errors.PreconditionError as error:
             return Verdict("infra_error", None, str(error))
         except errors.OswError as error:  # To play again would give the agent a second try.
             self._record.notes.append(f"The scorer could not be confirmed after the episode: {error}")
-        self._record.scorer = self._job.conditions.scorer
+        self._record.scorer = self._planned.conditions.scorer
         return verdict
 
     def _with_idleness(self, verdict: Verdict) -> Verdict:
@@ -130,7 +133,7 @@ class Attempt:
         with time_limit(self._settings.timeout) as turn:
             try:
                 with self._thinking():
-                    self._agent.reset(self._job.task, desktop, self._folder / "runtime.log")
+                    self._agent.reset(self._planned.task, desktop, self._folder / "runtime.log")
                 while self._record.steps < self._settings.max_steps:
                     prediction = self._predict(episode)
                     if all(map(_is_blank, prediction.actions)):

@@ -14,44 +14,46 @@ from ray.exceptions import RayError, RayTaskError
 
 from osw.client.connection import Client, connect
 from osw.errors import OswError, PreconditionError, UnavailableError
-from osw.runner.conditions import Start
-from osw.runner.job import Job, Record, Settings
-from osw.runner.plan import Site, survey
-from osw.runner.player import LocalPlayer
+from osw.records.episode import EpisodeRecord
+from osw.runner.conditions import StartSnapshot
+from osw.runner.plan import PreparedPool, prepare_pool
+from osw.runner.settings import PlannedEpisode, Settings
+from osw.runner.worker import LocalWorker
 from osw.scope import current_scope
 
 T = TypeVar("T")
 
 
-def _survey(settings: Settings) -> Site:
+def _prepare_pool(settings: Settings) -> PreparedPool:
     with connect() as client:
-        return survey(client, settings, 1)
+        return prepare_pool(client, settings, 1)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Played:
-    record: Record
+    record: EpisodeRecord
     files: dict[str, bytes]
     node: str
-    start: Start | None
+    start: StartSnapshot | None
 
 
 class _NodeLostError(UnavailableError):
     """The node or the process that was doing the work is gone."""
 
 
-def _play(settings: Settings, job: Job) -> _Played:
-    site = _survey(settings)  # On a new node this builds the image, outside any episode's time.
-    expected, found = job.conditions.start, site.conditions(job.task, settings).start
-    if (site.scorer, site.image) != (job.conditions.scorer, job.conditions.image):
+def _play(settings: Settings, planned: PlannedEpisode) -> _Played:
+    prepared = _prepare_pool(settings)  # On a new node this builds the image, outside any episode's time.
+    conditions = planned.conditions
+    expected, found = conditions.start, prepared.conditions(planned.task, settings).start
+    if (prepared.scorer, prepared.image) != (conditions.scorer, conditions.image):
         raise PreconditionError(
-            f"The run began with {job.conditions.scorer} on the image {job.conditions.image}, and a node has "
-            f"{site.scorer} on {site.image}; give them all the same ones."
+            f"The run began with {conditions.scorer} on the image {conditions.image}, and a node has "
+            f"{prepared.scorer} on {prepared.image}; give them all the same ones."
         )
     if expected and found and expected.name == found.name:  # Each node took its own, at another time.
-        job = dataclasses.replace(job, conditions=dataclasses.replace(job.conditions, start=found))
-    with tempfile.TemporaryDirectory(prefix="osw-") as folder, closing(LocalPlayer(settings)) as player:
-        record = player.play(job, Path(folder))
+        planned = dataclasses.replace(planned, conditions=dataclasses.replace(conditions, start=found))
+    with tempfile.TemporaryDirectory(prefix="osw-") as folder, closing(LocalWorker(settings)) as worker:
+        record = worker.play(planned, Path(folder))
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
     return _Played(record, files, ray.get_runtime_context().get_node_id(), found)
 
@@ -79,23 +81,23 @@ class Cluster:
     def __init__(self, client: Client, settings: Settings, retries: int) -> None:
         self._client = client
         self._settings = settings
-        self._starts: dict[tuple[str, str], Start] = {}  # By node and snapshot.
-        self.site = _call(_survey, max(retries, 1), settings)
+        self._starts: dict[tuple[str, str], StartSnapshot] = {}  # By node and snapshot.
+        self.prepared = _call(_prepare_pool, max(retries, 1), settings)
         self.cpus = int(ray.cluster_resources().get("CPU", 1))
 
-    def play(self, job: Job, folder: Path) -> Record:
-        task = job.task.packed(self._client, self._settings.agent.arguments.get("folder"))
+    def play(self, planned: PlannedEpisode, folder: Path) -> EpisodeRecord:
+        task = planned.task.packed(self._client, self._settings.agent.arguments.get("folder"))
         try:
             # It is the run that plays a lost episode again, and not Ray, so that reports count it.
-            played = _call(_play, 0, self._settings, dataclasses.replace(job, task=task))
+            played = _call(_play, 0, self._settings, dataclasses.replace(planned, task=task))
         except _NodeLostError as error:
-            return Record(
+            return EpisodeRecord(
                 task.id,
-                job.task.domain,
-                job.repeat,
+                planned.task.domain,
+                planned.repeat,
                 reason=str(error),
                 retryable=True,
-                task_digest=job.digest,
+                task_digest=planned.digest,
             )
         if (start := played.start) and self._starts.setdefault((played.node, start.name), start) != start:
             raise PreconditionError(f"The snapshot {start.name} was replaced on a node during the run.")

@@ -12,22 +12,23 @@ from filelock import FileLock, Timeout
 
 from osw._core.home import home_dir
 from osw.errors import CancelledError, LimitError, PreconditionError
-from osw.runner.job import Job, Record
+from osw.records.episode import EpisodeRecord
+from osw.records.run_folder import PRIVATE, RunFolder
 from osw.runner.plan import deserves_retry, key_of, resume
-from osw.runner.player import Player
-from osw.runner.results import PRIVATE, Results
+from osw.runner.settings import PlannedEpisode
+from osw.runner.worker import Worker
 from osw.scope import Scope, current_scope
 
 MIN_FREE_BYTES = 16 * 2**20
 
 
 @contextmanager
-def opened(folder: Path) -> Iterator[Results]:
+def open_run_folder(folder: Path) -> Iterator[RunFolder]:
     """A run's folder, which only this process writes until the block ends."""
     try:
         (folder / PRIVATE).mkdir(parents=True, exist_ok=True)
         with FileLock(folder / PRIVATE / "lock", timeout=3):
-            yield Results(folder)
+            yield RunFolder(folder)
     except Timeout:
         raise PreconditionError(
             f"Another run is writing to {folder}; wait for it, or give another --out."
@@ -43,28 +44,28 @@ def _disk_full(folder: Path) -> LimitError:
 
 
 class Run:
-    def __init__(self, results: Results, jobs: Sequence[Job], retries: int) -> None:
+    def __init__(self, results: RunFolder, episodes: Sequence[PlannedEpisode], retries: int) -> None:
         self._results = results
         self._retries = retries
-        self._pending: queue.SimpleQueue[Job] = queue.SimpleQueue()
-        self.earlier: list[Record] = []
+        self._pending: queue.SimpleQueue[PlannedEpisode] = queue.SimpleQueue()
+        self.earlier: list[EpisodeRecord] = []
         """The results that the folder already held."""
-        for job in jobs:
-            if record := resume(results, job, retries):
+        for planned in episodes:
+            if record := resume(results, planned, retries):
                 self.earlier.append(record)
             else:
-                self._pending.put(job)
+                self._pending.put(planned)
 
-    def play(self, make_player: Callable[[], Player], workers: int) -> Generator[Record, None, None]:
+    def play(self, make_worker: Callable[[], Worker], workers: int) -> Generator[EpisodeRecord, None, None]:
         """Yield each result as it is stored. Closing this stops the workers and frees their desktops."""
         scope = Scope()
-        news: queue.SimpleQueue[Record | BaseException | None] = queue.SimpleQueue()
+        news: queue.SimpleQueue[EpisodeRecord | BaseException | None] = queue.SimpleQueue()
 
         def work() -> None:
             try:
-                with scope.entered(), suppress(queue.Empty, CancelledError), closing(make_player()) as player:
+                with scope.entered(), suppress(queue.Empty, CancelledError), closing(make_worker()) as worker:
                     while True:
-                        news.put(self._episode(player, self._pending.get_nowait()))
+                        news.put(self._episode(worker, self._pending.get_nowait()))
             except BaseException as error:
                 news.put(error)
             news.put(None)
@@ -85,13 +86,13 @@ class Run:
             for thread in threads:
                 thread.join()
 
-    def _episode(self, player: Player, job: Job) -> Record:
-        key = key_of(job)
+    def _episode(self, worker: Worker, planned: PlannedEpisode) -> EpisodeRecord:
+        key = key_of(planned)
         while True:
             current_scope().check()
             self._require_space()
             folder = self._results.begin(key)
-            record = player.play(job, folder)
+            record = worker.play(planned, folder)
             if record.status != "scored":
                 # The failure may be the disk's, or an interruption's, and then it must not count.
                 current_scope().check()

@@ -16,7 +16,7 @@ from osw.verdict import Verdict
 
 
 @dataclass
-class Report:
+class TaskReport:
     """`problems` say why the status is not `ok`; each starts with its JSON path, if it has one."""
 
     file: Path
@@ -42,12 +42,12 @@ class Report:
         return {"task_id": self.task_id, "status": self.status, "file": str(self.file), **lists, "live": live}
 
 
-def check_files(client: Client, files: Iterable[Path], assets: Path | None) -> list[Report]:
+def check_files(client: Client, files: Iterable[Path], assets: Path | None) -> list[TaskReport]:
     """A report for each file, however broken."""
     reports = []
     known: dict[str, Task] = {}
     for file in files:
-        report = Report(file, file.stem)
+        report = TaskReport(file, file.stem)
         reports.append(report)
         try:
             report.task = task = load_task(file, assets)
@@ -59,7 +59,7 @@ def check_files(client: Client, files: Iterable[Path], assets: Path | None) -> l
     return reports
 
 
-def check_live(desktop: Lease, report: Report, snapshot: str, solutions: Path | None) -> None:
+def check_live(desktop: Lease, report: TaskReport, snapshot: str, solutions: Path | None) -> None:
     """Show that doing nothing scores 0, and that the solution, if there is one, scores 1."""
     task = report.task
     assert task
@@ -78,7 +78,7 @@ def check_live(desktop: Lease, report: Report, snapshot: str, solutions: Path | 
         report.invalid(f"its solution scores {_shown(verdict.score)}: {verdict.reason}")
 
 
-def _check(client: Client, task: Task, report: Report) -> None:
+def _check(client: Client, task: Task, report: TaskReport) -> None:
     reply = task.check(client)
     report.ignored, report.needs = [*map(_told, reply.ignored)], list(reply.needs)
     for problem in reply.problems:
@@ -94,7 +94,7 @@ def _check(client: Client, task: Task, report: Report) -> None:
 
 
 def _play(
-    desktop: Lease, report: Report, agent: str, task: Task, snapshot: str, steps: Sequence[str]
+    desktop: Lease, report: TaskReport, agent: str, task: Task, snapshot: str, steps: Sequence[str]
 ) -> Verdict:
     episode, gave_up = desktop.start(task, snapshot=snapshot), False
     for source in steps if episode.verdict is None else ():

@@ -12,9 +12,9 @@ from osw._core.score_text import score_text
 from osw.client import scoring
 from osw.client.connection import Client
 from osw.errors import NotFoundError, OswError
-from osw.runner import trajectory
-from osw.runner.report import Summary, caveats_of, make_report
-from osw.runner.results import Results
+from osw.records import trajectory
+from osw.records.report import Summary, caveats_of, make_report
+from osw.records.run_folder import RunFolder
 from osw.viewer.gestures import gestures
 
 Query = Mapping[str, str]
@@ -48,7 +48,7 @@ def _figures(summary: Summary) -> list[tuple[str | int, str]]:
 class Runs:
     def __init__(self, client: Client, folders: Sequence[Path]) -> None:
         self._client = client
-        self._runs = {str(number): Results(folder.resolve()) for number, folder in enumerate(folders)}
+        self._runs = {str(number): RunFolder(folder.resolve()) for number, folder in enumerate(folders)}
 
     def names(self) -> list[str]:
         return [run.folder.name for run in self._runs.values()]
@@ -109,7 +109,7 @@ class Runs:
             text = start.decode(errors="replace")
         return {"text": text}
 
-    def _run(self, query: Query) -> Results:
+    def _run(self, query: Query) -> RunFolder:
         if not (run := self._runs.get(query.get("run", ""))):
             raise NotFoundError("There is no such run; name its folder: `osw-ctl view DIR`.")
         return run

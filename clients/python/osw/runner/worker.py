@@ -9,8 +9,9 @@ from osw.client.connection import Client, Lease
 from osw.client.lease_keeper import LeaseKeeper
 from osw.errors import ModelUnavailableError, OswError, PreconditionError, UnavailableError
 from osw.local import host_controller
+from osw.records.episode import EpisodeRecord
 from osw.runner.attempt import Attempt
-from osw.runner.job import Job, Record, Settings
+from osw.runner.settings import PlannedEpisode, Settings
 from osw.scope import current_scope
 from osw.verdict import Verdict
 from osw.version import __version__
@@ -23,26 +24,26 @@ def _require_not_stopped() -> None:
         raise PreconditionError("The services were stopped; run the same command to resume.")
 
 
-class Player(Protocol):
-    def play(self, job: Job, folder: Path) -> Record:
+class Worker(Protocol):
+    def play(self, planned: PlannedEpisode, folder: Path) -> EpisodeRecord:
         """Make one attempt, and leave its files in `folder`. What raises here stops the whole run."""
 
     def close(self) -> None: ...
 
 
-class LocalPlayer:
+class LocalWorker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._agent = settings.agent.make()
         self._keeper = LeaseKeeper(self._acquire)
 
-    def play(self, job: Job, folder: Path) -> Record:
-        task = job.task
-        record = Record(
-            task.id, task.domain, job.repeat, instruction=task.instruction, task_digest=job.digest
+    def play(self, planned: PlannedEpisode, folder: Path) -> EpisodeRecord:
+        task = planned.task
+        record = EpisodeRecord(
+            task.id, task.domain, planned.repeat, instruction=task.instruction, task_digest=planned.digest
         )
         record.started, record.osw_version = datetime.now(UTC).isoformat(timespec="seconds"), __version__
-        attempt = Attempt(job, self._settings, self._agent, folder, record)
+        attempt = Attempt(planned, self._settings, self._agent, folder, record)
         desktop = self._desktop()
         try:
             verdict = attempt.play(desktop)

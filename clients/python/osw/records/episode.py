@@ -1,56 +1,30 @@
-"""What is to be played, and the record of how it went."""
+"""The record of one attempt at an episode, and the key that names the episode in its run."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, get_args
 
-from osw.agents.spec import AgentSpec
-from osw.local.pools import PoolConfig
-from osw.runner.conditions import Conditions
-from osw.tasks.task import Task
 from osw.verdict import Status
 
 FORMAT = 2
 """Format 1 lacks some of a record's fields, and is read with their defaults."""
-OBSERVATIONS = ("screenshot", "tree", "terminal")
 
 
 @dataclass(frozen=True)
-class Settings:
-    agent: AgentSpec
-    observe: tuple[str, ...] = ("screenshot",)
-    max_steps: int = 15
-    pause: float = 0
-    step_timeout: float = 600
-    """Seconds for one answer of the agent."""
-    timeout: float = 3600
-    """Seconds for all of an episode's steps."""
-    snapshot: str = ""
-    pool: PoolConfig | None = None
-    desktop: str = ""
-    record: bool = False
+class EpisodeKey:
+    """Names one episode of a run."""
 
-    def identity(self) -> dict[str, Any]:
-        """What can change a score, and so must not change within a run."""
-        names = ("max_steps", "pause", "step_timeout", "timeout", "snapshot")
-        return {
-            **self.agent.identity(),
-            "observe": sorted(self.observe),
-            **{n: getattr(self, n) for n in names},
-        }
-
-
-@dataclass(frozen=True)
-class Job:
-    """One episode: a task, and which repeat of it, from 1."""
-
-    task: Task
+    domain: str
+    task_id: str
     repeat: int
-    digest: str
-    conditions: Conditions
+
+    @property
+    def path(self) -> Path:
+        return Path(self.domain, self.task_id if self.repeat == 1 else f"{self.task_id}@{self.repeat}")
 
 
 @dataclass
-class Record:
+class EpisodeRecord:
     """One attempt at an episode, as `episode.json` holds it."""
 
     task_id: str
@@ -97,9 +71,9 @@ class Record:
         return 0 < self.steps == self.empty_turns
 
 
-def checked_record(**fields: Any) -> Record:
+def checked_record(**fields: Any) -> EpisodeRecord:
     """Return the record that a file's fields describe. Raises TypeError or ValueError if they make none."""
-    record, example = Record(**fields), Record("", "", 1)
+    record, example = EpisodeRecord(**fields), EpisodeRecord("", "", 1)
     for name, value in fields.items():
         if name != "score" and type(value) is not type(getattr(example, name)):
             raise TypeError(f"`{name}` has the wrong type")

@@ -9,13 +9,12 @@ from typing import get_args
 
 from osw._core.score_text import score_text
 from osw._core.terminal import printable
-from osw.runner.job import Record
-from osw.runner.results import Key
+from osw.records.episode import EpisodeKey, EpisodeRecord
 from osw.verdict import Status
 
 OUTCOMES = (*get_args(Status), "missing", "damaged")
 # What a reader of the score should know. Each has the words that follow its count, and its test.
-CAVEATS: dict[str, tuple[str, Callable[[Record], bool]]] = {
+CAVEATS: dict[str, tuple[str, Callable[[EpisodeRecord], bool]]] = {
     "played_again": ("played again", lambda record: record.attempt > 1),
     "second_turns": (
         "played again after the agent's turn had begun",
@@ -71,7 +70,7 @@ def wilson_interval(mean: float, tasks: int) -> tuple[float, float]:
     return max(0.0, low) if mean > 0 else 0.0, min(1.0, high) if mean < 1 else 1.0
 
 
-def _summarize(tasks: Sequence[Sequence[Record | None]]) -> Summary:
+def _summarize(tasks: Sequence[Sequence[EpisodeRecord | None]]) -> Summary:
     """Each task has the same number of episodes."""
     records = [record for task in tasks for record in task]
     scores = [record.score for record in records if record and record.score is not None]
@@ -93,8 +92,8 @@ def _summarize(tasks: Sequence[Sequence[Record | None]]) -> Summary:
     )
 
 
-def make_report(episodes: Iterable[tuple[Key, Record | None]]) -> Report:
-    domains: dict[str, dict[str, list[Record | None]]] = defaultdict(lambda: defaultdict(list))
+def make_report(episodes: Iterable[tuple[EpisodeKey, EpisodeRecord | None]]) -> Report:
+    domains: dict[str, dict[str, list[EpisodeRecord | None]]] = defaultdict(lambda: defaultdict(list))
     damaged = []
     for key, record in episodes:
         domains[key.domain][key.task_id].append(record)

@@ -14,8 +14,8 @@ from typing import Any
 from osw._core.atomic import write_atomically
 from osw._core.stored import read_stored
 from osw.errors import NotFoundError, PreconditionError
-from osw.runner.job import FORMAT, Record, checked_record
-from osw.runner.trajectory import has_begun
+from osw.records.episode import FORMAT, EpisodeKey, EpisodeRecord, checked_record
+from osw.records.trajectory import has_begun
 
 MANIFEST = "run.json"
 RECORD = "episode.json"
@@ -32,26 +32,17 @@ class Manifest:
     """When each snapshot that a task may start from was taken; None if there is none of that name."""
     format: int = FORMAT
 
-    def episodes(self) -> list["Key"]:
+    def episodes(self) -> list[EpisodeKey]:
         """Return every episode that was asked for."""
         repeats = range(1, self.repeat + 1)
-        return [Key(domain, task_id, repeat) for task_id, domain in self.tasks.items() for repeat in repeats]
+        return [
+            EpisodeKey(domain, task_id, repeat)
+            for task_id, domain in self.tasks.items()
+            for repeat in repeats
+        ]
 
 
-@dataclass(frozen=True)
-class Key:
-    """Names one episode of a run."""
-
-    domain: str
-    task_id: str
-    repeat: int
-
-    @property
-    def path(self) -> Path:
-        return Path(self.domain, self.task_id if self.repeat == 1 else f"{self.task_id}@{self.repeat}")
-
-
-class Results:
+class RunFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -66,7 +57,7 @@ class Results:
     def save_manifest(self, manifest: Manifest) -> None:
         write_atomically(self.folder / MANIFEST, json.dumps(asdict(manifest), indent=2))
 
-    def episodes(self) -> Iterator[tuple[Key, Record | None]]:
+    def episodes(self) -> Iterator[tuple[EpisodeKey, EpisodeRecord | None]]:
         """Every episode that was asked for, with its record if it is finished."""
         return ((key, self.record(key)) for key in self.manifest().episodes())
 
@@ -74,12 +65,12 @@ class Results:
         """Whether any attempt has ended, so that the run's settings are fixed."""
         return any(self.all_records())
 
-    def all_records(self) -> Iterator[Record]:
+    def all_records(self) -> Iterator[EpisodeRecord]:
         """Yield the record of every attempt that has ended, whether or not it is its episode's result."""
         for key, record in self.episodes() if (self.folder / MANIFEST).exists() else ():
             yield from filter(None, [record, *(read_record(folder, key) for folder in self.attempts(key))])
 
-    def record(self, key: Key) -> Record | None:
+    def record(self, key: EpisodeKey) -> EpisodeRecord | None:
         """Return the episode's result, if it has one. Its status is `damaged` if it is unreadable."""
         folder = self.folder / key.path
         if not folder.exists():
@@ -89,41 +80,41 @@ class Results:
             record.earlier_turns = sum(map(has_begun, self.attempts(key)))
         return record
 
-    def attempts(self, key: Key) -> list[Path]:
+    def attempts(self, key: EpisodeKey) -> list[Path]:
         """The folders of an episode's other attempts, oldest first."""
         return _numbered(self._attempts(key))
 
-    def begin(self, key: Key) -> Path:
+    def begin(self, key: EpisodeKey) -> Path:
         """The folder of a new attempt."""
         earlier = self.attempts(key)
         folder = self._attempts(key) / str(int(earlier[-1].name) + 1 if earlier else 1)
         folder.mkdir(parents=True)
         return folder
 
-    def end(self, attempt: Path, record: Record) -> None:
+    def end(self, attempt: Path, record: EpisodeRecord) -> None:
         record.attempt = int(attempt.name)
         record.earlier_turns = sum(has_begun(each) for each in _numbered(attempt.parent) if each != attempt)
         if record.score is not None:
             write_atomically(attempt / "result.txt", f"{record.score}\n")
         write_atomically(attempt / RECORD, json.dumps(asdict(record), indent=2))
 
-    def publish(self, key: Key, attempt: Path) -> None:
+    def publish(self, key: EpisodeKey, attempt: Path) -> None:
         """Make an ended attempt the episode's result."""
         (self.folder / key.path).parent.mkdir(exist_ok=True)
         attempt.rename(self.folder / key.path)
         if not any(attempt.parent.iterdir()):
             attempt.parent.rmdir()
 
-    def withdraw(self, key: Key, record: Record) -> None:
+    def withdraw(self, key: EpisodeKey, record: EpisodeRecord) -> None:
         """Make the episode's result an earlier attempt again."""
         self._attempts(key).mkdir(parents=True, exist_ok=True)
         (self.folder / key.path).rename(self._attempts(key) / str(record.attempt))
 
-    def _attempts(self, key: Key) -> Path:
+    def _attempts(self, key: EpisodeKey) -> Path:
         return self.folder / PRIVATE / "attempts" / key.path
 
 
-def read_record(folder: Path, key: Key) -> Record | None:
+def read_record(folder: Path, key: EpisodeKey) -> EpisodeRecord | None:
     """Return the record in an attempt's folder: None if there is none, and `damaged` if it is unreadable."""
     try:
         return read_stored(folder / RECORD, FORMAT, checked_record, "restore it")
@@ -131,8 +122,8 @@ def read_record(folder: Path, key: Key) -> Record | None:
         return _damaged(key, str(error))
 
 
-def _damaged(key: Key, reason: str) -> Record:
-    return Record(key.task_id, key.domain, key.repeat, "damaged", reason=reason)
+def _damaged(key: EpisodeKey, reason: str) -> EpisodeRecord:
+    return EpisodeRecord(key.task_id, key.domain, key.repeat, "damaged", reason=reason)
 
 
 def _numbered(folder: Path) -> list[Path]:

@@ -1,0 +1,1 @@
+"""What a run stores, and the reports on it. The runner writes these files, and the viewer reads them."""
