@@ -15,27 +15,27 @@ _REMEDY = "undo that and run the same command to resume, or give another --out"
 
 
 @dataclass(frozen=True)
-class Start:
+class StartSnapshot:
     """The snapshot that an episode starts from. One that is made again under its name has another time."""
 
     name: str
     create_time: float
 
 
-def named_by(task: Task) -> str:
+def snapshot_named_by(task: Task) -> str:
     """Return the name of the snapshot that a task asks for, or ""."""
     return str(task.config.get("snapshot", ""))
 
 
-def start_among(snapshots: Sequence[Snapshot], given: str, task: Task) -> Start | None:
+def start_among(snapshots: Sequence[Snapshot], given: str, task: Task) -> StartSnapshot | None:
     """Return the snapshot that the host controller chooses, or None if there is none.
 
     That is the `given` one if there is such a name; else the task's if it exists; else the base.
     """
-    wanted = given or ("" if named_by(task) == INIT_STATE else named_by(task))
+    wanted = given or ("" if snapshot_named_by(task) == INIT_STATE else snapshot_named_by(task))
     found = [each for each in snapshots if each.name == wanted]
     found += [each for each in snapshots if each.base and not given]
-    return Start(found[0].name, found[0].create_time) if found else None
+    return StartSnapshot(found[0].name, found[0].create_time) if found else None
 
 
 def scorer_of(client: Client) -> str:
@@ -54,13 +54,13 @@ class Conditions:
 
     scorer: str
     image: str
-    start: Start | None
+    start: StartSnapshot | None
 
     def require_start(self, lease: Lease, given: str, task: Task) -> None:
         now = start_among(lease.snapshots(), given, task)
         if now != self.start:
             names = [each.name for each in (now, self.start) if each]
-            name = named_by(task) if named_by(task) in names else names[0]
+            name = snapshot_named_by(task) if snapshot_named_by(task) in names else names[0]
             raise PreconditionError(
                 f"The task {task.id} would no longer start as it did when the run began: the snapshot "
                 f"{name} was made, deleted or replaced; {_REMEDY}."
