@@ -25,10 +25,10 @@ from osw_host.api.episodes import EpisodeService
 from osw_host.api.forwarding import Forwarder
 from osw_host.api.snapshots import SnapshotService
 from osw_host.desktops import routes
-from osw_host.desktops.access import Access
-from osw_host.desktops.fleet import Fleet
-from osw_host.episodes.course import Episodes
+from osw_host.desktops.admission import Admission
+from osw_host.desktops.manager import DesktopManager
 from osw_host.episodes.evaluator_link import ChildEvaluator, Evaluator, RemoteEvaluator, answers
+from osw_host.episodes.lifecycle import Episodes
 
 MAX_CALLS = 2048
 log = structlog.get_logger()
@@ -61,35 +61,35 @@ def serve(arguments: argparse.Namespace) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     with host_controller.host_lock(), ExitStack() as cleanup:
-        fleet = Fleet(home)
-        access = Access(fleet, host_controller.token())
+        manager = DesktopManager(home)
+        admission = Admission(manager, host_controller.token())
         evaluator: Evaluator = ChildEvaluator(home)
         if arguments.evaluator:
             evaluator = RemoteEvaluator(arguments.evaluator, stored_token(arguments.evaluator_token_file))
         code = LoadedCode("host controller", *SERVICE_PACKAGES)
 
         def authorize(method: str, token: str) -> None:
-            access.authorize(method, token)
+            admission.authorize(method, token)
             if method.endswith("/AcquireLease"):  # A client on another machine cannot see an upgrade here.
                 code.require_unchanged()
 
         server = Server(authorize, MAX_CALLS)
         address = _listen_locally(server)
         public = listen_with_tls(server, arguments.listen, home) if arguments.listen else ""
-        episodes = Episodes(access, evaluator, public if arguments.evaluator and public else address)
-        add_DesktopServiceServicer_to_server(DesktopService(fleet, evaluator, stopping), server.grpc)
-        add_SnapshotServiceServicer_to_server(SnapshotService(access), server.grpc)
-        add_EpisodeServiceServicer_to_server(EpisodeService(fleet, episodes), server.grpc)
-        server.grpc.add_generic_rpc_handlers([Forwarder(access, evaluator)])
+        episodes = Episodes(admission, evaluator, public if arguments.evaluator and public else address)
+        add_DesktopServiceServicer_to_server(DesktopService(manager, evaluator, stopping), server.grpc)
+        add_SnapshotServiceServicer_to_server(SnapshotService(admission), server.grpc)
+        add_EpisodeServiceServicer_to_server(EpisodeService(manager, episodes), server.grpc)
+        server.grpc.add_generic_rpc_handlers([Forwarder(admission, evaluator)])
         server.start(sorted({method.service for method in routes.PUBLIC}))
-        cleanup.callback(fleet.close)
+        cleanup.callback(manager.close)
         cleanup.callback(evaluator.close)
         cleanup.callback(server.stop, 0.5)
         host_controller.announce(address, public, code.digest)
         log.info("serving", address=address, public=public)
         threading.Thread(target=answers, args=(evaluator,), daemon=True).start()
         while not stopping.wait(0.5):
-            fleet.expire_leases()
+            manager.expire_leases()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 
 from osw.local.pools import PoolConfig
 from osw.rpc.tokens import digest
-from osw_host.providers.vmware.access import load_access
+from osw_host.providers.vmware.key_file import load_key_file
 from tests.providers.rig import Rig
 from tests.providers.stand_in.machine import Machine
 
@@ -58,12 +58,12 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_shown(ctl, stand_in, vmx
     failed = ctl("provision", "--vmx", vmx, "--as-is", "--password", "not-this-one", check=False)
     assert "Invalid user name or password" in failed.stderr and "--password" in failed.stderr
     assert "not-this-one" not in failed.stderr
-    assert load_access(vmx) is None and not stand_in.calls("snapshot")
+    assert load_key_file(vmx) is None and not stand_in.calls("snapshot")
 
 
 def test_the_installer_for_use_by_hand_holds_the_keys_digest_and_no_secret(ctl, stand_in, vmx, tmp_path):
     ctl("provision", "--vmx", vmx, "--password", PASSWORD, "--installer", tmp_path / "installer.tar")
-    key, data = load_access(vmx).key, (tmp_path / "installer.tar").read_bytes()
+    key, data = load_key_file(vmx).key, (tmp_path / "installer.tar").read_bytes()
     with tarfile.open(tmp_path / "installer.tar") as tar:
         assert tar.extractfile("./key-digest").read().decode() == digest(key)
         assert {"./run", "./install.sh", "./vm/install.sh", "./code.tar"} <= set(tar.getnames())

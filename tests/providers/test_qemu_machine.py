@@ -8,9 +8,9 @@ import pytest
 from osw import errors
 from osw.local.pools import PoolConfig
 from osw_host.providers.qemu.hardware import Hardware
-from osw_host.providers.qemu.machine import QemuMachine, Site
+from osw_host.providers.qemu.machine import PoolResources, QemuMachine
 from osw_host.providers.qemu.store import DISK, MEMORY, open_store
-from osw_host.providers.shared.tools import run_tool
+from osw_host.providers.shared.programs import run_tool
 
 pytestmark = pytest.mark.vm
 
@@ -23,7 +23,7 @@ def machine(tmp_path):
     seed.write_bytes(bytes(512))
     work.mkdir()
     config = PoolConfig("qemu", str(image), memory_mb=32)
-    machine = QemuMachine(Site(config, open_store(tmp_path / "snapshots"), work, seed, "key"))
+    machine = QemuMachine(PoolResources(config, open_store(tmp_path / "snapshots"), work, seed, "key"))
     try:
         machine.boot(Hardware.for_image(image, config))
         for name in ("first", "second"):

@@ -13,7 +13,7 @@ from osw_host.providers import make_provider
 from osw_host.providers.base import Provider
 from osw_host.providers.qemu.store import open_store
 from osw_host.providers.sandbox.snapshots import SandboxStore
-from osw_host.providers.shared.store import SnapshotStore
+from osw_host.providers.shared.snapshots import SnapshotStore
 
 COMMON = {"format": 1, "parent": INIT_STATE, "create_time": 1700000000.5, "launch": ["google-chrome"]}
 HARDWARE = {
@@ -86,7 +86,7 @@ def test_a_damaged_record_is_reported_and_can_be_deleted_and_the_rest_works(stor
     (stored.copy("bad") / "snapshot.json").write_bytes(content)
     assert list(stored.problems()) == ["bad"]
     with pytest.raises(errors.PreconditionError) as refusal:
-        stored.provider.machine("main", main=True).restore("bad", let_go=pytest.fail)
+        stored.provider.machine("main", main=True).restore("bad", before_discard=pytest.fail)
     assert str(refusal.value) == stored.problems()["bad"]
     stored.provider.delete_snapshot("bad")
     assert [each.name for each in stored.provider.snapshots()] == [INIT_STATE, "good"]

@@ -27,7 +27,7 @@ from osw.v1.snapshot_pb2 import Snapshot
 from osw.version import GUEST_PROTOCOL, __version__
 from osw_host.providers.base import Machine, Provider
 from osw_host.providers.shared.capacity import Footprint
-from osw_host.providers.shared.lineage import as_tree
+from osw_host.providers.shared.snapshots import as_tree
 from tests.support.waiting import PATIENCE
 
 DESKTOP_MB = 600
@@ -123,12 +123,12 @@ class FakeMachine(Machine):
         self._provider = provider
         self._daemon = None
 
-    def restore(self, snapshot, let_go=lambda: None):
+    def restore(self, snapshot, before_discard=lambda: None):
         self._provider.gates.pass_through(self._name, "restore")
         if snapshot in self._provider.unrestorable:
             raise PreconditionError(f"Snapshot {snapshot!r} cannot be restored.")
         files = {} if snapshot == INIT_STATE else self._provider.saved[snapshot][1]
-        let_go()
+        before_discard()
         self.kill()
         self._daemon = FakeDaemon(files)
 

@@ -11,14 +11,14 @@ from osw.rpc.server import metadata_of
 from osw.scope import current_scope
 from osw.v1.routing_pb2 import HANDLING_OUTLIVES_REVERT, HANDLING_PACES_STREAM
 from osw_host.api.watchers import Watchers
-from osw_host.desktops.access import Access, Target
+from osw_host.desktops.admission import Admission, Target
 from osw_host.desktops.routes import FORWARDED, GUEST_METHODS, Method
 from osw_host.episodes.evaluator_link import Evaluator
 
 
 class Forwarder(grpc.GenericRpcHandler):
-    def __init__(self, access: Access, evaluator: Evaluator) -> None:
-        self._access = access
+    def __init__(self, admission: Admission, evaluator: Evaluator) -> None:
+        self._admission = admission
         self._evaluator = evaluator
         self._watchers = Watchers()
 
@@ -42,8 +42,10 @@ class Forwarder(grpc.GenericRpcHandler):
         """The call's desktop, and the metadata to send to its daemon."""
         metadata = metadata_of(context)
         with (
-            self._access.target(metadata, method.effect) as target,
-            self._watchers.admit(target.desktop, method, by_holder=self._access.is_holder(metadata)) as marks,
+            self._admission.target(metadata, method.effect) as target,
+            self._watchers.admit(
+                target.desktop, method, by_holder=self._admission.is_holder(metadata)
+            ) as marks,
         ):
             yield target, marks
 

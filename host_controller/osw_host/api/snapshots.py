@@ -7,18 +7,18 @@ import grpc
 from osw.rpc.server import metadata_of
 from osw.v1 import snapshot_pb2 as pb
 from osw.v1.snapshot_pb2_grpc import SnapshotServiceServicer
-from osw_host.desktops.access import Access
+from osw_host.desktops.admission import Admission
 from osw_host.desktops.routes import Effect
 
 
 class SnapshotService(SnapshotServiceServicer):
-    def __init__(self, access: Access) -> None:
-        self._access = access
+    def __init__(self, admission: Admission) -> None:
+        self._admission = admission
 
     def CreateSnapshot(
         self, request: pb.CreateSnapshotRequest, context: grpc.ServicerContext
     ) -> pb.CreateSnapshotResponse:
-        with self._access.target(metadata_of(context), Effect.MANAGES) as target, ExitStack() as stack:
+        with self._admission.target(metadata_of(context), Effect.MANAGES) as target, ExitStack() as stack:
             if target.lease:
                 # Once an episode is finished the desktop may hold what the task checks.
                 stack.enter_context(target.lease.acting())
@@ -32,7 +32,7 @@ class SnapshotService(SnapshotServiceServicer):
     def ListSnapshots(
         self, request: pb.ListSnapshotsRequest, context: grpc.ServicerContext
     ) -> pb.ListSnapshotsResponse:
-        with self._access.target(metadata_of(context), Effect.OBSERVES) as target:
+        with self._admission.target(metadata_of(context), Effect.OBSERVES) as target:
             desktop = target.desktop
             reply = pb.ListSnapshotsResponse(snapshots=desktop.pool.provider.snapshots())
             if desktop.running and desktop.snapshot:
@@ -43,12 +43,12 @@ class SnapshotService(SnapshotServiceServicer):
     def DeleteSnapshot(
         self, request: pb.DeleteSnapshotRequest, context: grpc.ServicerContext
     ) -> pb.DeleteSnapshotResponse:
-        with self._access.target(metadata_of(context), Effect.MANAGES) as target:
+        with self._admission.target(metadata_of(context), Effect.MANAGES) as target:
             target.desktop.pool.delete_snapshot(request.name)
             return pb.DeleteSnapshotResponse()
 
     def Revert(self, request: pb.RevertRequest, context: grpc.ServicerContext) -> pb.RevertResponse:
-        with self._access.target(metadata_of(context), Effect.MANAGES) as target:
+        with self._admission.target(metadata_of(context), Effect.MANAGES) as target:
             desktop, lease = target.desktop, target.lease
             if lease is None:
                 desktop.kept = True

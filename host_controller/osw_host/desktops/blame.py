@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from osw.v1.task_pb2 import OUTCOME_INFRA_ERROR, OUTCOME_SCORED, Verdict
 from osw_host.desktops.desktop import Desktop
-from osw_host.desktops.link import GRACE_SECONDS
 from osw_host.providers.base import Cause
+from osw_host.providers.link import GRACE_SECONDS
 
 
 def infra_error(reason: object) -> Verdict:

@@ -11,9 +11,9 @@ from osw.rpc.channel import Channel
 from osw.scope import current_scope, holding
 from osw.v1 import desktop_pb2
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.desktops.link import GuestLink
 from osw_host.desktops.pool import Pool
 from osw_host.providers.base import Incident
+from osw_host.providers.link import GuestLink
 
 State = desktop_pb2.Desktop.State
 log = structlog.get_logger()
@@ -21,9 +21,9 @@ log = structlog.get_logger()
 
 class Desktop:
     def __init__(
-        self, name: str, pool: Pool, taking_room: Callable[["Desktop"], AbstractContextManager[None]]
+        self, name: str, pool: Pool, reserving_memory: Callable[["Desktop"], AbstractContextManager[None]]
     ) -> None:
-        """`taking_room` raises if the host has no room for it, and admits no other desktop in its block."""
+        """`reserving_memory` raises if the host has no room for it, and admits no other in its block."""
         self.name = name
         self.pool = pool
         self.epoch = 0
@@ -32,9 +32,9 @@ class Desktop:
         """A user started it, so it outlives leases."""
         self.touched = False
         """A user has changed it since its last revert, so it is not handed out as a clean one."""
-        self._taking_room = taking_room
+        self._reserving_memory = reserving_memory
         self._machine = pool.provider.machine(name, main=name == pool.name)
-        self.users_own = self._machine.users_own
+        self.owned_by_user = self._machine.owned_by_user
         self._link: GuestLink | None = None
         self._owed: str | None = None
         self._changing = threading.Lock()
@@ -72,7 +72,7 @@ class Desktop:
             if replace_dead and self._link and self._owed is None and not self._machine.alive():
                 log.warning("replacing a dead desktop", desktop=self.name)
                 self._drop_link()
-                if not self.users_own:
+                if not self.owned_by_user:
                     self._owed = self.snapshot if self.pool.has_snapshot(self.snapshot) else ""
             if self._owed is not None:
                 return self._restore(self._owed)
@@ -98,7 +98,7 @@ class Desktop:
             try:
                 return self._restore(snapshot)
             except BaseException:
-                if self.users_own:
+                if self.owned_by_user:
                     self._owed = owed  # Made later, this revert would discard what the user has done since.
                 raise
 
@@ -108,7 +108,7 @@ class Desktop:
     def clean_up(self) -> None:
         """Undo what was done under a lease: before the next use, or at once in the user's own machine."""
         self.touched = False
-        if not self.users_own:
+        if not self.owned_by_user:
             self.revert_before_next_use()
             return
         try:
@@ -139,7 +139,7 @@ class Desktop:
         with self._changing:
             self._drop_link()
             self.kept = self.touched = False
-            if self.users_own:
+            if self.owned_by_user:
                 self._owed = None
             if self._used:
                 self._machine.stop()
@@ -186,7 +186,7 @@ class Desktop:
         self.pool.prepare()
         current_scope().check()
         used, epoch = self._used, self.epoch
-        with self._taking_room(self):
+        with self._reserving_memory(self):
             self._starting = self._used = True
         try:
             self.snapshot = start()

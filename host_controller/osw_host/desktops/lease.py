@@ -42,14 +42,14 @@ class Lease:
     """Whether the desktop is reverted when it is given back."""
     id: str = field(default_factory=lambda: secrets.token_hex(16))
     episode: Episode | None = None
-    life: Scope = field(default_factory=Scope)
+    scope: Scope = field(default_factory=Scope)
     """Cancelled when the lease ends."""
-    turn: threading.Lock = field(default_factory=threading.Lock)
+    episode_lock: threading.Lock = field(default_factory=threading.Lock)
     """Held while an episode starts or finishes."""
 
     def __post_init__(self) -> None:
         self._actions = Scope()
-        self._barred = ""
+        self._refusal = ""
         self._calls: set[object] = set()
         self.renew()
 
@@ -71,7 +71,7 @@ class Lease:
         call = object()
         self._calls.add(call)
         try:
-            with time_limit(None) as scope, self.life.on_cancel(scope.cancel):
+            with time_limit(None) as scope, self.scope.on_cancel(scope.cancel):
                 yield
         finally:
             self.renew()
@@ -82,7 +82,7 @@ class Lease:
         """Let the block act on the desktop, until acting is barred."""
         actions = self._actions
         if actions.cancelled:
-            raise PreconditionError(self._barred)
+            raise PreconditionError(self._refusal)
         if episode := self.episode:
             episode.blame.agent_has_acted = True
         with actions.on_cancel(current_scope().cancel):
@@ -90,14 +90,14 @@ class Lease:
 
     def revert(self, snapshot: str) -> None:
         """Revert the desktop. That ends any episode, unless it branches from a snapshot with memory."""
-        with holding(self.turn):
+        with holding(self.episode_lock):
             episode, self.episode = self.episode, self._episode_after_revert(snapshot)
             try:
                 self.desktop.revert(snapshot)
             except NotFoundError:
                 self.episode = episode
                 raise
-            self.allow()
+            self.allow_actions()
 
     def _episode_after_revert(self, name: str) -> Episode | None:
         episode = self.episode
@@ -113,11 +113,11 @@ class Lease:
         before_setup = snapshot.base or snapshot.name == episode.start
         return episode if snapshot.live and not before_setup else None
 
-    def bar(self, reason: str) -> None:
+    def forbid_actions(self, reason: str) -> None:
         """Stop the actions under way, and refuse new ones."""
-        self._barred = reason
+        self._refusal = reason
         self._actions.cancel()
 
-    def allow(self) -> None:
+    def allow_actions(self) -> None:
         if self._actions.cancelled:
             self._actions = Scope()

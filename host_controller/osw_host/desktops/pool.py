@@ -1,5 +1,6 @@
 """A pool: one provider, made ready once, and the snapshots that its desktops share."""
 
+import re
 import shlex
 import threading
 from collections.abc import Callable, Sequence
@@ -11,7 +12,6 @@ from osw import errors
 from osw.local.pools import PoolConfig
 from osw.scope import holding
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.desktops.names import check_name
 from osw_host.providers.base import Progress, Provider
 
 MAX_LAUNCHES = 32
@@ -96,3 +96,11 @@ def _check_launches(commands: Sequence[str]) -> None:
                 raise ValueError("it is empty")
         except ValueError as error:
             raise errors.InvalidArgumentError(f"Cannot launch {command!r}: {error}.") from None
+
+
+def check_name(kind: str, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        raise errors.InvalidArgumentError(
+            f"{name[:80]!r} cannot name a {kind}; use up to 64 letters, digits, '.', '_' and '-', "
+            "starting with a letter or a digit."
+        )

@@ -70,11 +70,11 @@ class ChildEvaluator:
         self._home = home
         self._lock = threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], Channel] | None = None
-        self._life = Scope()
+        self._scope = Scope()
 
     def channel(self) -> Channel:
         with holding(self._lock):
-            if self._life.cancelled:
+            if self._scope.cancelled:
                 raise UnavailableError("The host controller is shutting down.")
             if self._running is None or not _is_awake(self._running[0]):
                 self._stop()
@@ -82,7 +82,7 @@ class ChildEvaluator:
             return self._running[1]
 
     def close(self) -> None:
-        self._life.cancel()
+        self._scope.cancel()
         with self._lock:
             self._stop()
 
@@ -97,7 +97,7 @@ class ChildEvaluator:
         assert process.stdout
         alarm = threading.Timer(START_SECONDS, process.kill)
         alarm.start()
-        with self._life.on_cancel(process.kill):
+        with self._scope.on_cancel(process.kill):
             ready, _, address = process.stdout.readline().decode().strip().partition(" ")
         alarm.cancel()
         if ready != "READY":

@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from osw.client.guest import Guest
+from osw.errors import OswError
 from osw.v1.snapshot_pb2 import Snapshot
+from osw_host.diagnosis import Diagnosis
 from osw_host.providers.shared.capacity import Footprint
 
 Progress = Callable[[str], None]
@@ -49,7 +51,7 @@ class Machine(ABC):
 
     boot_seconds: float = 60
     """How long the daemon may take to answer after `start` or `restore` has returned."""
-    users_own: bool = False
+    owned_by_user: bool = False
     """Whether the user also works in it without us. It is then reverted only on request, never later on."""
 
     @property
@@ -63,11 +65,11 @@ class Machine(ABC):
         return base
 
     @abstractmethod
-    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
+    def restore(self, snapshot: str, before_discard: Callable[[], None] = lambda: None) -> None:
         """Put the machine, running or not, back to an existing snapshot, and leave it running.
 
-        It first does all that it can without harm to what is running, and calls `let_go` just before it
-        discards that. If it raises without having called `let_go`, the machine is as it was.
+        It first does what it can without harm to what is running, and calls `before_discard` just before it
+        discards that. If it raises without having called `before_discard`, the machine is as it was.
         """
 
     def after_restore(self, guest: Guest) -> None:  # noqa: B027
@@ -131,3 +133,14 @@ class Provider(ABC):
     @abstractmethod
     def delete_snapshot(self, name: str) -> None:
         """Delete an existing snapshot."""
+
+
+def diagnose(name: str, probe: Callable[[], str], *, required: bool = True) -> Diagnosis:
+    """`probe` returns what it found, or raises an error that ends with its remedy."""
+    try:
+        return Diagnosis(name, True, probe(), required=required)
+    except OswError as error:
+        cause, _, remedy = str(error).rstrip(".").rpartition("; ")
+        return Diagnosis(name, False, cause or remedy, remedy if cause else "", required)
+    except OSError as error:
+        return Diagnosis(name, False, str(error), "check the path and its permissions", required)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from osw.rpc.tokens import digest
-from osw_host.providers.vmware.access import Access, save_access
+from osw_host.providers.vmware.key_file import KeyFile, save_key_file
 from tests.providers.stand_in.machine import Machine, editing
 from tests.support import ROOT
 from tests.support.ctl import Ctl
@@ -40,9 +40,9 @@ class StandIn:
         with Machine.opened(vmx) as machine:
             machine.state["password"] = password
             if provisioned:
-                access = Access()
-                save_access(vmx, access)
-                machine.state["key_digest"] = digest(access.key)
+                key_file = KeyFile()
+                save_key_file(vmx, key_file)
+                machine.state["key_digest"] = digest(key_file.key)
                 machine.add_snapshot("osw_base_off", live=False)
                 machine.add_snapshot("osw_base", live=True)
         return vmx

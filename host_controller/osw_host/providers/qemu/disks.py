@@ -6,8 +6,11 @@ import tempfile
 import uuid
 from pathlib import Path
 
+from osw._core.atomic import atomic_writer
 from osw.errors import InvalidArgumentError
-from osw_host.providers.shared.tools import run_tool
+from osw.rpc.tokens import digest
+from osw_host.providers.shared.daemon_code import archive, code_archive
+from osw_host.providers.shared.programs import run_tool
 
 _SECTOR = 512
 _EFI_SYSTEM_PARTITION = uuid.UUID("c12a7328-f81f-11d2-ba4b-00a0c93ec93b").bytes_le
@@ -51,3 +54,15 @@ def needs_uefi(image: Path) -> bool:
         return False
     kinds = {start[entry : entry + 16] for entry in range(2 * _SECTOR, len(start), 128)}
     return _EFI_SYSTEM_PARTITION in kinds and not (_BIOS_BOOT_PARTITION in kinds and any(start[:440]))
+
+
+# A snapshot's guest remembers the size of its disks, so this one's never changes.
+_SEED_BYTES = 64 * 2**20
+
+
+def write_seed(path: Path, key: str, screen: tuple[int, int]) -> None:
+    """The disk is a tar, with no file system around it."""
+    files = {"key-digest": digest(key).encode(), "screen": b"%dx%d" % screen, "code.tar": code_archive()}
+    with atomic_writer(path, 0o600, durable=False) as file:
+        file.write(archive(files))
+        file.truncate(_SEED_BYTES)

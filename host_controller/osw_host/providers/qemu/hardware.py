@@ -9,7 +9,7 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw_host.providers.qemu import disks
-from osw_host.providers.shared.tools import run_tool
+from osw_host.providers.shared.programs import run_tool
 
 QEMU = "qemu-system-x86_64"
 _UEFI_FIRMWARE = ("/usr/share/ovmf/OVMF.fd", "/usr/share/qemu/OVMF.fd", "/usr/share/edk2/x64/OVMF.4m.fd")

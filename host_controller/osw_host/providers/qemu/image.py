@@ -15,7 +15,7 @@ from osw_deploy import bootstrap, definition
 from osw_host.providers.base import Progress
 from osw_host.providers.qemu.hardware import kernel_of
 from osw_host.providers.shared.building import NETWORK_VARIABLES, host_certificates, make_once, run_step
-from osw_host.providers.shared.tools import find_tool, run_tool
+from osw_host.providers.shared.programs import find_tool, run_tool
 
 DISK_BYTES = 50 * 2**30
 _NEEDED_BYTES = 8 * 2**30

@@ -16,26 +16,25 @@ from osw_host.providers.qemu import disks, process, store
 from osw_host.providers.qemu.hardware import Hardware
 from osw_host.providers.qemu.process import Qemu
 from osw_host.providers.shared.daemon_code import code_digest, update_daemon
-from osw_host.providers.shared.launching import launch_and_settle
-from osw_host.providers.shared.store import SnapshotStore
+from osw_host.providers.shared.snapshots import SnapshotStore, launch_and_settle
 
 _PARENT_DISK = Path("parent.qcow2")
 
 
 @dataclass(frozen=True)
-class Site:
+class PoolResources:
     """What the machines of one pool share."""
 
     config: PoolConfig
-    store: SnapshotStore[store.Saved]
+    store: SnapshotStore[store.QemuRecord]
     work: Path
     seed: Path
     key: str
 
 
 class QemuMachine(Machine):
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, resources: PoolResources) -> None:
+        self._resources = resources
         self._qemu: Qemu | None = None
         self._current = ""
         self._outdated = False
@@ -43,7 +42,7 @@ class QemuMachine(Machine):
 
     @property
     def key(self) -> str:
-        return self._site.key
+        return self._resources.key
 
     def boot(self, hardware: Hardware) -> None:
         """Start the image itself, from cold."""
@@ -51,8 +50,8 @@ class QemuMachine(Machine):
         self._qemu = self._new_qemu(hardware, None)
         self._qemu.qmp("cont")
 
-    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
-        record = self._site.store.get(snapshot)
+    def restore(self, snapshot: str, before_discard: Callable[[], None] = lambda: None) -> None:
+        record = self._resources.store.get(snapshot)
         hardware = record.hardware
         if (
             not Path(hardware.image).exists()
@@ -62,12 +61,12 @@ class QemuMachine(Machine):
                 f"Snapshot {snapshot!r} was taken on {hardware.image}, which has changed or gone since; "
                 "put that file back as it was, or delete the snapshot."
             )
-        saved = self._site.store.folder / snapshot
+        saved = self._resources.store.folder / snapshot
         files = _state_of_files(saved)
         # Only QEMU can tell whether a snapshot's memory is whole, so it loads while the old one still runs.
         # Files that have loaded before need no such trial, and the host then never holds both guests.
         new = None if files == self._last_loaded else self._new_qemu(hardware, saved)
-        let_go()
+        before_discard()
         old, self._qemu = self._qemu, None
         try:
             if old:  # Freeing its memory takes a while, which the new one need not wait for.
@@ -81,14 +80,14 @@ class QemuMachine(Machine):
 
     def _new_qemu(self, hardware: Hardware, saved: Path | None) -> Qemu:
         """Start a QEMU, paused, from the snapshot in the folder `saved` or else from the image itself."""
-        folder = Path(tempfile.mkdtemp(dir=self._site.work))
+        folder = Path(tempfile.mkdtemp(dir=self._resources.work))
         with ExitStack() as on_failure:
             on_failure.callback(process.remove_folder, folder)
             if saved:
                 # A link of its own, so that the snapshot can be deleted while the desktop runs.
                 (folder / _PARENT_DISK).hardlink_to(saved / store.DISK)
             disks.create_overlay(folder / process.DISK, _PARENT_DISK if saved else Path(hardware.image))
-            qemu = Qemu(hardware, self._site.config, folder, self._site.seed, resume=bool(saved))
+            qemu = Qemu(hardware, self._resources.config, folder, self._resources.seed, resume=bool(saved))
             on_failure.callback(qemu.close)
             if saved:
                 qemu.load_memory(saved / store.MEMORY)
@@ -103,13 +102,13 @@ class QemuMachine(Machine):
         qemu = self._qemu
         assert qemu, "only a running machine has a guest"
         launch_and_settle(guest, launch)
-        record = store.Saved(self._current, list(launch), time.time(), qemu.hardware, code_digest())
-        with self._site.store.adding(name, record) as folder:
+        record = store.QemuRecord(self._current, list(launch), time.time(), qemu.hardware, code_digest())
+        with self._resources.store.adding(name, record) as folder:
             try:
                 qemu.save_memory(folder / store.MEMORY)
                 shutil.copyfile(qemu.folder / process.DISK, folder / store.DISK)
             finally:
-                qemu.carry_on()
+                qemu.resume()
             if (qemu.folder / _PARENT_DISK).exists():
                 (folder / _PARENT_DISK).hardlink_to(qemu.folder / _PARENT_DISK)
                 disks.rebase(folder / store.DISK, Path(qemu.hardware.image))

@@ -25,8 +25,7 @@ from osw_host.providers.qemu.hardware import QEMU, Hardware
 from osw_host.providers.qemu.qmp import Qmp, connect, receive
 from osw_host.providers.shared import outbound
 from osw_host.providers.shared.daemon_code import DAEMON_PORT
-from osw_host.providers.shared.spawning import spawn
-from osw_host.providers.shared.tools import find_tool
+from osw_host.providers.shared.programs import find_tool, spawn
 
 T = TypeVar("T")
 
@@ -176,7 +175,7 @@ class Qemu:
         if (end := self._await(self._migration_end, _TRANSFER_SECONDS)) != "completed":
             raise PreconditionError(f"QEMU could not save the desktop's memory ({end}); try again.")
 
-    def carry_on(self) -> None:
+    def resume(self) -> None:
         """Run the guest after a save, even one that failed or was cancelled."""
         with Scope(_START_SECONDS).entered():
             self.qmp("migrate_cancel")

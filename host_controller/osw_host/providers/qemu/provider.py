@@ -10,21 +10,21 @@ from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.desktops.link import GuestLink
 from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.link import GuestLink
 from osw_host.providers.qemu import disks
+from osw_host.providers.qemu.disks import write_seed
 from osw_host.providers.qemu.hardware import QEMU, Hardware
 from osw_host.providers.qemu.image import BuiltImage
-from osw_host.providers.qemu.machine import QemuMachine, Site
+from osw_host.providers.qemu.machine import PoolResources, QemuMachine
 from osw_host.providers.qemu.process import remove_folder
-from osw_host.providers.qemu.seed import write_seed
 from osw_host.providers.qemu.store import open_store
 from osw_host.providers.shared import outbound
 from osw_host.providers.shared.capacity import Footprint, require_room_for_virtual_machine
 from osw_host.providers.shared.daemon_code import code_digest
-from osw_host.providers.shared.lineage import require_deletable
 from osw_host.providers.shared.locks import exclusively
-from osw_host.providers.shared.tools import find_tool
+from osw_host.providers.shared.programs import find_tool
+from osw_host.providers.shared.snapshots import require_deletable
 
 PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
 log = structlog.get_logger()
@@ -48,19 +48,21 @@ class QemuProvider(Provider):
         shared.mkdir(parents=True, exist_ok=True)
         self.snapshot_location = shared
         self._store = open_store(shared)
-        self._site = Site(config, self._store, work, work / "seed", tokens.stored_token(shared / ".key"))
+        self._resources = PoolResources(
+            config, self._store, work, work / "seed", tokens.stored_token(shared / ".key")
+        )
 
     def prepare(self, progress: Progress) -> None:
         for program in PROGRAMS:
             find_tool(program)
         if self._config.network == "outbound":
             outbound.require(self._config.allow)
-        for leftover in self._site.work.glob("*/"):
+        for leftover in self._resources.work.glob("*/"):
             remove_folder(leftover)
         self._store.remove_leftovers()
         if self._built:
             self._built.build(progress)
-        write_seed(self._site.seed, self._site.key, self._config.screen)
+        write_seed(self._resources.seed, self._resources.key, self._config.screen)
         hardware = Hardware.for_image(self._image, self._config)
         with exclusively(self._store.folder):
             if not self._keep_base_snapshot(hardware):
@@ -83,7 +85,7 @@ class QemuProvider(Provider):
         require_room_for_virtual_machine(self._config.memory_mb)
         speed = "" if hardware.kvm else ", slowly, because this host has no working KVM"
         progress(f"Booting the image to take its base snapshot{speed}")
-        machine = QemuMachine(self._site)
+        machine = QemuMachine(self._resources)
         link = GuestLink(self._config.name, machine, epoch=0)
         try:
             machine.boot(hardware)
@@ -107,7 +109,7 @@ class QemuProvider(Provider):
         return Footprint.of_virtual_machine(self._config.memory_mb)
 
     def machine(self, name: str, *, main: bool) -> Machine:
-        return QemuMachine(self._site)
+        return QemuMachine(self._resources)
 
     def image(self) -> str:
         if self._built:

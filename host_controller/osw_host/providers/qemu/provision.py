@@ -14,10 +14,10 @@ from osw_deploy import definition
 from osw_host.providers import make_provider
 from osw_host.providers.base import Progress
 from osw_host.providers.qemu import disks
+from osw_host.providers.qemu.disks import write_seed
 from osw_host.providers.qemu.hardware import QEMU, Hardware, kernel_of, kvm_works, quoted
-from osw_host.providers.qemu.seed import write_seed
 from osw_host.providers.shared.installer import follow_installer, installer_archive, new_log
-from osw_host.providers.shared.tools import find_tool, run_tool
+from osw_host.providers.shared.programs import find_tool, run_tool
 
 SHUTDOWN_SECONDS = 600
 _UNIT = "osw-install.service"

@@ -7,12 +7,12 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw_host.diagnosis import Diagnosis
+from osw_host.providers.base import diagnose
 from osw_host.providers.qemu.hardware import Hardware, kvm_works
 from osw_host.providers.qemu.image import BuiltImage
 from osw_host.providers.qemu.provider import PROGRAMS
 from osw_host.providers.shared.capacity import require_room_for_virtual_machine
-from osw_host.providers.shared.checking import attempt
-from osw_host.providers.shared.tools import find_tool, run_tool
+from osw_host.providers.shared.programs import find_tool, run_tool
 
 
 def checks(config: PoolConfig) -> Iterator[Diagnosis]:
@@ -27,14 +27,14 @@ def checks(config: PoolConfig) -> Iterator[Diagnosis]:
             return "it will be built on first use, or by `osw-ctl image build`"
         return f"{path}, {'UEFI' if Hardware.for_image(path, config).firmware else 'BIOS'}"
 
-    programs = [attempt(program, partial(find_tool, program)) for program in PROGRAMS]
+    programs = [diagnose(program, partial(find_tool, program)) for program in PROGRAMS]
     yield from programs
     if all(check.ok for check in programs):
-        yield attempt("namespaces", _namespaces)
-        yield attempt("image", image)
-    yield attempt("memory", memory)
-    yield attempt("KVM", _kvm, required=False)
-    yield attempt("guestfish (for `provision --image`)", partial(find_tool, "guestfish"), required=False)
+        yield diagnose("namespaces", _namespaces)
+        yield diagnose("image", image)
+    yield diagnose("memory", memory)
+    yield diagnose("KVM", _kvm, required=False)
+    yield diagnose("guestfish (for `provision --image`)", partial(find_tool, "guestfish"), required=False)
 
 
 def _namespaces() -> str:

@@ -19,9 +19,9 @@ from osw.v1.daemon_pb2 import InitializeRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw_host.providers.base import Incident, Machine
 from osw_host.providers.sandbox.image import Image
-from osw_host.providers.sandbox.sandbox import Blueprint, DaemonAddress, Sandbox
-from osw_host.providers.sandbox.snapshots import FILES, SandboxStore, Saved
-from osw_host.providers.shared.launching import launch_all
+from osw_host.providers.sandbox.sandbox import DaemonAddress, Sandbox, SandboxSettings
+from osw_host.providers.sandbox.snapshots import FILES, SandboxRecord, SandboxStore
+from osw_host.providers.shared.snapshots import launch_all
 
 _BOOT_SECONDS = 60
 _WINDOW_SECONDS = 30
@@ -31,7 +31,7 @@ _SPARE_PATIENCE_SECONDS = 2
 class SandboxMachine(Machine):
     def __init__(self, config: PoolConfig, image: Image, store: SandboxStore) -> None:
         self._key = tokens.new_token()
-        self._blueprint = Blueprint(config, image, tokens.digest(self._key))
+        self._settings = SandboxSettings(config, image, tokens.digest(self._key))
         self._image = image
         self._store = store
         self._address = DaemonAddress()
@@ -44,7 +44,7 @@ class SandboxMachine(Machine):
     def key(self) -> str:
         return self._key
 
-    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
+    def restore(self, snapshot: str, before_discard: Callable[[], None] = lambda: None) -> None:
         saved = self._store.get(snapshot)
         spare, self._spare = self._spare, None
         with ExitStack() as on_failure:
@@ -54,14 +54,14 @@ class SandboxMachine(Machine):
                 self._sandbox.pause()
             new = (spare.take(saved) if spare else None) or self._boot(saved)
             on_failure.pop_all()
-        let_go()
+        before_discard()
         old = self._swap(new)
         self._current = snapshot
         self._spare = _Spare(saved, self._boot, old)
 
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
         # Twice the disk leaves room for tar's headers.
-        self._store.create(name, self._current, launch, guest, 2 * self._blueprint.config.disk_mb * 2**20)
+        self._store.create(name, self._current, launch, guest, 2 * self._settings.config.disk_mb * 2**20)
         self._current = name
         if self._spare:
             self._spare.discard()
@@ -95,11 +95,11 @@ class SandboxMachine(Machine):
             old.kill()
         return old
 
-    def _boot(self, saved: Saved) -> Sandbox:
+    def _boot(self, saved: SandboxRecord) -> Sandbox:
         """A sandbox whose daemon answers, and whose launched programs have their windows."""
         path = self._image.base_files if saved.name == INIT_STATE else self._store.folder / saved.name / FILES
         with path.open("rb") as files:
-            sandbox = Sandbox(self._blueprint, files)
+            sandbox = Sandbox(self._settings, files)
         try:
             self._bring_up(sandbox, saved.launch)
         except BaseException:
@@ -112,7 +112,7 @@ class SandboxMachine(Machine):
         wait_for(lambda: address.point_at(sandbox) or not sandbox.alive(), _BOOT_SECONDS, 0.005)
         if not (target := address.point_at(sandbox)):
             raise UnavailableError(
-                f"The sandbox's daemon did not start ({sandbox.last_words()}); try `osw-ctl doctor`."
+                f"The sandbox's daemon did not start ({sandbox.log_tail()}); try `osw-ctl doctor`."
             )
         peer = "The sandbox's daemon"
         with Channel(target, self._key, peer=peer, wait_for_ready=True) as channel, time_limit(_BOOT_SECONDS):
@@ -125,18 +125,20 @@ class SandboxMachine(Machine):
 class _Spare:
     """A sandbox that boots in the background, once the host has a core free for it or it is wanted."""
 
-    def __init__(self, saved: Saved, boot: Callable[[Saved], Sandbox], dying: Sandbox | None = None) -> None:
+    def __init__(
+        self, saved: SandboxRecord, boot: Callable[[SandboxRecord], Sandbox], dying: Sandbox | None = None
+    ) -> None:
         self._saved = saved
         self._scope = Scope()
         self._wanted = threading.Event()
         self._booted: Future[Sandbox | None] = Future()
         threading.Thread(target=self._run, args=(boot, dying), name="sandbox-spare", daemon=True).start()
 
-    def is_ready(self, saved: Saved) -> bool:
+    def is_ready(self, saved: SandboxRecord) -> bool:
         """Whether it is of that snapshot, and can be taken without a wait."""
         return saved == self._saved and self._booted.done() and self._booted.result() is not None
 
-    def take(self, saved: Saved) -> Sandbox | None:
+    def take(self, saved: SandboxRecord) -> Sandbox | None:
         """The sandbox, if it is of that snapshot and well. Otherwise it is done away with."""
         self._wanted.set()
         sandbox = None
@@ -157,7 +159,7 @@ class _Spare:
         if sandbox := self._booted.result():
             sandbox.close()
 
-    def _run(self, boot: Callable[[Saved], Sandbox], dying: Sandbox | None) -> None:
+    def _run(self, boot: Callable[[SandboxRecord], Sandbox], dying: Sandbox | None) -> None:
         sandbox = None
         try:
             if dying:

@@ -52,13 +52,13 @@ class Monitor:
         threading.Thread(target=self._run, name="sandbox-monitor", daemon=True).start()
 
     @property
-    def guest_is_cleared(self) -> bool:
+    def guest_ruled_out(self) -> bool:
         """Whether it is certain that the guest did not end the X server or the daemon."""
         return self._reports is not None and not self.guest_interfered
 
     def incidents(self) -> list[Incident]:
         """All that has happened up to this moment."""
-        self._look()
+        self._inspect()
         return list(self._incidents)
 
     def close(self) -> None:
@@ -77,7 +77,7 @@ class Monitor:
                         self._let_through(reports)
                     else:
                         poll.unregister(reports)
-            self._look()
+            self._inspect()
         self._table.close()
         if self._reports is not None:
             os.close(self._reports)
@@ -89,7 +89,7 @@ class Monitor:
             fcntl.ioctl(reports, _RECEIVE, report)
             fcntl.ioctl(reports, _RESPOND, struct.pack("8sqiI", bytes(report[:8]), 0, 0, _CONTINUE))
 
-    def _look(self) -> None:
+    def _inspect(self) -> None:
         with self._lock:
             if self._closed:
                 return
@@ -107,7 +107,7 @@ class Monitor:
         if self._daemon is None:
             daemons = (pid for pid, each in processes.items() if each.name == "osw-guest")
             self._daemon = min(daemons, default=None)
-        elif self._daemon not in processes and self.guest_is_cleared and self._daemon_was_killed():
+        elif self._daemon not in processes and self.guest_ruled_out and self._daemon_was_killed():
             self._add(Incident(Cause.DAEMON_KILLED, "The desktop's daemon was killed from the host."))
             self._daemon_reported = True
 

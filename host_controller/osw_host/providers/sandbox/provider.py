@@ -12,7 +12,7 @@ from osw_host.providers.sandbox.machine import SandboxMachine
 from osw_host.providers.sandbox.snapshots import SandboxStore
 from osw_host.providers.shared import outbound
 from osw_host.providers.shared.capacity import Footprint
-from osw_host.providers.shared.lineage import require_deletable
+from osw_host.providers.shared.snapshots import require_deletable
 
 # A desktop with an application open, and its spare. The cap is what one may take, not what all do take.
 _WORKING_MB = 600

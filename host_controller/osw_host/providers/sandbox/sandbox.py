@@ -24,7 +24,7 @@ from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.monitor import Monitor
 from osw_host.providers.sandbox.process_table import ProcessTable
 from osw_host.providers.shared.outbound import Outbound
-from osw_host.providers.shared.spawning import spawn
+from osw_host.providers.shared.programs import spawn
 
 GUEST_UID = 65432
 """Who the guest is on the host when root starts it: a number that Debian reserves and gives to nobody."""
@@ -50,7 +50,7 @@ def namespaces() -> list[str]:
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class SandboxSettings:
     """All that the sandboxes of one machine share."""
 
     config: PoolConfig
@@ -88,12 +88,12 @@ class Blueprint:
 class Sandbox:
     """A running sandbox. It dies with this process, however that ends."""
 
-    def __init__(self, blueprint: Blueprint, files: BinaryIO) -> None:
+    def __init__(self, settings: SandboxSettings, files: BinaryIO) -> None:
         """Start it from a tar of its files, and return once they are in place."""
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = spawn(
-                blueprint.command(theirs.fileno()),
+                settings.command(theirs.fileno()),
                 bufsize=0,
                 stdin=files,
                 stdout=subprocess.PIPE,
@@ -109,19 +109,19 @@ class Sandbox:
         self._monitor: Monitor | None = None
         try:
             self._await_files()
-            self._monitor = self._start_monitor(blueprint, ours)
-            if blueprint.config.network == "outbound":
-                self._network = Outbound(self._process.pid, blueprint.config.allow)
+            self._monitor = self._start_monitor(settings, ours)
+            if settings.config.network == "outbound":
+                self._network = Outbound(self._process.pid, settings.config.allow)
         except BaseException:
             self.close()
             raise
         finally:
             ours.close()
 
-    def _start_monitor(self, blueprint: Blueprint, signal_filter: socket.socket) -> Monitor:
+    def _start_monitor(self, settings: SandboxSettings, signal_filter: socket.socket) -> Monitor:
         table = ProcessTable(self._seen_inside("/proc"))
-        group_of = self._process.pid if blueprint.control_group() else None
-        watch = memory.MemoryWatch(table, blueprint.config.memory_mb, group_of)
+        group_of = self._process.pid if settings.control_group() else None
+        watch = memory.MemoryWatch(table, settings.config.memory_mb, group_of)
         # The filter has sent its descriptor, if it has one, before the files were unpacked.
         signal_filter.setblocking(False)
         reports: list[int] = []
@@ -165,7 +165,7 @@ class Sandbox:
         if (
             (code is not None and code < 0)
             or (code in _FIRST_PROCESS_KILLED and not self._monitor.guest_interfered)
-            or (code == _X_SERVER_KILLED and self._monitor.guest_is_cleared)
+            or (code == _X_SERVER_KILLED and self._monitor.guest_ruled_out)
         ):
             found.append(Incident(Cause.HOST_DAMAGE, "The desktop was killed from the host."))
         return found
@@ -184,7 +184,7 @@ class Sandbox:
         os.close(descriptor)
         return None
 
-    def last_words(self) -> str:
+    def log_tail(self) -> str:
         """The end of the session's log."""
         if (descriptor := self.open_daemon_file("session.log", stat.S_IFREG)) is None:
             return "its X server has gone"

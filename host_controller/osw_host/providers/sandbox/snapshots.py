@@ -10,7 +10,7 @@ from typing import Any
 from osw.client.guest import Guest
 from osw.errors import LimitError, NotFoundError, PreconditionError
 from osw.local.pools import INIT_STATE
-from osw_host.providers.shared.store import Record, SnapshotStore
+from osw_host.providers.shared.snapshots import SnapshotRecord, SnapshotStore
 
 FILES = "files.tar"
 
@@ -33,21 +33,21 @@ _FILE_CHANGED = 1  # tar's exit code when a running program wrote to a file mean
 
 
 @dataclass(frozen=True)
-class Saved(Record):
+class SandboxRecord(SnapshotRecord):
     """What is known of a snapshot. Two of one name, made at different times, are not equal."""
 
     name: str
 
 
-class SandboxStore(SnapshotStore[Saved]):
+class SandboxStore(SnapshotStore[SandboxRecord]):
     """The snapshots of all the sandbox pools in one home. The base one has no folder: it is the image."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, _from_json, [FILES])
 
-    def get(self, name: str) -> Saved:
+    def get(self, name: str) -> SandboxRecord:
         if name == INIT_STATE:
-            return Saved("", [], 0, INIT_STATE)
+            return SandboxRecord("", [], 0, INIT_STATE)
         # The folder's name holds, so that a snapshot can be copied or renamed by hand.
         return replace(super().get(name), name=name)
 
@@ -55,12 +55,12 @@ class SandboxStore(SnapshotStore[Saved]):
         """Store the guest's files. Raises NotFoundError if it lacks a program that `launch` names."""
         for command in launch:
             _check_command(command, guest)
-        with self.adding(name, Saved(parent, list(launch), time.time(), name)) as folder:
+        with self.adding(name, SandboxRecord(parent, list(launch), time.time(), name)) as folder:
             _pack(guest, folder / FILES, max_bytes)
 
 
-def _from_json(parent: str, launch: list[str], create_time: float, **_: Any) -> Saved:
-    return Saved(parent, launch, create_time, name="")
+def _from_json(parent: str, launch: list[str], create_time: float, **_: Any) -> SandboxRecord:
+    return SandboxRecord(parent, launch, create_time, name="")
 
 
 def _check_command(command: str, guest: Guest) -> None:

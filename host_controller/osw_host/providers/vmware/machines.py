@@ -12,10 +12,10 @@ from osw.errors import OswError, PreconditionError
 from osw.rpc.tokens import digest, new_token
 from osw_host.providers.base import Machine
 from osw_host.providers.shared.daemon_code import DAEMON_PORT, update_daemon
-from osw_host.providers.shared.launching import launch_and_settle
-from osw_host.providers.vmware.access import require_access
+from osw_host.providers.shared.snapshots import launch_and_settle
 from osw_host.providers.vmware.bases import clone_source
 from osw_host.providers.vmware.files import SavedState, change_settings
+from osw_host.providers.vmware.key_file import require_key_file
 from osw_host.providers.vmware.vm import DISK_SECONDS, VirtualMachine
 
 _BOOTED = "osw_booted"
@@ -35,8 +35,8 @@ class _VmwareMachine(Machine):
 
     def _usable(self, snapshot: str) -> SavedState:
         """The snapshot, unless it is certain that no daemon would answer from it."""
-        access, state = require_access(self._source.vmx), self._source.snapshot_named(snapshot)
-        if 0 < state.create_time < access.create_time:
+        key_file, state = require_key_file(self._source.vmx), self._source.snapshot_named(snapshot)
+        if 0 < state.create_time < key_file.create_time:
             raise PreconditionError(
                 f"Snapshot {snapshot!r} was taken before the machine was provisioned, so it has no daemon; "
                 "use the base snapshot, or go to this one in VMware and run `osw-ctl provision` again."
@@ -66,7 +66,7 @@ class _VmwareMachine(Machine):
 class OwnMachine(_VmwareMachine):
     """The user's machine. Only a revert that the user asked for ever discards its state."""
 
-    users_own = True
+    owned_by_user = True
 
     def __init__(self, vm: VirtualMachine, *, headless: bool) -> None:
         super().__init__(vm, vm, headless=headless)
@@ -74,18 +74,18 @@ class OwnMachine(_VmwareMachine):
 
     @property
     def key(self) -> str:
-        return require_access(self._vm.vmx).key
+        return require_key_file(self._vm.vmx).key
 
     def start(self, base: str) -> str:
-        require_access(self._vm.vmx)
+        require_key_file(self._vm.vmx)
         self._started_by_us |= not self._vm.running()
         self._vm.start(headless=self._headless)
         return ""
 
-    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
+    def restore(self, snapshot: str, before_discard: Callable[[], None] = lambda: None) -> None:
         self._usable(snapshot)
         self._started_by_us |= not self._vm.running()
-        let_go()
+        before_discard()
         self._vm.revert(snapshot, headless=self._headless)
 
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
@@ -112,9 +112,9 @@ class Clone(_VmwareMachine):
     def key(self) -> str:
         return self._key
 
-    def restore(self, snapshot: str, let_go: Callable[[], None] = lambda: None) -> None:
+    def restore(self, snapshot: str, before_discard: Callable[[], None] = lambda: None) -> None:
         origin = clone_source(self._usable(snapshot), self._source.snapshots())
-        let_go()
+        before_discard()
         if self._booted_from == origin.uid:
             self._vm.revert(_BOOTED, headless=self._headless)
             return

@@ -7,9 +7,9 @@ from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.shared.capacity import Footprint
-from osw_host.providers.vmware.access import Access, load_access
 from osw_host.providers.vmware.bases import base_name
 from osw_host.providers.vmware.files import read_settings
+from osw_host.providers.vmware.key_file import KeyFile, load_key_file
 from osw_host.providers.vmware.machines import Clone, OwnMachine, remove_clone
 from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import find_vmrun
@@ -33,7 +33,7 @@ class VmwareProvider(Provider):
         self._read_password()
 
     def _read_password(self) -> None:
-        self.password = (load_access(self._vm.vmx) or Access()).password
+        self.password = (load_key_file(self._vm.vmx) or KeyFile()).password
 
     def prepare(self, progress: Progress) -> None:
         memory_mb(self._vm.vmx)

@@ -12,11 +12,11 @@ from pathlib import Path
 from osw._core.atomic import write_atomically
 from osw.errors import PreconditionError
 from osw.scope import current_scope
-from osw_host.desktops.link import GuestLink
 from osw_host.providers.base import Progress
+from osw_host.providers.link import GuestLink
 from osw_host.providers.shared.installer import follow_installer, installer_archive, new_log
-from osw_host.providers.vmware.access import Access, load_access, save_access
 from osw_host.providers.vmware.bases import base_name, next_base_name, powered_off_twin
+from osw_host.providers.vmware.key_file import KeyFile, load_key_file, save_key_file
 from osw_host.providers.vmware.machines import OwnMachine
 from osw_host.providers.vmware.provider import memory_mb
 from osw_host.providers.vmware.vm import VirtualMachine
@@ -38,15 +38,15 @@ def provision_vmx(vmx: Path, login: Login, apps: Sequence[str], start: str | Non
     `start` is the snapshot to begin from: None for the base one, if any, and "" for the machine as it is.
     """
     memory_mb(vmx)
-    vm, known = VirtualMachine(vmx), load_access(vmx)
-    access = replace(known or Access(), password=login.password)
-    installer = installer_archive(login.user, apps, access.key)
+    vm, known = VirtualMachine(vmx), load_key_file(vmx)
+    key_file = replace(known or KeyFile(), password=login.password)
+    installer = installer_archive(login.user, apps, key_file.key)
     was_running = vm.running()
 
     _go_to_start(vm, start, progress)
     progress("Copying the installer into the guest")
     _install(vm, login, installer, progress)
-    save_access(vmx, access if known else replace(access, create_time=time.time()))
+    save_key_file(vmx, key_file if known else replace(key_file, create_time=time.time()))
 
     base = next_base_name(vm.snapshots())
     progress(f"Shutting the guest down, to take the snapshot {powered_off_twin(base)} for clones")
@@ -71,9 +71,9 @@ def provision_vmx(vmx: Path, login: Login, apps: Sequence[str], start: str | Non
 def write_installer(vmx: Path, login: Login, apps: Sequence[str], destination: Path) -> None:
     """Write the installer for someone to run in this machine by hand."""
     memory_mb(vmx)
-    access = replace(load_access(vmx) or Access(), password=login.password)
-    write_atomically(destination, installer_archive(login.user, apps, access.key))
-    save_access(vmx, access)
+    key_file = replace(load_key_file(vmx) or KeyFile(), password=login.password)
+    write_atomically(destination, installer_archive(login.user, apps, key_file.key))
+    save_key_file(vmx, key_file)
 
 
 def _go_to_start(vm: VirtualMachine, start: str | None, progress: Progress) -> None:

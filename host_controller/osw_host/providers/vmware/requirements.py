@@ -6,11 +6,11 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw_host.diagnosis import Diagnosis
+from osw_host.providers.base import diagnose
 from osw_host.providers.shared.capacity import require_room_for_virtual_machine
-from osw_host.providers.shared.checking import attempt
-from osw_host.providers.vmware.access import require_access
 from osw_host.providers.vmware.bases import base_name, clone_source
 from osw_host.providers.vmware.files import read_settings
+from osw_host.providers.vmware.key_file import require_key_file
 from osw_host.providers.vmware.provider import memory_mb
 from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import find_vmrun
@@ -32,15 +32,15 @@ def checks(config: PoolConfig) -> Iterator[Diagnosis]:
         return kind
 
     def base() -> str:
-        require_access(vm.vmx)
+        require_key_file(vm.vmx)
         return vm.snapshot_named(base_name(vm.snapshots())).name
 
     def clones() -> str:
         return f"from {clone_source(vm.snapshot_named(base()), vm.snapshots()).name}"
 
     for name, probe in (("vmrun", find_vmrun), ("virtual machine", machine), ("base snapshot", base)):
-        yield (check := attempt(name, probe))
+        yield (check := diagnose(name, probe))
         if not check.ok:
             return
-    yield attempt("linked clones", clones, required=False)
-    yield attempt("machine's network", network, required=False)
+    yield diagnose("linked clones", clones, required=False)
+    yield diagnose("machine's network", network, required=False)

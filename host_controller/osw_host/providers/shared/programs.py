@@ -3,7 +3,10 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from osw.errors import DeadlineError, LimitError, PreconditionError
 from osw.scope import current_scope, time_limit
@@ -51,3 +54,12 @@ def run_tool(program: str, *arguments: str | Path, **environment: str) -> str:
     if "No space left on device" in complaint:
         raise LimitError("The disk is full; free some space and try again.")
     raise PreconditionError(f"{program} failed: {' '.join(complaint.split())[-400:]}")
+
+
+# A parent-death signal follows the thread that started the child, so that thread must last.
+_spawner = ThreadPoolExecutor(1, "spawner")
+
+
+def spawn(argv: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+    """`subprocess.Popen`, for a program that asks to be killed when its parent ends."""
+    return _spawner.submit(lambda: subprocess.Popen(argv, **options)).result()

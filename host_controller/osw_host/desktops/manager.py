@@ -16,8 +16,7 @@ from osw.scope import Scope, current_scope
 from osw.v1 import desktop_pb2
 from osw_host.desktops.desktop import Desktop, State
 from osw_host.desktops.lease import Lease
-from osw_host.desktops.names import check_name
-from osw_host.desktops.pool import Pool
+from osw_host.desktops.pool import Pool, check_name
 from osw_host.providers import make_provider
 from osw_host.providers.base import Provider
 from osw_host.providers.shared.capacity import Footprint, host_memory_mb, require_room
@@ -28,7 +27,7 @@ _STOP_SECONDS = 300.0
 log = structlog.get_logger()
 
 
-class Fleet:
+class DesktopManager:
     """Its lock is never held while a machine is asked or told anything, since that can take minutes."""
 
     def __init__(
@@ -85,7 +84,7 @@ class Fleet:
                 raise errors.AlreadyExistsError(f"The name {name!r} belongs to another pool; choose another.")
             if name != pool.name:
                 self._require_room_for_another(pool)
-            desktop = self._desktops[name] = Desktop(name, pool, self._taking_room)
+            desktop = self._desktops[name] = Desktop(name, pool, self._reserving_memory)
             return desktop
 
     def require_room(self, pool: Pool, desktops: int) -> None:
@@ -115,7 +114,7 @@ class Fleet:
 
     def lease(self, lease_id: str) -> Lease:
         for lease in list(self._leases.values()):
-            if lease.id == lease_id and not lease.life.cancelled:
+            if lease.id == lease_id and not lease.scope.cancelled:
                 return lease
         raise errors.NotFoundError("That lease has ended or expired; take a new one.")
 
@@ -128,10 +127,10 @@ class Fleet:
                 desktop = self.desktop(request.desktop)
                 self.require_free(desktop)
             else:
-                desktop = self._spare_desktop(self.pool(request.pool))
+                desktop = self._available_desktop(self.pool(request.pool))
             holder, ttl = request.holder[:200] or "a client", request.ttl_seconds or DEFAULT_TTL
             lease = Lease(desktop, holder, ttl, request.shared, soiled=not request.desktop)
-            with self._taking_room(desktop):
+            with self._reserving_memory(desktop):
                 self._leases[desktop.name] = lease
         try:
             with lease.in_use():
@@ -147,11 +146,11 @@ class Fleet:
     def release(self, lease: Lease) -> None:
         desktop = lease.desktop
         with self._lock:
-            if lease.life.cancelled:
+            if lease.scope.cancelled:
                 return
-            lease.life.cancel()
-        lease.bar("The lease has ended.")
-        with lease.turn, Scope(_STOP_SECONDS).entered():
+            lease.scope.cancel()
+        lease.forbid_actions("The lease has ended.")
+        with lease.episode_lock, Scope(_STOP_SECONDS).entered():
             try:
                 if lease.soiled:
                     desktop.clean_up()
@@ -176,7 +175,7 @@ class Fleet:
 
     def expire_leases(self) -> None:
         for lease in list(self._leases.values()):
-            if lease.expired and not lease.life.cancelled:
+            if lease.expired and not lease.scope.cancelled:
                 log.warning("lease expired", desktop=lease.desktop.name, holder=lease.holder)
                 threading.Thread(target=self.release, args=(lease,), daemon=True).start()
 
@@ -208,7 +207,7 @@ class Fleet:
             self._closed = True
             desktops = list(self._desktops.values())
         for lease in self.leases():
-            lease.life.cancel()
+            lease.scope.cancel()
         with ThreadPoolExecutor(16) as threads:
             stops = [threads.submit(self._stop, desktop) for desktop in desktops]
         for stop in stops:
@@ -221,26 +220,26 @@ class Fleet:
         self.require_room(pool, len(self._in_use(pool)) + 1)
 
     @contextmanager
-    def _taking_room(self, desktop: Desktop) -> Iterator[None]:
+    def _reserving_memory(self, desktop: Desktop) -> Iterator[None]:
         """Around what makes a desktop count in the budget: a lease on it, or its start."""
         with self._lock:
             if desktop not in self._in_use(desktop.pool):
                 self._require_room_for_another(desktop.pool)
             yield
 
-    def _spare_desktop(self, pool: Pool) -> Desktop:
+    def _available_desktop(self, pool: Pool) -> Desktop:
         """A desktop that nobody is using and that holds nobody's work; the main one if possible."""
         names = itertools.chain([pool.name], (f"{pool.name}-{n}" for n in itertools.count(2)))
-        return self.add(next(filter(self._is_spare, names)), pool)
+        return self.add(next(filter(self._is_available, names)), pool)
 
-    def _is_spare(self, name: str) -> bool:
+    def _is_available(self, name: str) -> bool:
         desktop = self._desktops.get(name)
         if name in self._leases or desktop is None:
             return name not in self._leases
         if self._commands[desktop] or desktop.state == State.STATE_STARTING:
             return False
         # To name a VMware machine is to ask for that machine to be reset.
-        return desktop.users_own or not desktop.touched
+        return desktop.owned_by_user or not desktop.touched
 
     def _stop(self, desktop: Desktop) -> None:
         forget = self._closed or desktop.name != desktop.pool.name
@@ -253,4 +252,4 @@ class Fleet:
 
 def _is_as_new(desktop: Desktop) -> bool:
     """Whether a desktop that holds nobody's work can be used without a revert. It may ask the machine."""
-    return not desktop.users_own and desktop.snapshot == desktop.pool.base_name() and desktop.alive()
+    return not desktop.owned_by_user and desktop.snapshot == desktop.pool.base_name() and desktop.alive()

@@ -9,10 +9,10 @@ from osw.rpc import DESKTOP_KEY, LEASE_KEY, tokens
 from osw.rpc.server import bearer_token
 from osw.scope import Scope, current_scope
 from osw_host.desktops.desktop import Desktop
-from osw_host.desktops.fleet import Fleet
 from osw_host.desktops.lease import Lease
-from osw_host.desktops.link import GuestLink
+from osw_host.desktops.manager import DesktopManager
 from osw_host.desktops.routes import GUEST_METHODS, Effect
+from osw_host.providers.link import GuestLink
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Target:
         return self.desktop.link(replace_dead=self.lease is None)
 
 
-class Access:
-    def __init__(self, fleet: Fleet, token: str) -> None:
-        self._fleet = fleet
+class Admission:
+    def __init__(self, manager: DesktopManager, token: str) -> None:
+        self._manager = manager
         self._digest = tokens.digest(token)
         self._grants: dict[str, tuple[Lease, Scope]] = {}
 
@@ -49,13 +49,13 @@ class Access:
     @contextmanager
     def grant(self, lease: Lease) -> Iterator[str]:
         """A token for the evaluator, which reaches the lease's desktop until the block ends."""
-        token, life = tokens.new_token(), Scope()
-        self._grants[tokens.digest(token)] = (lease, life)
+        token, scope = tokens.new_token(), Scope()
+        self._grants[tokens.digest(token)] = (lease, scope)
         try:
             yield token
         finally:
             del self._grants[tokens.digest(token)]
-            life.cancel()
+            scope.cancel()
 
     @contextmanager
     def target(self, metadata: Mapping[str, str], effect: Effect) -> Iterator[Target]:
@@ -66,22 +66,22 @@ class Access:
             if digest != self._digest:
                 if not (grant := self._grants.get(digest)):
                     raise UnauthenticatedError("This token's call has ended.")
-                lease, life = grant
-                stack.enter_context(life.on_cancel(current_scope().cancel))
+                lease, scope = grant
+                stack.enter_context(scope.on_cancel(current_scope().cancel))
                 yield Target(lease.desktop, lease)
                 return
             if LEASE_KEY in metadata:
-                lease = self._fleet.lease(metadata[LEASE_KEY])
+                lease = self._manager.lease(metadata[LEASE_KEY])
                 desktop = lease.desktop
                 stack.enter_context(lease.in_use())
             else:
-                desktop = self._fleet.desktop(metadata.get(DESKTOP_KEY, ""))
+                desktop = self._manager.desktop(metadata.get(DESKTOP_KEY, ""))
                 if effect is Effect.OBSERVES:
-                    lease = self._fleet.lease_on(desktop)
+                    lease = self._manager.lease_on(desktop)
                 else:
-                    lease = stack.enter_context(self._fleet.command_on(desktop))
+                    lease = stack.enter_context(self._manager.command_on(desktop))
                 if effect is not Effect.OBSERVES and not (lease and lease.shared and effect is Effect.ACTS):
-                    self._fleet.require_free(desktop)
+                    self._manager.require_free(desktop)
             if effect is Effect.ACTS and lease:
                 stack.enter_context(lease.acting())
             target = Target(desktop, lease)

@@ -12,7 +12,7 @@ from osw.scope import Scope, current_scope, holding, time_limit
 from osw.v1 import episode_pb2, step_pb2, task_pb2, task_runner_pb2
 from osw.v1.input_pb2 import ActResponse
 from osw.v1.task_runner_pb2_grpc import TaskRunnerServiceStub
-from osw_host.desktops.access import Access
+from osw_host.desktops.admission import Admission
 from osw_host.desktops.blame import Blame, Failure, infra_error
 from osw_host.desktops.lease import Episode, Lease
 from osw_host.episodes.evaluator_link import Evaluator
@@ -26,9 +26,9 @@ log = structlog.get_logger()
 
 
 class Episodes:
-    def __init__(self, access: Access, evaluator: Evaluator, address: str) -> None:
+    def __init__(self, admission: Admission, evaluator: Evaluator, address: str) -> None:
         """`address` is where the evaluator reaches this host controller."""
-        self._access = access
+        self._admission = admission
         self._evaluator = evaluator
         self._address = address
 
@@ -38,9 +38,9 @@ class Episodes:
         """Revert the desktop and set the task up. A setup that fails is a verdict in the reply."""
         if request.snapshot:
             lease.desktop.pool.snapshot(request.snapshot)
-        with holding(lease.turn):
+        with holding(lease.episode_lock):
             lease.episode, lease.soiled = None, True
-            lease.bar("The episode is not set up; wait for StartEpisode, or start another.")
+            lease.forbid_actions("The episode is not set up; wait for StartEpisode, or start another.")
             reply, blame = episode_pb2.StartEpisodeResponse(), Blame(lease.desktop)
             try:
                 with time_limit(PHASE_SECONDS):
@@ -56,7 +56,7 @@ class Episodes:
                 reply.verdict.CopyFrom(failure)
                 reply.ClearField("observation")
             else:
-                lease.allow()
+                lease.allow_actions()
         log.info(
             "episode started", desktop=lease.desktop.name, task=reply.task_id, failure=reply.verdict.reason
         )
@@ -71,10 +71,10 @@ class Episodes:
             outcome = perform_step(lease, episode.blame, request.step)
             if isinstance(outcome, step_pb2.StepResponse):
                 return episode_pb2.StepEpisodeResponse(step=outcome)
-            with holding(lease.turn):
+            with holding(lease.episode_lock):
                 if lease.episode is not episode or episode.verdict:
                     raise errors.PreconditionError(_FINISHED)
-                lease.bar(_FINISHED)
+                lease.forbid_actions(_FINISHED)
                 episode.verdict, episode.destroyed = outcome, outcome.HasField("score")
             log.info("episode ended in a step", desktop=lease.desktop.name, reason=outcome.reason)
             if not episode.destroyed:
@@ -85,12 +85,12 @@ class Episodes:
 
     def finish(self, lease: Lease, request: episode_pb2.FinishEpisodeRequest) -> task_pb2.Verdict:
         """Score the episode, or return the verdict that it already has."""
-        with holding(lease.turn):
+        with holding(lease.episode_lock):
             episode = _episode_of(lease, request.episode_id)
             if episode.verdict is None:
-                lease.bar(_FINISHED)
+                lease.forbid_actions(_FINISHED)
                 # A postconfig must not run twice, so scoring ends only with the lease, not with the call.
-                with Scope(PHASE_SECONDS).entered() as scope, lease.life.on_cancel(scope.cancel):
+                with Scope(PHASE_SECONDS).entered() as scope, lease.scope.on_cancel(scope.cancel):
                     episode.verdict = self._evaluate(lease, episode, request.gave_up)
                 log.info("episode finished", desktop=lease.desktop.name, reason=episode.verdict.reason)
             return episode.verdict
@@ -151,7 +151,7 @@ class Episodes:
 
     @contextmanager
     def _guest_access(self, lease: Lease) -> Iterator[task_runner_pb2.GuestAccess]:
-        with self._access.grant(lease) as token:
+        with self._admission.grant(lease) as token:
             password = lease.desktop.pool.provider.password
             yield task_runner_pb2.GuestAccess(address=self._address, token=token, password=password)
 

@@ -34,7 +34,7 @@ class GuestLink:
         self._problem = "it has no address yet"
         self._ready = False
         self._dead = False
-        self._life = Scope()
+        self._scope = Scope()
 
     @property
     def ready(self) -> bool:
@@ -79,7 +79,7 @@ class GuestLink:
     def close(self) -> None:
         """End the calls under way, and refuse new ones."""
         self._dead = True
-        self._life.cancel()
+        self._scope.cancel()
         self._disconnect()
 
     def _disconnect(self) -> None:
@@ -122,19 +122,19 @@ class GuestLink:
         return daemon.Initialize(request, timeout=_ATTEMPT_SECONDS)
 
     def _watch(self) -> None:
-        with self._life.entered(), suppress(errors.CancelledError):
+        with self._scope.entered(), suppress(errors.CancelledError):
             while True:
                 if channel := self._channel:
                     wait_until_lost(channel)
                 self._ready = False
-                self._life.check()
+                self._scope.check()
                 log.warning("daemon lost", desktop=self._name)
-                if not self._mend():
+                if not self._reconnect():
                     log.warning("desktop died", desktop=self._name)
                     break
         self.close()
 
-    def _mend(self) -> bool:
+    def _reconnect(self) -> bool:
         lost = time.monotonic()
         while self._machine.alive():
             with suppress(errors.OswError):
@@ -143,5 +143,5 @@ class GuestLink:
             patient = time.monotonic() - lost < GRACE_SECONDS
             if not patient:
                 self._disconnect()  # Fails the calls that were waiting for the daemon.
-            self._life.sleep(0.02 if patient else 0.25)
+            self._scope.sleep(0.02 if patient else 0.25)
         return False

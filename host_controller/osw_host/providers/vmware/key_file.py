@@ -17,7 +17,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Access:
+class KeyFile:
     key: str = field(default_factory=new_token, repr=False)
     password: str = field(default="password", repr=False)
     create_time: float = field(default_factory=time.time)
@@ -28,15 +28,15 @@ def _path(vmx: Path) -> Path:
     return vmx.with_suffix(".osw")
 
 
-def load_access(vmx: Path) -> Access | None:
-    return read_stored(_path(vmx), FORMAT, Access, "delete it and provision the machine again")
+def load_key_file(vmx: Path) -> KeyFile | None:
+    return read_stored(_path(vmx), FORMAT, KeyFile, "delete it and provision the machine again")
 
 
-def require_access(vmx: Path) -> Access:
-    if access := load_access(vmx):
-        return access
+def require_key_file(vmx: Path) -> KeyFile:
+    if key_file := load_key_file(vmx):
+        return key_file
     raise PreconditionError(f'{vmx.name} has no osw daemon yet; run `osw-ctl provision --vmx "{vmx}"`.')
 
 
-def save_access(vmx: Path, access: Access) -> None:
-    write_atomically(_path(vmx), json.dumps({"format": FORMAT, **asdict(access)}), 0o600)
+def save_key_file(vmx: Path, key_file: KeyFile) -> None:
+    write_atomically(_path(vmx), json.dumps({"format": FORMAT, **asdict(key_file)}), 0o600)

@@ -8,8 +8,9 @@ import errno
 import json
 import os
 import secrets
+import shlex
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,10 +18,10 @@ from typing import Generic, TypeVar
 
 from osw._core.atomic import PARTIAL_SUFFIX
 from osw._core.stored import read_stored
-from osw.errors import AlreadyExistsError, LimitError, NotFoundError, PreconditionError
+from osw.client.guest import Guest
+from osw.errors import AlreadyExistsError, InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.local.pools import INIT_STATE
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers.shared.lineage import as_tree
 
 FORMAT = 1
 
@@ -31,7 +32,7 @@ _OURS = f".{secrets.token_hex(4)}-"
 
 
 @dataclass(frozen=True)
-class Record:
+class SnapshotRecord:
     """What every provider records of a snapshot. Wrong values raise ValueError or TypeError."""
 
     parent: str
@@ -48,7 +49,7 @@ class Record:
         return Snapshot(name=name, parent=self.parent, launch=self.launch, create_time=self.create_time)
 
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R", bound=SnapshotRecord)
 
 
 class SnapshotStore(Generic[R]):
@@ -136,3 +137,35 @@ def _flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def as_tree(base: Snapshot, others: Iterable[Snapshot]) -> list[Snapshot]:
+    """Each followed by its descendants. One whose parent was deleted is given the base as its parent."""
+    tree = [base]
+    lineages: dict[str, tuple[float, ...]] = {base.name: ()}
+    for snapshot in sorted(others, key=lambda snapshot: snapshot.create_time):
+        if snapshot.parent not in lineages:
+            snapshot.parent = base.name
+        lineages[snapshot.name] = (*lineages[snapshot.parent], snapshot.create_time)
+        tree.append(snapshot)
+    return sorted(tree, key=lambda snapshot: lineages[snapshot.name])
+
+
+def require_deletable(name: str) -> None:
+    if name == INIT_STATE:
+        raise InvalidArgumentError(f"{INIT_STATE} is the image itself, and cannot be deleted.")
+
+
+_VM_WINDOW_SECONDS = 120
+
+
+def launch_all(guest: Guest, commands: Sequence[str], window_seconds: float) -> None:
+    for command in commands:
+        guest.launch(shlex.split(command), wait=window_seconds)
+
+
+def launch_and_settle(guest: Guest, commands: Sequence[str]) -> None:
+    """Before a snapshot with memory, which needs no commands run after a revert: they are running in it."""
+    launch_all(guest, commands, _VM_WINDOW_SECONDS)
+    if commands:
+        guest.settle(30)

@@ -111,7 +111,7 @@ def test_a_lease_whose_caller_gave_up_waiting_is_released(host, background):
     with host.gates.closed(MAIN, "alive"):
         with pytest.raises(errors.DeadlineError), time_limit(0.5):
             host.client.lease()
-        eventually(lambda: not host.fleet.leases())
+        eventually(lambda: not host.manager.leases())
 
 
 def test_a_revert_that_cannot_succeed_leaves_the_desktop_as_it_was(host):
