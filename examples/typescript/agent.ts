@@ -56,7 +56,7 @@ async function play(leaseId: string): Promise<Verdict> {
   }
   stream.cancel();
   const finished = await call<episode.FinishEpisodeResponse>((done) =>
-    episodes.finishEpisode({ leaseId, gaveUp: false }, metadata, done));
+    episodes.finishEpisode(episode.FinishEpisodeRequest.create({ leaseId }), metadata, done));
   return finished.verdict!;
 }
 
