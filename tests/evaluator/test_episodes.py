@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 from contextlib import closing
+from types import SimpleNamespace
 
 import openpyxl
 import pytest
@@ -118,8 +119,9 @@ def test_a_getter_reads_the_agents_workbook_within_a_workers_limits(desktop, tmp
     row = {"type": "content_from_vm_file", "path": "a.xlsx", "file_type": "xlsx", "file_content": "last_row"}
     config = make_task(func="literal_match", result=row, expected={"type": "rule", "rules": ["far"]})
     evaluator = Evaluator(tmp_path)
-    evaluator.workers = WorkerPool(tmp_path, seconds=0.001)
-    with closing(evaluator.workers):
+    with closing(evaluator.workers) as usual, closing(WorkerPool(tmp_path, seconds=0.001)) as hurried:
+        # Only the reading gets the short limit. The metric, which runs next, might miss it too.
+        evaluator.workers = SimpleNamespace(run=hurried.run, score=usual.score)
         verdict, _ = evaluator.evaluate(Bundle(json.dumps(config), {}), desktop, "", gave_up=False)
     assert "Reading a.xlsx did not finish" in verdict.reason
 

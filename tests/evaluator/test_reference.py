@@ -173,8 +173,8 @@ def test_a_run_gets_both_totals_and_each_difference(ctl, tmp_path):
     starts = [row[:3] for row in rows]
     for start in (["departs", "1", "0"], ["raises", "1", "raised"], ["lost", "1", "unscorable"]):
         assert start in starts
-    assert ["osw", "4.00", "4", "100.0%", "100.0%"] in rows
-    assert ["OSWorld", "1.00", "2", "50.0%", "25.0%"] in rows
+    assert ["osw", "4", "4", "100.0%", "100.0%"] in rows
+    assert ["OSWorld", "1", "2", "50.0%", "25.0%"] in rows
     summary = json.loads(ctl("rescore", out, "--reference", "--json").stdout)["reference"]
     assert [summary[key] for key in ("episodes", "differ", "raised", "unscorable")] == [4, 1, 1, 1]
     assert before == {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
