@@ -1,22 +1,16 @@
 """The state of the screen, the session and the user's folders."""
 
-from collections import Counter, deque
-from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from collections import Counter
+from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import unquote
 
+from osw.client.inspection import directory_tree, wallpaper_path
 from osw.errors import (
-    InvalidArgumentError,
-    LimitError,
-    NotFoundError,
-    PermissionDeniedError,
     UnavailableError,
 )
 from osw.scope import wait_for
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
-from osw_evaluator.formats.structured import parse_literal
 from osw_evaluator.judgement import MissingError
 from osw_evaluator.needs import GNOME, needs, program
 from osw_evaluator.parameters import FileName
@@ -75,15 +69,9 @@ def vm_window_size(context: Context, *, app_class_name: str) -> dict[str, int]:
 @needs(GNOME)
 def vm_wallpaper(context: Context, *, dest: FileName = "") -> Path:
     """The picture that is GNOME's wallpaper."""
-    setting = context.guest.run(["gsettings", "get", "org.gnome.desktop.background", "picture-uri"])
-    if setting.code:
-        raise UnavailableError(
-            f"gsettings cannot tell the wallpaper: {setting.stderr.decode(errors='replace')}"
-        )
-    address = parse_literal(setting.text)
-    if not address or not isinstance(address, str):
+    if not (path := wallpaper_path(context.guest)):
         raise MissingError("no wallpaper is set")
-    return context.fetch(unquote(address.removeprefix("file://")), dest)
+    return context.fetch(path, dest)
 
 
 @getter
@@ -101,21 +89,7 @@ def list_directory(context: Context, *, path: str) -> dict[str, Any]:
 
     Folders that come after the first 200, nearest first, are left without `children`.
     """
-    root: dict[str, Any] = {"type": "directory", "name": PurePosixPath(path).name}
-    waiting = deque([(path, root)])
-    for _ in range(MAX_FOLDERS):
-        if not waiting:
-            break
-        folder, node = waiting.popleft()
-        with suppress(NotFoundError, PermissionDeniedError, InvalidArgumentError, LimitError):
-            if (listing := context.guest.stat(folder)).info.directory:
-                node["children"] = []
-            for entry in listing.entries:
-                child = {"type": "directory" if entry.directory else "file", "name": entry.name}
-                node["children"].append(child)
-                if entry.directory:
-                    waiting.append((f"{folder}/{entry.name}", child))
-    if "children" not in root:
+    if not (root := directory_tree(context.guest, path, MAX_FOLDERS)):
         raise MissingError(f"{path} is not a folder that can be listed")
     return root
 

@@ -4,16 +4,16 @@ import logging
 import os
 import posixpath
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from osw import actions
 from osw.client.guest import CommandResult, Guest
+from osw.client.inspection import directory_tree, wallpaper_path
 from osw.compat.actions import translate
 from osw.errors import InvalidArgumentError, NotFoundError, OswError
 from osw.recording import start_recording, stop_recording
 from osw.tree import to_xml
 
-_MAX_DEPTH = 32
+_MAX_FOLDERS = 10_000
 _PYTHON_SECONDS = 90
 
 
@@ -103,23 +103,13 @@ class Controller:
         return {"width": box.width, "height": box.height}
 
     def get_vm_wallpaper(self) -> bytes | None:
-        setting = self._guest.run(["gsettings", "get", "org.gnome.desktop.background", "picture-uri"]).text
-        path = unquote(urlsplit(setting.strip().strip("'\"")).path)
+        """Return the wallpaper's file, or None if there is none."""
+        path = wallpaper_path(self._guest)
         return self.get_file(path) if path else None
 
     def get_vm_desktop_path(self) -> str:
         return posixpath.join(self._guest.info().home, "Desktop")
 
-    def get_vm_directory_tree(self, path: str, _depth: int = 0) -> dict[str, Any] | None:
-        """None if there is no such folder."""
-        try:
-            found = self._guest.stat(path)
-        except NotFoundError:
-            return None
-        children = [
-            self.get_vm_directory_tree(posixpath.join(path, entry.name), _depth + 1)
-            if entry.directory and _depth < _MAX_DEPTH
-            else {"type": "directory" if entry.directory else "file", "name": entry.name}
-            for entry in found.entries
-        ]
-        return {"type": "directory", "name": found.info.name, "children": [each for each in children if each]}
+    def get_vm_directory_tree(self, path: str) -> dict[str, Any] | None:
+        """Return a folder as nested dicts, or None if it cannot be listed. At most 10,000 are listed."""
+        return directory_tree(self._guest, path, _MAX_FOLDERS)
