@@ -6,17 +6,15 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from osw.client.connection import Client, Desktop, Lease, connect
 from osw.client.episode import Episode
 from osw.rpc.channel import DEFAULT_TIMEOUT
 from osw.scope import Scope, current_scope
+from osw.tasks.task import Task
 from osw.v1.step_pb2 import Observation, ObservationOptions
 from osw.verdict import Verdict
-
-if TYPE_CHECKING:
-    from osw.tasks.task import Task
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -128,7 +126,7 @@ class AsyncDesktop(_Async[D]):
 
 class AsyncLease(AsyncDesktop[Lease]):
     async def start(
-        self, task: "Task", *, snapshot: str = "", observe: ObservationOptions | None = None
+        self, task: Task, *, snapshot: str = "", observe: ObservationOptions | None = None
     ) -> AsyncEpisode:
         return AsyncEpisode(await call(self.sync.start, task, snapshot=snapshot, observe=observe))
 

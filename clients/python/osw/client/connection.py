@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from osw.client.episode import Episode
 from osw.client.guest import Guest
@@ -18,13 +18,11 @@ from osw.rpc import DESKTOP_KEY, LEASE_KEY
 from osw.rpc.channel import Channel
 from osw.rpc.transport import is_private
 from osw.scope import Scope
+from osw.tasks.task import Task
 from osw.v1 import desktop_pb2, snapshot_pb2
 from osw.v1.desktop_pb2_grpc import DesktopServiceStub
 from osw.v1.snapshot_pb2_grpc import SnapshotServiceStub
 from osw.v1.step_pb2 import ObservationOptions
-
-if TYPE_CHECKING:
-    from osw.tasks.task import Task
 
 # Saving or restoring a large virtual machine can take minutes.
 _MACHINE_SECONDS = 1800.0
@@ -174,9 +172,7 @@ class Lease(Desktop):
         self._holding = Scope()
         threading.Thread(target=self._hold, name=f"lease-{name}", daemon=True).start()
 
-    def start(
-        self, task: "Task", *, snapshot: str = "", observe: ObservationOptions | None = None
-    ) -> Episode:
+    def start(self, task: Task, *, snapshot: str = "", observe: ObservationOptions | None = None) -> Episode:
         """Revert the desktop and set a task up. If that fails, the episode already has its verdict."""
         return Episode(self.channel, self.id, task.bundle(self.client), snapshot, observe)
 

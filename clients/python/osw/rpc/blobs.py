@@ -4,16 +4,14 @@ import hashlib
 import io
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar
 
 from osw._core.atomic import atomic_writer
 from osw.errors import LimitError, UnavailableError
 from osw.rpc import CHUNK_BYTES
+from osw.rpc.channel import Connected
 from osw.v1.blob_pb2 import FindMissingBlobsRequest, ReadBlobRequest, WriteBlobRequest
 from osw.v1.blob_pb2_grpc import BlobServiceStub
-
-if TYPE_CHECKING:
-    from osw.client.connection import Client
 
 K = TypeVar("K")
 Content = Path | bytes
@@ -30,7 +28,7 @@ def sha256_of(content: Content) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def upload(client: "Client", contents: Mapping[K, Content]) -> dict[K, str]:
+def upload(client: Connected, contents: Mapping[K, Content]) -> dict[K, str]:
     """Send those of these files that the store lacks, and return the hashes of all."""
     hashes = {key: sha256_of(content) for key, content in contents.items()}
     if hashes:
@@ -43,7 +41,7 @@ def upload(client: "Client", contents: Mapping[K, Content]) -> dict[K, str]:
     return hashes
 
 
-def download(client: "Client", sha256: str, path: Path) -> None:
+def download(client: Connected, sha256: str, path: Path) -> None:
     """Save a blob, such as a verdict's evidence. `path` appears only when it is whole."""
     digest = hashlib.sha256()
     with atomic_writer(Path(path)) as file:

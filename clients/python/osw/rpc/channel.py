@@ -5,7 +5,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Protocol, Self, TypeVar, cast
 
 import grpc
 
@@ -190,3 +190,9 @@ class Channel:
         if code == "DEADLINE_EXCEEDED":
             details = f"{self._peer} did not finish in time; allow longer, or see `osw-ctl status`."
         return errors.from_status(code, details)
+
+
+class Connected(Protocol):
+    """A `Client`, as the modules that it is built on see it."""
+
+    channel: Channel

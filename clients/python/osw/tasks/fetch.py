@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from osw.client.connection import Client
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError
 from osw.rpc import blobs
+from osw.rpc.channel import Connected
 from osw.scope import time_limit
 from osw.tasks.data_set import LocalCopy
 from osw.tasks.task import Task
@@ -17,7 +17,7 @@ _AT_ONCE = 4
 
 
 def fetch_tasks(
-    client: Client, tasks: Sequence[Task], refresh: bool, progress: Callable[[str], None]
+    client: Connected, tasks: Sequence[Task], refresh: bool, progress: Callable[[str], None]
 ) -> list[dict[str, Any]]:
     """One entry for each URL, and for each task that is too broken to name its URLs."""
 
@@ -46,7 +46,9 @@ def fetch_tasks(
     return list({entry["url"] or entry["task_id"]: entry for entry in entries}.values())
 
 
-def copy_tasks(client: Client, tasks: Sequence[Task], copy: LocalCopy, refresh: bool) -> list[dict[str, Any]]:
+def copy_tasks(
+    client: Connected, tasks: Sequence[Task], copy: LocalCopy, refresh: bool
+) -> list[dict[str, Any]]:
     """Fill the cache from a local copy, with no network. Returns entries as `fetch_tasks` does."""
     entries = {}
     for task in tasks:
@@ -62,7 +64,7 @@ def copy_tasks(client: Client, tasks: Sequence[Task], copy: LocalCopy, refresh: 
     return list(entries.values())
 
 
-def _copy_file(client: Client, copy: LocalCopy, url: str, cached_sha256: str) -> tuple[str, int, str]:
+def _copy_file(client: Connected, copy: LocalCopy, url: str, cached_sha256: str) -> tuple[str, int, str]:
     """Return the URL's status, the size of its file in the copy, and what is wrong, if anything."""
     try:
         file = copy.file_of(url)

@@ -8,20 +8,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from osw._core.operands import MAX_FILES
 from osw.errors import InvalidArgumentError
 from osw.folders.packing import Entry, walk
 from osw.rpc import blobs
+from osw.rpc.channel import Connected
 from osw.tasks.discovery import StrPath, find_task_files, read_json
 from osw.v1.file_pb2 import FolderPiece
 from osw.v1.task_pb2 import TaskBundle, TaskEntry, TaskFile
 from osw.v1.task_service_pb2 import CheckTaskRequest, CheckTaskResponse
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
-
-if TYPE_CHECKING:
-    from osw.client.connection import Client
 
 # An id names a folder of results, on any system.
 _ID = re.compile(r'(?![. ])[^\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]+(?<![. ])')
@@ -63,11 +61,11 @@ class Task:
                 return [line for line in lines if line and not line.startswith("#")]
         return None
 
-    def check(self, client: "Client") -> CheckTaskResponse:
+    def check(self, client: Connected) -> CheckTaskResponse:
         """What the evaluator makes of the JSON."""
         return client.channel.stub(TaskServiceStub).CheckTask(CheckTaskRequest(json=self.json))
 
-    def bundle(self, client: "Client") -> TaskBundle:
+    def bundle(self, client: Connected) -> TaskBundle:
         """The task as an episode takes it. Files that the evaluator lacks are uploaded.
 
         A file that cannot be found is left out, and the episode ends as a task error that names it.
@@ -78,12 +76,12 @@ class Task:
         ]
         return TaskBundle(json=self.json, files=files, layout=layout)
 
-    def digest(self, client: "Client") -> str:
+    def digest(self, client: Connected) -> str:
         """A hash that changes with the JSON and with the contents of any local file."""
         hashes = {path: blobs.sha256_of(content) for path, content in self._local(client)[0].items()}
         return task_digest(self.config, hashes)
 
-    def packed(self, client: "Client", solutions: StrPath | None = None) -> Self:
+    def packed(self, client: Connected, solutions: StrPath | None = None) -> Self:
         """A copy that holds its files and its solution, for a machine that lacks this one's disk."""
         files, layout = self._local(client)
         contents = {
@@ -134,7 +132,7 @@ class Task:
             )
         return listings[0] if listings else []
 
-    def _local(self, client: "Client") -> tuple[Mapping[str, blobs.Content], list[TaskEntry]]:
+    def _local(self, client: Connected) -> tuple[Mapping[str, blobs.Content], list[TaskEntry]]:
         """The task's local files, and the layout of its folders."""
         if self._packed_files is not None:
             return self._packed_files, list(TaskBundle.FromString(self._packed_layout).layout)
