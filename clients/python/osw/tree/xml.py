@@ -1,9 +1,7 @@
 """The XML that OSWorld's server gives, which its agents and its tasks' selectors depend on."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeVar
 
 from osw.tree.walk import walk
 from osw.v1.accessibility_pb2 import Node, Tree
@@ -25,6 +23,7 @@ _DECLARATIONS = "".join(f' xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES
 _ILLEGAL = "\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff"  # XML 1.0 cannot hold these, even escaped.
 _UNWRITABLE = re.compile(f"[{_ILLEGAL}]")
 _SPECIAL = re.compile(f'[{_ILLEGAL}&<>"\t\n\r]')
+_NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]")
 _ENTITIES = {
     "&": "&amp;",
     "<": "&lt;",
@@ -36,16 +35,7 @@ _ENTITIES = {
 }
 _VALUE_NAMES = {"current": "value", "minimum": "min", "maximum": "max", "step": "step"}
 _MAX_NAME = 100
-_MAX_REMEMBERED = 1024
-
-Key = TypeVar("Key", str, bytes)
-T = TypeVar("T")
-
-
-def _remembering(render: Callable[[Key], T]) -> Callable[[Key], T]:
-    """Few nodes change from step to step, and many are alike. What is large is not kept."""
-    remembered = lru_cache(8192)(render)
-    return lambda key: remembered(key) if len(key) <= _MAX_REMEMBERED else render(key)
+_MAX_CACHED_BYTES = 1024
 
 
 def to_xml(tree: Tree) -> str:
@@ -55,14 +45,14 @@ def to_xml(tree: Tree) -> str:
     for depth, node in walk(tree) if tree.nodes else [(0, Node(role="desktop frame"))]:
         while len(ends) > depth:
             parts.append(ends.pop())
-        start, end = _element(node.SerializeToString())
+        serialized = node.SerializeToString()
+        start, end = _cached_element(serialized) if len(serialized) <= _MAX_CACHED_BYTES else _element(node)
         parts.append(start)
         ends.append(end)
     parts[0] = parts[0].replace(" ", _root_attributes(tree) + " ", 1)
     return "".join(parts + ends[::-1])
 
 
-@_remembering
 def tag_of(role: str) -> str:
     """The element's name for a role."""
     return _xml_name(role.strip() or "unknown")
@@ -79,41 +69,31 @@ def _root_attributes(tree: Tree) -> str:
     return _DECLARATIONS + truncated + silent
 
 
-@_remembering
-def _element(serialized: bytes) -> tuple[str, str]:
-    """A node's element up to its children, and its end."""
-    node = Node.FromString(serialized)
-    tag, name, text, own = tag_of(node.role), _escape(node.name), _escape(node.text), ""
-    if node.HasField("box"):
-        box = node.box
-        own = f' cp:screencoord="({box.x}, {box.y})" cp:size="({box.width}, {box.height})"'
-    own += _value(node.value.SerializeToString())
-    for field in ("id", "children", "name", "text", "box", "value"):
-        node.ClearField(field)
-    return f'<{tag} name="{name}"{_traits(node.SerializeToString())}{own}>{text}', f"</{tag}>"
+@lru_cache(8192)
+def _cached_element(serialized: bytes) -> tuple[str, str]:
+    """Few nodes change in a step, and rendering all of them again would take longer than reading the tree."""
+    return _element(Node.FromString(serialized))
 
 
-@_remembering
-def _traits(serialized: bytes) -> str:
-    node = Node.FromString(serialized)
-    found = {f"st:{_xml_name(state)}": "true" for state in node.states}
+def _element(node: Node) -> tuple[str, str]:
+    """Return the XML that comes before a node's children, and the XML that comes after them."""
+    found = {"name": node.name} | {f"st:{_xml_name(state)}": "true" for state in node.states}
     found |= {f"attr:{_xml_name(key)}": value for key, value in sorted(node.attributes.items()) if key}
     found |= {flag: "true" for flag in ("image", "selection") if getattr(node, flag)}
     for action in node.actions:
         found[f"act:{_xml_name(action.name + '_desc')}"] = action.description
         found[f"act:{_xml_name(action.name + '_kb')}"] = action.key_binding
-    return "".join([f' {name}="{_escape(value)}"' for name, value in found.items()])
+    if node.HasField("box"):
+        box = node.box
+        found |= {"cp:screencoord": f"({box.x}, {box.y})", "cp:size": f"({box.width}, {box.height})"}
+    found |= {f"val:{_VALUE_NAMES[field.name]}": str(number) for field, number in node.value.ListFields()}
+    tag = tag_of(node.role)
+    attributes = "".join(f' {name}="{_escape(value)}"' for name, value in found.items())
+    return f"<{tag}{attributes}>{_escape(node.text)}", f"</{tag}>"
 
 
-@_remembering
-def _value(serialized: bytes) -> str:
-    numbers = Node.Value.FromString(serialized).ListFields()
-    return "".join([f' val:{_VALUE_NAMES[field.name]}="{number}"' for field, number in numbers])
-
-
-@_remembering
 def _xml_name(name: str) -> str:
-    name = re.sub(r"[^A-Za-z0-9_.-]", "-", name[:_MAX_NAME])
+    name = _NOT_IN_NAME.sub("-", name[:_MAX_NAME])
     return name if name[:1].isalpha() else "_" + name.removeprefix("_")
 
 
