@@ -12,11 +12,22 @@ from osw.errors import InvalidArgumentError
 FOLDER = Path(__file__).parent
 DEFAULT_APPS = ("chromium", "libreoffice")
 OPTIONAL_APPS = ("files", "gimp", "thunderbird", "vlc")
-GUEST_PACKAGES = ("osw", "osw_guest")
+# The modules that a guest is sent, by package. They are exactly those that the daemon imports, because a
+# change to any of them makes virtual machines take their base snapshot again.
+_GUEST_SERVICES = "accessibility clipboard daemon file input process recording screen step tunnel window"
+GUEST_MODULES = {
+    "osw_guest": ("**/*",),
+    "osw": (
+        *("__init__", "errors", "scope", "version", "folders/*"),
+        *("_core/__init__", "_core/atomic", "_core/logs", "rpc/__init__", "rpc/server", "rpc/tokens"),
+        *("v1/__init__", "v1/geometry_pb2", "v1/routing_pb2"),
+        *(f"v1/{service}_pb2*" for service in _GUEST_SERVICES.split()),
+    ),
+}
 
 
 def with_default_apps(apps: Iterable[str]) -> list[str]:
-    """The applications of an image that has `apps` besides the default ones."""
+    """Return the applications of an image that has `apps` besides the default ones."""
     chosen = {*DEFAULT_APPS, *apps}
     if unknown := chosen.difference(DEFAULT_APPS, OPTIONAL_APPS):
         raise InvalidArgumentError(
@@ -26,24 +37,24 @@ def with_default_apps(apps: Iterable[str]) -> list[str]:
 
 
 def parts(apps: Iterable[str]) -> list[str]:
-    """What `install.sh --session --apps ...` installs."""
+    """Return the parts that `install.sh --session --apps ...` installs."""
     return ["tools", "desktop", "session", *apps]
 
 
 def packages(apps: Iterable[str]) -> list[str]:
-    """Debian's packages for a desktop with the light session and exactly these applications."""
+    """Return Debian's packages for a desktop with the light session and exactly these applications."""
     lists = [(FOLDER / "packages" / f"{part}.txt").read_text() for part in parts(apps)]
     return sorted({line for text in lists for line in text.splitlines() if not line.startswith("#")})
 
 
 def requirements() -> list[str]:
-    """The exact version of every library in the daemon's environment, as lines for pip."""
+    """Return the exact version of every library in the daemon's environment, as lines for pip."""
     lines = (FOLDER / "requirements.txt").read_text().splitlines()
     return [line for line in lines if not line.startswith("#")]
 
 
 def digest(*inputs: str | Path) -> str:
-    """A short hash of texts, and of the files in or under paths of the definition."""
+    """Return a short hash of texts, and of the files in or under paths of the definition."""
     total = hashlib.sha256()
     for item in inputs:
         if isinstance(item, str):
@@ -61,19 +72,14 @@ def copy_installer(destination: Path) -> None:
 
 
 def guest_sources() -> dict[Path, Path]:
-    """The files that belong in a guest's /opt/osw/lib: where each goes, and where it is now.
-
-    The examples stay out, because they hold gold files and solutions.
-    """
+    """Return the files of a guest's /opt/osw/lib: where each goes, and where it is now."""
     sources = {}
-    for package in GUEST_PACKAGES:
+    for package, patterns in GUEST_MODULES.items():
         spec = importlib.util.find_spec(package)
         assert spec and spec.origin
         folder = Path(spec.origin).parent
-        for path in sorted(folder.rglob("*")):
-            place = path.relative_to(folder.parent)
-            if path.is_file() and not {"__pycache__", "examples"}.intersection(place.parts):
-                sources[place] = path
+        paths = sorted(path for pattern in patterns for path in folder.glob(f"{pattern}.py"))
+        sources |= {path.relative_to(folder.parent): path for path in paths if path.is_file()}
     return sources
 
 
