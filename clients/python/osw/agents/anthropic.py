@@ -7,27 +7,27 @@ import anthropic
 from anthropic.types import ImageBlockParam, MessageParam, ToolResultBlockParam
 
 from osw import actions
-from osw.agents.vendor import BRIEF, Lens, calling, ending
+from osw.agents.vendor import SYSTEM_PROMPT, ScaledScreen, api_errors_stop_run, final_action
 from osw.errors import InvalidArgumentError
 
 _CLICKS = {"left_click": ("left", 1), "right_click": ("right", 1), "middle_click": ("middle", 1)}
 _CLICKS |= {"double_click": ("left", 2), "triple_click": ("left", 3)}
 _SCROLLS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
-_LOOKS = ("screenshot", "zoom", "cursor_position")
-# A request holds only so many images. Old ones go many at a time, which keeps the prompt's cache useful.
+_OBSERVING_ACTIONS = ("screenshot", "zoom", "cursor_position")
+# The API limits the images in a request. Old ones are dropped in batches, since each drop resets its cache.
 _MOST_IMAGES, _KEPT_IMAGES = 20, 5
 
 
-def to_action(name: str, given: Mapping[str, Any], lens: Lens) -> actions.Action:
-    x, y = lens.to_screen(*given["coordinate"]) if given.get("coordinate") else (None, None)
+def to_action(name: str, given: Mapping[str, Any], screen: ScaledScreen) -> actions.Action:
+    x, y = screen.to_screen(*given["coordinate"]) if given.get("coordinate") else (None, None)
     held = [given["text"]] if given.get("text") else []
     match name:
         case _ if name in _CLICKS:
             return actions.click(x, y, button=_CLICKS[name][0], count=_CLICKS[name][1], modifiers=held)
         case "mouse_move":
-            return actions.move(*lens.to_screen(*given["coordinate"]))
+            return actions.move(*screen.to_screen(*given["coordinate"]))
         case "left_click_drag":
-            path = [lens.to_screen(*given[end]) for end in ("start_coordinate", "coordinate")]
+            path = [screen.to_screen(*given[end]) for end in ("start_coordinate", "coordinate")]
             return actions.drag(*path, modifiers=held)
         case "left_mouse_down":
             return actions.button_down()
@@ -44,7 +44,7 @@ def to_action(name: str, given: Mapping[str, Any], lens: Lens) -> actions.Action
             return actions.wait(given["duration"])
         case "zoom" if not all(a < b for a, b in zip(given["region"][:2], given["region"][2:], strict=True)):
             raise InvalidArgumentError("A region is (x0, y0, x1, y1), with x0 < x1 and y0 < y1.")
-        case _ if name in _LOOKS:
+        case _ if name in _OBSERVING_ACTIONS:
             return actions.wait(0)
     raise InvalidArgumentError(f"There is no action {name!r}.")
 
@@ -62,26 +62,26 @@ class AnthropicAgent:
         self._client = anthropic.Anthropic()
         if not (self._client.api_key or self._client.auth_token or self._client.credentials):
             raise InvalidArgumentError("There are no credentials; set ANTHROPIC_API_KEY.")
-        self._request = {"model": model, "max_tokens": max_tokens, "system": BRIEF, **request}
+        self._request = {"model": model, "max_tokens": max_tokens, "system": SYSTEM_PROMPT, **request}
         self._size = size
         self.reset()
 
     def reset(self) -> None:
         self._messages: list[MessageParam] = []
         self._calls: list[tuple[Any, str]] = []  # Each with the reason why it was not carried out, if any.
-        self._pictured: list[ToolResultBlockParam] = []
+        self._results_with_images: list[ToolResultBlockParam] = []
 
     def predict(self, instruction: str, obs: Mapping[str, Any]) -> tuple[str, list[Any]]:
-        lens = Lens(obs["screenshot"], self._size)
-        content: list[Any] = [{"type": "text", "text": instruction}, _image(lens.show(obs["screenshot"]))]
+        screen = ScaledScreen(obs["screenshot"], self._size)
+        content: list[Any] = [{"type": "text", "text": instruction}, _image(screen.show(obs["screenshot"]))]
         if self._calls:
             content = [
-                self._result(*call, result, lens)
+                self._result(*call, result, screen)
                 for call, result in zip(self._calls, obs["results"], strict=True)
             ]
         self._messages.append({"role": "user", "content": content})
         tools = [{"type": "computer_toolset_20260801"}]
-        with calling(anthropic):
+        with api_errors_stop_run(anthropic):
             reply = cast(Any, self._client.messages).create(
                 messages=self._messages, tools=tools, **self._request
             )
@@ -90,16 +90,18 @@ class AnthropicAgent:
         self._calls, chosen = [], []
         for call in (block for block in reply.content if block.type == "tool_use"):
             try:
-                action, problem = to_action(call.name, dict(call.input), lens), ""
+                action, problem = to_action(call.name, dict(call.input), screen), ""
             except (InvalidArgumentError, KeyError, TypeError, ValueError) as error:
                 action, problem = actions.wait(0), f"The input is wrong: {error}"
             chosen.append(action)
             self._calls.append((call, problem))
         if not chosen and reply.stop_reason == "max_tokens":
             raise RuntimeError("The model ran out of tokens; raise --agent-arg max_tokens.")
-        return words, chosen or [ending(words)]
+        return words, chosen or [final_action(words)]
 
-    def _result(self, call: Any, problem: str, result: Mapping[str, Any], lens: Lens) -> ToolResultBlockParam:
+    def _result(
+        self, call: Any, problem: str, result: Mapping[str, Any], screen: ScaledScreen
+    ) -> ToolResultBlockParam:
         block: ToolResultBlockParam = {
             "type": "tool_result",
             "tool_use_id": call.id,
@@ -108,15 +110,15 @@ class AnthropicAgent:
         if error := problem or result["error"]:
             block["content"], block["is_error"] = error, True
         elif call.name == "cursor_position":
-            block["content"] = "X={}, Y={}".format(*lens.to_model(*result["cursor"]))
-        elif call.name in _LOOKS or call is self._calls[-1][0]:
+            block["content"] = "X={}, Y={}".format(*screen.to_model(*result["cursor"]))
+        elif call.name in _OBSERVING_ACTIONS or call is self._calls[-1][0]:
             region = dict(call.input)["region"] if call.name == "zoom" else None
-            block["content"] = [_image(lens.show(result["screenshot"], region))]
-            self._pictured.append(block)
-            if len(self._pictured) >= _MOST_IMAGES:
-                for old in self._pictured[:-_KEPT_IMAGES]:
+            block["content"] = [_image(screen.show(result["screenshot"], region))]
+            self._results_with_images.append(block)
+            if len(self._results_with_images) >= _MOST_IMAGES:
+                for old in self._results_with_images[:-_KEPT_IMAGES]:
                     old["content"] = "(An older screenshot was left out.)"
-                del self._pictured[:-_KEPT_IMAGES]
+                del self._results_with_images[:-_KEPT_IMAGES]
         else:
             block["content"] = "Done."
         return block

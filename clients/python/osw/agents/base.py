@@ -21,7 +21,7 @@ class Prediction:
 
 
 class Agent(ABC):
-    """Plays one episode after another. A call ends with the current scope."""
+    """Plays one episode after another. Each call stops when the current scope ends or is cancelled."""
 
     @abstractmethod
     def reset(self, task: Task, desktop: str, log: Path) -> None:

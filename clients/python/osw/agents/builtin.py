@@ -9,7 +9,7 @@ from osw.tasks.task import Task
 
 
 def solution_actions(task: Task, folder: StrPath | None) -> list[str] | None:
-    """The stored steps and then DONE, or None if there are none. To fail solves an infeasible task."""
+    """Return the stored steps and then DONE, or None if there are none. An infeasible task ends in FAIL."""
     steps = task.solution(folder)
     if task.config["evaluator"]["func"] == "infeasible":
         return [*(steps or ()), "FAIL"]

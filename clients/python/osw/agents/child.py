@@ -1,4 +1,4 @@
-"""The process that holds a user's agent. It answers `AgentProcess`, and ends when that does."""
+"""The process that holds a user's agent. It answers `AgentProcess`, and exits when its input closes."""
 
 import inspect
 import json
@@ -17,8 +17,8 @@ from osw.errors import ModelUnavailableError
 from osw.v1.input_pb2 import Action
 
 
-class Holder:
-    """Speaks the variants of OSWorld's agent interface."""
+class AgentAdapter:
+    """Calls the user's agent, whichever variant of OSWorld's agent interface it has."""
 
     def build(self, target: str, arguments: dict[str, Any], path: list[str]) -> None:
         sys.path.extend(entry for entry in path if entry not in sys.path)
@@ -42,11 +42,13 @@ class Holder:
         if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
             raise TypeError(f"predict must return (response, actions), not {answer!r:.200}")
         actions = answer[1] if isinstance(answer[1], list | tuple) else [answer[1]] if answer[1] else []
-        return _plain(answer[0]), [each if isinstance(each, Action) else _plain(each) for each in actions]
+        return _as_json_data(answer[0]), [
+            each if isinstance(each, Action) else _as_json_data(each) for each in actions
+        ]
 
 
-def _plain(value: Any) -> Any:
-    """JSON data, which the runner can store and needs none of the agent's modules to read."""
+def _as_json_data(value: Any) -> Any:
+    """Return the value as JSON data, which the runner can read without any of the agent's modules."""
     return json.loads(json.dumps(value, default=str, skipkeys=True), parse_constant=str)
 
 
@@ -55,7 +57,7 @@ def _receive(source: BinaryIO, requests: "queue.SimpleQueue[Any]") -> None:
         while True:
             requests.put(pickle.load(source))
     finally:
-        # Even while the agent hangs, and with all that it has started.
+        # The runner is gone. End this process and its children, even if the agent hangs.
         if sys.platform != "win32":
             os.killpg(os.getpid(), signal.SIGKILL)
         os._exit(0)
@@ -69,12 +71,12 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(source, requests), daemon=True).start()
-    holder = Holder()
+    adapter = AgentAdapter()
     while True:
         method, *arguments = requests.get()
         reply: tuple[str | ModelUnavailableError, Any]
         try:
-            reply = "", getattr(holder, method)(*arguments)
+            reply = "", getattr(adapter, method)(*arguments)
         except ModelUnavailableError as error:
             reply = ModelUnavailableError(str(error)[:2000]), None
         except BaseException as error:

@@ -17,7 +17,7 @@ from osw.tasks.task import Task
 
 
 def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """With all that it has forked, which would otherwise hold its pipes open."""
+    """Kill the process and all that it has forked, which would otherwise hold its pipes open."""
     if sys.platform != "win32" and process.returncode is None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -29,7 +29,7 @@ class AgentSpec:
 
     @classmethod
     def parse(cls, name: str, pairs: Iterable[str] = ()) -> Self:
-        """A value that is JSON is read as JSON, and any other as text."""
+        """Read --agent and --agent-arg. A value that is valid JSON is read as JSON, and any other as text."""
         if name not in _BUILTIN and not re.fullmatch(r"[\w.]+:\S+", name):
             raise InvalidArgumentError(
                 f"There is no agent {name!r}; use noop, solution, human, anthropic:MODEL, openai:MODEL "
@@ -50,20 +50,20 @@ class AgentSpec:
         return cls(name, arguments)
 
     @property
-    def is_users(self) -> bool:
+    def is_custom(self) -> bool:
         return self.name not in _BUILTIN and self.name.partition(":")[0] not in _VENDORS
 
     def source(self) -> Path | None:
-        """The file of a user's agent that is in the current folder. Finding it runs none of its code."""
+        """Return the file of a user's agent if it is in the current folder. None of its code is run."""
         places, found = [str(Path.cwd())], None
-        for part in self.name.partition(":")[0].split(".") if self.is_users else ():
+        for part in self.name.partition(":")[0].split(".") if self.is_custom else ():
             if not (found := PathFinder.find_spec(part, places)):
                 return None
             places = [str(Path(place, part)) for place in places]
         return Path(found.origin) if found and found.origin else None
 
     def identity(self) -> dict[str, Any]:
-        """What tells this agent from another, without its secrets."""
+        """Return what tells this agent from another, without its secrets."""
         source = self.source()
         return {
             "agent": self.name,

@@ -1,4 +1,4 @@
-"""What the agents on vendors' models share: the brief, and screenshots at the size that a model wants."""
+"""What the agents for vendors' models share: the prompt, error handling and scaled screenshots."""
 
 import base64
 import io
@@ -13,18 +13,18 @@ import PIL.ImageOps
 from osw.errors import ModelUnavailableError
 from osw.images import fitted, to_image, to_screen
 
-BRIEF = (
+SYSTEM_PROMPT = (
     "You are using a Linux desktop to carry out a task. Nobody will answer questions, so do not ask any. "
     "The user's password is 'password'. When the task is done, say so without calling a tool. "
     "If it cannot be done, say why, and end your answer with the word FAIL."
 )
-# The key, the account, the model's name and the quota, as opposed to what the agent has sent.
+# These statuses are about the key, the account, the model's name or the quota, and not about the request.
 _NOT_THE_REQUESTS_FAULT = (401, 402, 403, 404, 408, 429)
 
 
 @contextmanager
-def calling(sdk: ModuleType) -> Iterator[None]:
-    """Stop the run for a failure that has outlasted the SDK's retries, and would meet every episode."""
+def api_errors_stop_run(sdk: ModuleType) -> Iterator[None]:
+    """Stop the run for a failure that outlasts the SDK's retries and affects all episodes."""
     try:
         yield
     except (sdk.APIConnectionError, sdk.APIStatusError) as error:
@@ -37,12 +37,12 @@ def calling(sdk: ModuleType) -> Iterator[None]:
         ) from None
 
 
-def ending(words: str) -> str:
-    """What a model that calls no tool means."""
+def final_action(words: str) -> str:
+    """Return FAIL or DONE for an answer in which the model calls no tool."""
     return "FAIL" if re.search(r"\bFAIL\W*\Z", words) else "DONE"
 
 
-class Lens:
+class ScaledScreen:
     """Shows a model the screen at no more than `size`, and maps its coordinates back."""
 
     def __init__(self, screenshot: bytes | None, size: Sequence[int]) -> None:
@@ -58,7 +58,7 @@ class Lens:
         return to_image(self._frame, x, y)
 
     def show(self, screenshot: bytes, region: Sequence[float] | None = None) -> str:
-        """A PNG in base64. `region`, in the model's coordinates, is enlarged to fill it."""
+        """Return the screenshot as a PNG in base64. `region`, in the model's coordinates, is zoomed in on."""
         picture: PIL.Image.Image = PIL.Image.open(io.BytesIO(screenshot), formats=["PNG"])
         if region:
             picture = picture.crop((*self.to_screen(*region[:2]), *self.to_screen(*region[2:])))

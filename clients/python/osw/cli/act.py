@@ -59,7 +59,7 @@ def _command(name: str) -> Callable[[Callable[..., list[Action]]], None]:
 
 
 def _text(given: str) -> str:
-    """The argument, or standard input for "-"."""
+    """Return the argument, or standard input if it is "-"."""
     try:
         return sys.stdin.buffer.read().decode("utf-8-sig") if given == "-" else given
     except UnicodeDecodeError:

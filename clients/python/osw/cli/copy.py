@@ -29,7 +29,7 @@ def _is_folder(guest: Guest, path: str) -> bool:
 
 @contextmanager
 def _progress_line() -> Iterator[Progress | None]:
-    """On a terminal, a line that counts what has been copied, and is erased at the end."""
+    """On a terminal, show a line that counts what has been copied, and erase it at the end."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -48,7 +48,7 @@ def _progress_line() -> Iterator[Progress | None]:
 
 
 def _copy_in(guest: Guest, source: Path, path: str, show: Progress | None) -> tuple[list[str], list[str]]:
-    """The paths of the files that were made, and the names of the entries that were left out."""
+    """Return the paths of the files that were made, and the names of the entries that were left out."""
     if not source.is_dir():
         guest.upload(source, path, executable=os.name == "posix" and os.access(source, os.X_OK))
         return [path], []

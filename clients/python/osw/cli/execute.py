@@ -12,7 +12,7 @@ from osw.errors import InvalidArgumentError
 from osw.rpc import CHUNK_BYTES
 from osw.scope import time_limit
 
-# As timeout(1) has it.
+# The exit code that timeout(1) uses.
 _TIMED_OUT = 124
 _RELAY_BYTES = 2**40
 _START_SECONDS = 10
@@ -32,10 +32,10 @@ def execute(
     """Run a command in a desktop, and relay its output and its exit code."""
     if detach and stdin:
         raise InvalidArgumentError("A detached command takes no input; leave out --stdin.")
-    # Not through Python's buffer, whose lock a thread that still waits for input would hold at the exit.
+    # Bypass Python's buffer, because a thread that still waits for input would hold its lock at the exit.
     data = iter(lambda: os.read(sys.stdin.fileno(), CHUNK_BYTES), b"") if stdin else b""
     with open_desktop(desktop, timeout if detach else timeout and timeout + 30) as opened:
-        if timeout:  # A desktop that does not answer is reported in time, not as a slow command.
+        if timeout:  # Check that the desktop answers, so that a dead one is not reported as a slow command.
             with time_limit(max(timeout, _START_SECONDS)):
                 opened.stat("/")
         if detach:

@@ -52,7 +52,7 @@ def command_named(name: str) -> Any:
     app = command = getattr(import_module(f"osw.cli.{module}"), attribute)
     if not isinstance(command, typer.Typer):
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        # What follows the program in `exec` is the program's.
+        # In `exec`, options after the program's name belong to that program.
         app.command(context_settings={"allow_interspersed_args": name != "exec"})(command)
     return typer.main.get_command(app)
 

@@ -64,10 +64,10 @@ def provision(
         raise errors.InvalidArgumentError("Give either --vmx PATH or --image PATH.")
     if not source.expanduser().is_file():
         raise errors.NotFoundError(f"There is no file {source}; check the path.")
-    if output if vmx else (snapshot or as_is or installer):
-        raise errors.InvalidArgumentError(
-            "--output is for --image; --snapshot, --as-is and --installer for --vmx."
-        )
+    if vmx and output:
+        raise errors.InvalidArgumentError("--output is for --image.")
+    if image and (snapshot or as_is or installer):
+        raise errors.InvalidArgumentError("--snapshot, --as-is and --installer are for --vmx.")
     if snapshot and as_is:
         raise errors.InvalidArgumentError("Give --snapshot or --as-is, not both.")
     source = source.expanduser().resolve()

@@ -36,8 +36,8 @@ def _cell(value: float | None) -> str:
     )
 
 
-def _inert(text: str) -> str:
-    """Text that a terminal will not act on, and that a spreadsheet will not take for a formula."""
+def _safe_cell(text: str) -> str:
+    """Return text that a terminal will not act on, and that a spreadsheet will not take for a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
@@ -47,7 +47,7 @@ def report(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Sum up a run, by domain. An episode with no score counts against the headline."""
+    """Sum up a run, by domain. An episode with no score counts as 0."""
     if as_csv and as_json:
         raise InvalidArgumentError("Give --csv or --json, not both.")
     made = make_report(RunFolder(folder).episodes())
@@ -60,7 +60,7 @@ def report(
     header = ["domain", *rows[0][1]]
     if as_csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([header, *([_inert(name), *figures.values()] for name, figures in rows)])
+        writer.writerows([header, *([_safe_cell(name), *figures.values()] for name, figures in rows)])
         for cause in made.damaged:
             progress(printable(cause))
         return

@@ -1,4 +1,4 @@
-"""`osw-ctl rescore`: today's metrics on a finished run's evidence."""
+"""`osw-ctl rescore`, which applies the current metrics to a finished run's evidence."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,10 +14,11 @@ from osw.client.connection import Client, connect
 from osw.client.scoring import rescore as score_again
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, PreconditionError
 from osw.evidence import FILE_NAME, read_evidence
-from osw.records.episode import EpisodeKey
+from osw.records.episode import EpisodeKey, EpisodeRecord
 from osw.records.run_folder import MANIFEST, PRIVATE, RECORD, RunFolder, read_record
 from osw.scope import time_limit
 from osw.tasks.task import Task, load_tasks
+from osw.verdict import Verdict
 
 
 def rescore(
@@ -54,7 +55,7 @@ def rescore(
 
 
 def _finished(folder: Path, name: str) -> list[Path]:
-    """The files of this name in a run's finished episodes."""
+    """Return the files of this name in a run's finished episodes."""
     return sorted(path for path in folder.rglob(name) if PRIVATE not in path.relative_to(folder).parts)
 
 
@@ -68,28 +69,25 @@ def _changes(episodes: Sequence[Mapping[str, Any]]) -> list[str]:
     return [*lines, *errors, f"{len(episodes) - len(errors)} scored again, {len(changed)} changed"]
 
 
+def _outcome(result: Verdict | EpisodeRecord) -> dict[str, Any]:
+    return {"status": result.status, "score": result.score, "reason": result.reason}
+
+
 def _unscored(folder: Path) -> dict[str, Any]:
-    """The entry of the episode in `folder`, before anything is known of it."""
+    """Return the entry of the episode in `folder`, before anything is known of it."""
     names = {"name": folder.name, "task_id": folder.name, "evidence": ""}
-    return {
-        **names,
-        "status": None,
-        "score": None,
-        "reason": "",
-        "before": None,
-        "changed": False,
-        "error": "",
-    }
+    outcome = {"status": None, "score": None, "reason": ""}
+    return {**names, **outcome, "before": None, "changed": False, "error": ""}
 
 
 def _without_evidence(folder: Path, archives: Sequence[Path]) -> Iterator[dict[str, Any]]:
-    """The run's other episodes, with their recorded outcomes. Totals that left them out would flatter."""
+    """Yield the episodes that have no evidence, with their recorded outcomes, so that totals include them."""
     places = {path.parent for path in _finished(folder, RECORD)}
     for run in (path.parent for path in _finished(folder, MANIFEST)):
         places.update(run / key.path for key in RunFolder(run).manifest().episodes())
     for place in sorted(places - {each.parent for each in archives}):
         if record := read_record(place, EpisodeKey(place.parent.name, place.name, 1)):
-            outcome = {"status": record.status, "score": record.score, "reason": record.reason}
+            outcome = _outcome(record)
             yield {**_unscored(place), "task_id": record.task_id, **outcome, "before": outcome}
         else:
             yield {**_unscored(place), "status": "unfinished", "reason": "the episode has not ended"}
@@ -107,10 +105,8 @@ def _episode(client: Client, archive: Path, revised: Mapping[str, Task]) -> dict
     return {
         **episode,
         "task_id": kept.task["id"],
-        "status": now.status,
-        "score": now.score,
-        "reason": now.reason,
-        "before": {"status": before.status, "score": before.score, "reason": before.reason},
+        **_outcome(now),
+        "before": _outcome(before),
         "scored_by": kept.osw_version,
         "changed": not same,
     }

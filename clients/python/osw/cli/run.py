@@ -31,7 +31,7 @@ _OSWORLD_OBSERVATIONS = {
     "screenshot_a11y_tree": "screenshot,tree",
     "som": "screenshot,tree",
 }
-_A_PERSONS_SECONDS = 86_400.0
+_HUMAN_SECONDS = 86_400.0
 
 
 def _observations(text: str) -> tuple[str, ...]:
@@ -50,8 +50,7 @@ def _tasks(paths: Sequence[Path], assets: Path | None, domains: Sequence[str]) -
 
 
 def _print_results(results: RunFolder, episodes: Sequence[PlannedEpisode], as_json: bool) -> None:
-    keys = [plan.key_of(planned) for planned in episodes]
-    records = {key: record for key in keys if (record := results.record(key))}
+    records = {each.key: record for each in episodes if (record := results.record(each.key))}
     report = make_report(results.episodes())
     entries = [{**asdict(each), "folder": str(results.folder / key.path)} for key, each in records.items()]
     rows = [
@@ -114,10 +113,10 @@ def run(
     if (desktop or agent == "human") and (ray or (workers or 1) > 1):
         raise InvalidArgumentError("--desktop and --agent human take one worker on this machine.")
     if agent == "human":
-        step_timeout = timeout = _A_PERSONS_SECONDS
+        step_timeout = timeout = _HUMAN_SECONDS
     settings = Settings(
         agent=spec,
-        observe=_observations(observe or ("screenshot,tree" if spec.is_users else "screenshot")),
+        observe=_observations(observe or ("screenshot,tree" if spec.is_custom else "screenshot")),
         max_steps=max_steps,
         pause=pause,
         step_timeout=step_timeout,
@@ -146,9 +145,9 @@ def run(
             episodes = plan.plan_episodes(chosen, digests, settings, prepared, repeat)
             results = stack.enter_context(open_run_folder(folder))
             plan.add_to_manifest(results, episodes, settings, prepared)
-            whole = Run(results, episodes, retries)
-            played = stack.enter_context(closing(whole.play(make_worker, workers)))
-            show_progress(played, whole.earlier, len(episodes), bar=agent != "human")
+            runner = Run(results, episodes, retries)
+            played = stack.enter_context(closing(runner.play(make_worker, workers)))
+            show_progress(played, runner.earlier, len(episodes), bar=agent != "human")
     except KeyboardInterrupt:
         raise CancelledError(f"Interrupted; to resume, run the same command with --out {folder}.") from None
     _print_results(results, episodes, as_json)

@@ -14,7 +14,7 @@ from osw.records.episode import EpisodeRecord
 def show_progress(
     records: Iterable[EpisodeRecord], earlier: Sequence[EpisodeRecord], total: int, *, bar: bool
 ) -> None:
-    """Consume the records: under a bar with the running score on a terminal, and a line each elsewhere."""
+    """Consume the records. Show a bar with the score so far on a terminal, and else a line for each."""
     if earlier:
         progress(f"Resuming: {len(earlier)} of {total} episodes are finished.")
     bar = bar and sys.stderr.isatty()

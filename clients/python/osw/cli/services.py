@@ -13,7 +13,6 @@ from osw.client.connection import Client, connect
 from osw.errors import InvalidArgumentError, PreconditionError
 from osw.local import host_controller, pools
 from osw.local.upkeep import end_by_force, require_awake
-from osw.rpc.channel import Channel
 from osw.scope import time_limit
 from osw.v1 import desktop_pb2
 
@@ -36,7 +35,7 @@ def _running_client() -> Client | None:
     if not (record := host_controller.running()):
         return None
     require_awake(record)
-    return Client(Channel(record.address, host_controller.token()), is_local=True)
+    return Client(record.channel(), is_local=True)
 
 
 def up(

@@ -67,7 +67,7 @@ def revert(
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
-    """Put a desktop back to a snapshot. What it holds and no snapshot does is lost."""
+    """Put a desktop back to a snapshot. Whatever was not saved in a snapshot is lost."""
     with open_desktop(desktop, timeout, vmx) as opened:
         reply = opened.revert(snapshot)
     emit(as_json, {"snapshot": reply.snapshot, "epoch": reply.epoch}, f"Reverted to {reply.snapshot}.")

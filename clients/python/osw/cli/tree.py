@@ -47,7 +47,7 @@ def tree(
             True, as_dict(found) | ({"marks": [str(node.id) for node in marked.nodes]} if marked else {}), ""
         )
     else:
-        print(_harmless(marked.legend if marked else _render(found, form), form))
+        print(_escape_controls(marked.legend if marked else _render(found, form), form))
 
 
 def _render(found: Tree, form: Format) -> str:
@@ -65,8 +65,8 @@ def _render(found: Tree, form: Format) -> str:
     return "\n".join(lines)
 
 
-def _harmless(text: str, form: Format) -> str:
-    """Without the control characters that XML allows and a terminal would act on."""
+def _escape_controls(text: str, form: Format) -> str:
+    """Escape the control characters that XML allows and that a terminal would act on."""
     escape = "&#{};" if form is Format.XML else "\\x{:02x}"
     return re.sub("[\r\x7f-\x9f]", lambda match: escape.format(ord(match[0])), text)
 

@@ -23,7 +23,7 @@ from osw.v1.accessibility_pb2 import Node
 from osw.v1.screen_pb2 import ImageOptions
 
 # What to print of one change: fields for programs, and words for people.
-Report = tuple[dict[str, Any], str]
+Change = tuple[dict[str, Any], str]
 
 _SHOWN = 8  # Rectangles or nodes named in a line for people.
 
@@ -51,8 +51,8 @@ def watch(
     seen = 0
     try:
         with suppress(KeyboardInterrupt), open_desktop(desktop, timeout) as guest:
-            reports = _tree_changes(guest) if tree else _frames(guest, options, fps, out, kind.lower())
-            for fields, words in islice(reports, count):
+            changes = _tree_changes(guest) if tree else _frames(guest, options, fps, out, kind.lower())
+            for fields, words in islice(changes, count):
                 moment = datetime.fromtimestamp(fields["capture_time"]).strftime("%H:%M:%S.%f")[:-3]
                 line = f"{moment}  {fields['epoch']}.{fields['sequence']}  {words}"
                 print(json.dumps(fields) if as_json else line, flush=True)
@@ -62,20 +62,20 @@ def watch(
             raise
 
 
-def _stamp(change: Any) -> dict[str, Any]:
+def _common_fields(change: Any) -> dict[str, Any]:
     return {name: getattr(change, name) for name in ("epoch", "sequence", "capture_time", "key_frame")}
 
 
-def _some(words: Sequence[str]) -> str:
+def _first_few(words: Sequence[str]) -> str:
     return ", ".join(words[:_SHOWN]) + (f" and {len(words) - _SHOWN} more" if len(words) > _SHOWN else "")
 
 
-def _frames(guest: Guest, options: ImageOptions, fps: int, out: Path | None, suffix: str) -> Iterator[Report]:
+def _frames(guest: Guest, options: ImageOptions, fps: int, out: Path | None, suffix: str) -> Iterator[Change]:
     for frame in watch_encoded(guest, options, deltas=out is None, max_fps=fps):
         boxes = [image.region for image in frame.images]
         length = sum(len(image.data) for image in frame.images)
-        fields = {**_stamp(frame), "bytes": length, "regions": [as_dict(box) for box in boxes]}
-        places = _some([f"{box.width}x{box.height} at {box.x},{box.y}" for box in boxes])
+        fields = {**_common_fields(frame), "bytes": length, "regions": [as_dict(box) for box in boxes]}
+        places = _first_few([f"{box.width}x{box.height} at {box.x},{box.y}" for box in boxes])
         words = f"{'key frame' if frame.key_frame else 'changed'} {places} ({length:,} bytes)"
         if out:
             # Named by its time, a frame sorts in order and replaces none from an earlier watch.
@@ -86,15 +86,15 @@ def _frames(guest: Guest, options: ImageOptions, fps: int, out: Path | None, suf
         yield fields, words
 
 
-def _tree_changes(guest: Guest) -> Iterator[Report]:
+def _tree_changes(guest: Guest) -> Iterator[Change]:
     for state in watch_tree(guest.channel):
         changed, removed = list(map(as_dict, state.changed)), list(map(str, state.removed))
         if state.key_frame:
             words = f"whole tree, {len(state.tree.nodes):,} nodes"
         else:
-            named = _some([_describe(node) for node in state.changed])
+            named = _first_few([_describe(node) for node in state.changed])
             words = f"{len(changed):,} changed, {len(removed):,} removed  {named}".rstrip()
-        yield {**_stamp(state), "changed": changed, "removed": removed}, words
+        yield {**_common_fields(state), "changed": changed, "removed": removed}, words
 
 
 def _describe(node: Node) -> str:

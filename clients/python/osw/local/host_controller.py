@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from osw._core.atomic import write_atomically
 from osw._core.home import home_dir
 from osw.errors import PreconditionError, UnavailableError
+from osw.rpc.channel import Channel
 from osw.rpc.tokens import stored_token
 from osw.scope import wait_for
 
@@ -34,6 +35,9 @@ class HostRecord:
     address: str
     public_address: str
     """Its TLS address, if it serves other machines."""
+
+    def channel(self) -> Channel:
+        return Channel(self.address, token())
 
 
 @dataclass(frozen=True)
@@ -217,5 +221,5 @@ def _start(arguments: Sequence[str], plugins: str) -> HostRecord:
         process.wait()
         cause = log.read_text(errors="replace").strip().rpartition("\n")[2]
         raise UnavailableError(f"The host controller did not start ({cause}); its log is {log}.")
-    threading.Thread(target=process.wait, daemon=True).start()  # Or it would stay a zombie of this process.
+    threading.Thread(target=process.wait, daemon=True).start()  # This reaps it, so that it leaves no zombie.
     return record

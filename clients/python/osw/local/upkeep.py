@@ -9,7 +9,7 @@ from osw._core.file_lock import holding_file
 from osw._core.home import home_dir
 from osw.errors import PreconditionError, UnavailableError
 from osw.local import host_controller
-from osw.rpc.channel import Channel
+from osw.local.host_controller import HostRecord, Launch
 from osw.v1.desktop_pb2 import ListDesktopsRequest, ShutdownRequest
 from osw.v1.desktop_pb2_grpc import DesktopServiceStub
 
@@ -20,7 +20,7 @@ _PACKAGE = "osw_host"
 _ANSWER_SECONDS = 15.0
 
 
-def usable_host(*, allow_outdated: bool = False) -> host_controller.HostRecord:
+def usable_host(*, allow_outdated: bool = False) -> HostRecord:
     """Return the host controller, after starting it, or restarting it if it is outdated and idle.
 
     Raises UnavailableError if it is suspended, and PreconditionError if it is outdated and cannot be
@@ -42,7 +42,7 @@ def usable_host(*, allow_outdated: bool = False) -> host_controller.HostRecord:
             remedy = "a desktop is in use, so save what you need from it, and then run `osw-ctl down`"
         else:
             command = process.cmdline()
-            with Channel(record.address, host_controller.token()) as channel:
+            with record.channel() as channel:
                 channel.stub(DesktopServiceStub).Shutdown(ShutdownRequest())
             host_controller.wait_for_exit()
             return host_controller.ensure_running(
@@ -53,7 +53,7 @@ def usable_host(*, allow_outdated: bool = False) -> host_controller.HostRecord:
         raise PreconditionError(f"The services were started with {difference}; {remedy}.")
 
 
-def require_awake(record: host_controller.HostRecord) -> None:
+def require_awake(record: HostRecord) -> None:
     """Raise UnavailableError if the host controller is suspended, as by SIGSTOP."""
     if (process := _process_of(record)) and process.status() == "stopped":
         raise UnavailableError(
@@ -62,7 +62,7 @@ def require_awake(record: host_controller.HostRecord) -> None:
         )
 
 
-def end_by_force(record: host_controller.HostRecord) -> None:
+def end_by_force(record: HostRecord) -> None:
     """End the host controller and all that it started, even if it is suspended or hangs.
 
     It is first asked to stop, because only it can shut down a virtual machine cleanly.
@@ -71,7 +71,7 @@ def end_by_force(record: host_controller.HostRecord) -> None:
     if process and process.status() == "stopped":
         process.resume()
     try:
-        with Channel(record.address, host_controller.token()) as channel:
+        with record.channel() as channel:
             if process:
                 from osw.rpc.health import is_serving
 
@@ -96,7 +96,7 @@ def _kill_with_descendants(process: "psutil.Process") -> None:
                 member.kill()
 
 
-def _process_of(record: host_controller.HostRecord) -> "psutil.Process | None":
+def _process_of(record: HostRecord) -> "psutil.Process | None":
     """Return its process, or None if that is not visible here or only the client is installed."""
     if not host_controller.is_installed():
         return None
@@ -108,7 +108,7 @@ def _process_of(record: host_controller.HostRecord) -> "psutil.Process | None":
     return None
 
 
-def _difference(launch: host_controller.Launch | None) -> str:
+def _difference(launch: Launch | None) -> str:
     """Return how the running services differ from those that this process would start, or ""."""
     if launch is None or launch.code != code_digest(*SERVICE_PACKAGES):
         return "another version of osw"
@@ -117,7 +117,7 @@ def _difference(launch: host_controller.Launch | None) -> str:
     return ""
 
 
-def _is_idle(record: host_controller.HostRecord) -> bool:
+def _is_idle(record: HostRecord) -> bool:
     """Return whether no desktop is running. Even one that is not leased may hold someone's work."""
-    with Channel(record.address, host_controller.token()) as channel:
+    with record.channel() as channel:
         return not channel.stub(DesktopServiceStub).ListDesktops(ListDesktopsRequest()).desktops

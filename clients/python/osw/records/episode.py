@@ -31,7 +31,7 @@ class EpisodeRecord:
     domain: str
     repeat: int
     status: Status | Literal["damaged"] = "infra_error"
-    """`damaged` is never stored: it stands in for a file that cannot be read."""
+    """`damaged` is never stored. It marks a record whose file cannot be read."""
     score: float | None = None
     reason: str = ""
     instruction: str = ""

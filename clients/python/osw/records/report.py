@@ -1,4 +1,4 @@
-"""A run in figures. An episode that failed or is missing stays in the headline, as no credit."""
+"""A run's figures. An episode that failed or is missing counts as 0 in the overall score."""
 
 import math
 from collections import Counter, defaultdict
@@ -59,19 +59,19 @@ class Report:
 
 
 def wilson_interval(mean: float, tasks: int) -> tuple[float, float]:
-    """Tasks, not episodes, are the samples, since repeats of one task are not independent.
+    """Return the 95% interval of a mean. The samples are tasks, since repeats of one are not independent.
 
-    A score between 0 and 1 varies no more than a pass or a fail does, so partial credit errs wide.
+    Partial scores vary less than passes and failures do, so with them the interval is somewhat too wide.
     """
-    pull = _Z**2 / tasks
-    half = math.sqrt(pull * mean * (1 - mean) + pull**2 / 4)
-    low, high = ((mean + pull / 2 + side) / (1 + pull) for side in (-half, half))
+    weight = _Z**2 / tasks
+    half = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4)
+    low, high = ((mean + weight / 2 + side) / (1 + weight) for side in (-half, half))
     # Rounding would otherwise leave the ends a hair from 0 and 1.
     return max(0.0, low) if mean > 0 else 0.0, min(1.0, high) if mean < 1 else 1.0
 
 
 def _summarize(tasks: Sequence[Sequence[EpisodeRecord | None]]) -> Summary:
-    """Each task has the same number of episodes."""
+    """Sum up tasks, each of which has the same number of episodes."""
     records = [record for task in tasks for record in task]
     scores = [record.score for record in records if record and record.score is not None]
     counts = Counter(record.status if record else "missing" for record in records)

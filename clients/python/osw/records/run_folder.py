@@ -58,12 +58,8 @@ class RunFolder:
         write_atomically(self.folder / MANIFEST, json.dumps(asdict(manifest), indent=2))
 
     def episodes(self) -> Iterator[tuple[EpisodeKey, EpisodeRecord | None]]:
-        """Every episode that was asked for, with its record if it is finished."""
+        """Yield every episode that was asked for, with its record if it is finished."""
         return ((key, self.record(key)) for key in self.manifest().episodes())
-
-    def has_records(self) -> bool:
-        """Whether any attempt has ended, so that the run's settings are fixed."""
-        return any(self.all_records())
 
     def all_records(self) -> Iterator[EpisodeRecord]:
         """Yield the record of every attempt that has ended, whether or not it is its episode's result."""
@@ -81,11 +77,11 @@ class RunFolder:
         return record
 
     def attempts(self, key: EpisodeKey) -> list[Path]:
-        """The folders of an episode's other attempts, oldest first."""
+        """Return the folders of an episode's attempts, other than its result, oldest first."""
         return _numbered(self._attempts(key))
 
     def begin(self, key: EpisodeKey) -> Path:
-        """The folder of a new attempt."""
+        """Make and return the folder of a new attempt."""
         earlier = self.attempts(key)
         folder = self._attempts(key) / str(int(earlier[-1].name) + 1 if earlier else 1)
         folder.mkdir(parents=True)

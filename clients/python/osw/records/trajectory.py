@@ -1,4 +1,4 @@
-"""An episode's steps on disk, in OSWorld's form: `traj.jsonl` and a screenshot an action."""
+"""An episode's steps on disk, in OSWorld's form: `traj.jsonl`, and a screenshot for each action."""
 
 import json
 from contextlib import suppress
@@ -8,10 +8,10 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
-from osw.compat.actions import Signal
 from osw.compat.observation import INFO
+from osw.compat.step import Step
 from osw.v1.input_pb2 import Action
-from osw.v1.step_pb2 import Observation, StepResponse
+from osw.v1.step_pb2 import Observation
 
 FILE = "traj.jsonl"
 
@@ -47,11 +47,9 @@ class Trajectory:
         (self._folder / name).write_bytes(observation.screenshot.data)
         return name
 
-    def step(
-        self, number: int, action: Any, response: Any, signal: Signal | None, reply: StepResponse
-    ) -> None:
+    def step(self, number: int, action: Any, response: Any, step: Step) -> None:
         """Add an action and what it led to. The action of an empty turn is None."""
-        timestamp, observation = _timestamp(), reply.observation
+        timestamp, observation = _timestamp(), step.reply.observation
         if isinstance(action, Action):
             action = MessageToDict(action, preserving_proto_field_name=True)
         self._append(
@@ -60,10 +58,10 @@ class Trajectory:
             action=action,
             response=response,
             reward=0,
-            done=signal in INFO,
-            info=INFO.get(signal, {}),
+            done=step.signal in INFO,
+            info=INFO.get(step.signal, {}),
             screenshot_file=self.screenshot(number, observation, timestamp),
-            action_error=reply.result.error,
+            action_error=step.reply.result.error,
             settled=observation.settled,
             cursor=[observation.cursor.x, observation.cursor.y],
         )

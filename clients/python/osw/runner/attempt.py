@@ -28,7 +28,7 @@ from osw.verdict import Verdict
 # A longer action is refused or cancelled, so that it does not use up all of the agent's time.
 _MAX_ACTION_SECONDS = 600
 # Once there is a verdict, an interruption waits for the calls that remain, each of which has this limit.
-_WIND_UP_SECONDS = 600
+_AFTER_VERDICT_SECONDS = 600
 
 
 def _is_blank(action: Any) -> bool:
@@ -86,13 +86,13 @@ class Attempt:
             if verdict.evidence:
                 self._save_evidence(lease, verdict.evidence)
             if verdict.status == "scored":
-                verdict = self._vouched_for(lease, verdict)
-        return self._with_idleness(verdict)
+                verdict = self._confirm_scorer(lease, verdict)
+        return self._remark_on_inaction(verdict)
 
-    def _vouched_for(self, lease: Lease, verdict: Verdict) -> Verdict:
-        """The verdict, unless the run's scorer was replaced during the episode."""
+    def _confirm_scorer(self, lease: Lease, verdict: Verdict) -> Verdict:
+        """Return the verdict, or an infra_error if the run's scorer was replaced during the episode."""
         try:
-            with Scope(_WIND_UP_SECONDS).entered():
+            with Scope(_AFTER_VERDICT_SECONDS).entered():
                 self._planned.conditions.require_scorer(lease.client)
         except errors.PreconditionError as error:
             return Verdict("infra_error", None, str(error))
@@ -101,8 +101,8 @@ class Attempt:
         self._record.scorer = self._planned.conditions.scorer
         return verdict
 
-    def _with_idleness(self, verdict: Verdict) -> Verdict:
-        """The verdict, which says so if nothing that the agent sent reached the desktop."""
+    def _remark_on_inaction(self, verdict: Verdict) -> Verdict:
+        """Return the verdict, with a remark if nothing that the agent sent reached the desktop."""
         if self._record.every_turn_empty:
             remark = "Every turn of the agent was empty; its words are in the trajectory."
         elif self._record.every_action_refused:
@@ -114,11 +114,11 @@ class Attempt:
         return dataclasses.replace(verdict, notes=(*verdict.notes, remark))
 
     def _save_evidence(self, lease: Lease, sha256: str) -> None:
-        """A verdict stands without it: to play again would give the agent a second try."""
+        """Download the evidence. A failure is only noted, since a retry would give the agent a second try."""
         for pause in (0, 1, 2):
             time.sleep(pause)
             try:
-                with Scope(_WIND_UP_SECONDS).entered():
+                with Scope(_AFTER_VERDICT_SECONDS).entered():
                     return blobs.download(lease.client, sha256, self._folder / evidence.FILE_NAME)
             except errors.OswError as error:
                 cause = error
@@ -132,12 +132,12 @@ class Attempt:
         """Return whether the agent gave up."""
         with time_limit(self._settings.timeout) as turn:
             try:
-                with self._thinking():
+                with self._waiting_for_agent():
                     self._agent.reset(self._planned.task, desktop, self._folder / "runtime.log")
                 while self._record.steps < self._settings.max_steps:
                     prediction = self._predict(episode)
                     if all(map(_is_blank, prediction.actions)):
-                        self._pass(episode, prediction.response)
+                        self._record_empty_turn(episode, prediction.response)
                         continue
                     for action in prediction.actions:
                         step = self._act(episode, action, prediction.response)
@@ -160,13 +160,13 @@ class Attempt:
             observation["accessibility_tree"] = to_xml(episode.observation.tree)  # A root with no children.
         results, self._results = self._results, []
         observation |= {"results": results, "exe_result": "".join(each["output"] for each in results)}
-        with self._thinking():
+        with self._waiting_for_agent():
             return self._agent.predict(observation)
 
-    def _pass(self, episode: Episode, response: Any) -> None:
+    def _record_empty_turn(self, episode: Episode, response: Any) -> None:
         self._record.empty_turns += 1
         reply = StepResponse(observation=episode.observation)
-        self._trajectory.step(self._record.steps, None, response, None, reply)
+        self._trajectory.step(self._record.steps, None, response, Step(reply, None, done=False))
 
     def _act(self, episode: Episode, action: Any, response: Any) -> Step:
         with self._phase("actions"):
@@ -183,7 +183,7 @@ class Attempt:
         self._results.append(
             {"error": result.error, "output": result.output, "cursor": cursor, "screenshot": self._screenshot}
         )
-        self._trajectory.step(self._record.steps, action, response, step.signal, step.reply)
+        self._trajectory.step(self._record.steps, action, response, step)
         return step
 
     def _keep_screenshot(self, observation: Observation) -> bool:
@@ -194,7 +194,7 @@ class Attempt:
         return bool(observation.screenshot.data)
 
     @contextmanager
-    def _thinking(self) -> Iterator[None]:
+    def _waiting_for_agent(self) -> Iterator[None]:
         outer, limit = current_scope(), self._settings.step_timeout
         try:
             with self._phase("agent"), time_limit(limit):

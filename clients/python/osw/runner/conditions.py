@@ -16,7 +16,7 @@ _REMEDY = "undo that and run the same command to resume, or give another --out"
 
 @dataclass(frozen=True)
 class StartSnapshot:
-    """The snapshot that an episode starts from. One that is made again under its name has another time."""
+    """The snapshot that an episode starts from. The time tells it from a later one of the same name."""
 
     name: str
     create_time: float
@@ -50,7 +50,7 @@ def scorer_of(client: Client) -> str:
 
 @dataclass(frozen=True)
 class Conditions:
-    """What an episode's run found when it began. Each method raises PreconditionError for a change."""
+    """What the run found when it began. Each method raises PreconditionError if that has changed."""
 
     scorer: str
     image: str

@@ -1,4 +1,4 @@
-"""The same episodes on a Ray cluster. Each node uses a host controller of its own."""
+"""Playing episodes on a Ray cluster. Each node uses a host controller of its own."""
 
 import dataclasses
 import logging
@@ -30,7 +30,7 @@ def _prepare_pool(settings: Settings) -> PreparedPool:
 
 
 @dataclasses.dataclass(frozen=True)
-class _Played:
+class _NodeResult:
     record: EpisodeRecord
     files: dict[str, bytes]
     node: str
@@ -41,7 +41,7 @@ class _NodeLostError(UnavailableError):
     """The node or the process that was doing the work is gone."""
 
 
-def _play(settings: Settings, planned: PlannedEpisode) -> _Played:
+def _play(settings: Settings, planned: PlannedEpisode) -> _NodeResult:
     prepared = _prepare_pool(settings)  # On a new node this builds the image, outside any episode's time.
     conditions = planned.conditions
     expected, found = conditions.start, prepared.conditions(planned.task, settings).start
@@ -50,16 +50,17 @@ def _play(settings: Settings, planned: PlannedEpisode) -> _Played:
             f"The run began with {conditions.scorer} on the image {conditions.image}, and a node has "
             f"{prepared.scorer} on {prepared.image}; give them all the same ones."
         )
-    if expected and found and expected.name == found.name:  # Each node took its own, at another time.
+    # Each node made its own snapshot of this name, so the times differ.
+    if expected and found and expected.name == found.name:
         planned = dataclasses.replace(planned, conditions=dataclasses.replace(conditions, start=found))
     with tempfile.TemporaryDirectory(prefix="osw-") as folder, closing(LocalWorker(settings)) as worker:
         record = worker.play(planned, Path(folder))
         files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-    return _Played(record, files, ray.get_runtime_context().get_node_id(), found)
+    return _NodeResult(record, files, ray.get_runtime_context().get_node_id(), found)
 
 
 def _call(function: Callable[..., T], retries: int, *arguments: Any) -> T:
-    """Ray chooses the node, and tries again elsewhere if the node is lost."""
+    """Call the function on a node that Ray chooses, and up to `retries` times more if a node is lost."""
     reference = (
         ray.remote(function).options(max_retries=retries, scheduling_strategy="SPREAD").remote(*arguments)
     )
@@ -88,17 +89,10 @@ class Cluster:
     def play(self, planned: PlannedEpisode, folder: Path) -> EpisodeRecord:
         task = planned.task.packed(self._client, self._settings.agent.arguments.get("folder"))
         try:
-            # It is the run that plays a lost episode again, and not Ray, so that reports count it.
+            # Ray must not retry a lost episode. The run does that, so that reports count the attempt.
             played = _call(_play, 0, self._settings, dataclasses.replace(planned, task=task))
         except _NodeLostError as error:
-            return EpisodeRecord(
-                task.id,
-                planned.task.domain,
-                planned.repeat,
-                reason=str(error),
-                retryable=True,
-                task_digest=planned.digest,
-            )
+            return planned.new_record(reason=str(error), retryable=True)
         if (start := played.start) and self._starts.setdefault((played.node, start.name), start) != start:
             raise PreconditionError(f"The snapshot {start.name} was replaced on a node during the run.")
         for name, data in played.files.items():
@@ -106,7 +100,7 @@ class Cluster:
         return played.record
 
     def close(self) -> None:
-        """An episode holds nothing on its node once it has ended."""
+        """Do nothing, because each episode frees its own desktop and agent."""
 
 
 @contextmanager
@@ -115,7 +109,7 @@ def cluster(address: str, client: Client, settings: Settings, retries: int) -> I
     source, modules = settings.agent.source(), []
     if source:
         modules.append(str(Path.cwd() / source.relative_to(Path.cwd()).parts[0]))
-    with redirect_stdout(sys.stderr):  # Ray prints its warnings there, among our results.
+    with redirect_stdout(sys.stderr):  # Ray would print its warnings among our results.
         try:
             ray.init(
                 address,

@@ -1,9 +1,8 @@
-"""What a run still has to do, given what its folder holds. Refuses to mix unlike results."""
+"""Working out what a run still has to do, and refusing to mix results from different settings."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from osw.client.connection import Client
 from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
@@ -19,7 +18,7 @@ _ANOTHER_FOLDER = "give another --out"
 
 @dataclass(frozen=True)
 class PreparedPool:
-    """What the episodes run on."""
+    """The pool that the episodes run on, as it was when the run began."""
 
     pool: str
     image: str
@@ -27,7 +26,7 @@ class PreparedPool:
     scorer: str
 
     def conditions(self, task: Task, settings: Settings) -> Conditions:
-        """Return what must still be so when this task is played."""
+        """Return what must still be true when this task is played."""
         return Conditions(self.scorer, self.image, start_among(self.snapshots, settings.snapshot, task))
 
 
@@ -43,18 +42,12 @@ def prepare_pool(
     return PreparedPool(ready.pool, ready.image, list(snapshots), scorer_of(client))
 
 
-def key_of(planned: PlannedEpisode) -> EpisodeKey:
-    return EpisodeKey(planned.task.domain, planned.task.id, planned.repeat)
-
-
 def task_digests(client: Client, tasks: Sequence[Task], settings: Settings) -> list[str]:
     """Return a digest of each task, which covers its solution if that is what will be played."""
     digests = [task.digest(client) for task in tasks]
     if settings.agent.name == "solution":
         steps = [task.solution(settings.agent.arguments.get("folder")) for task in tasks]
-        digests = [
-            hashlib.sha256(repr(pair).encode()).hexdigest() for pair in zip(digests, steps, strict=True)
-        ]
+        return [hashlib.sha256(repr(pair).encode()).hexdigest() for pair in zip(digests, steps, strict=True)]
     return digests
 
 
@@ -67,7 +60,7 @@ def plan_episodes(
         for n in range(1, repeat + 1)
         for task, digest in zip(tasks, digests, strict=True)
     ]
-    if len({key_of(planned).path for planned in episodes}) < len(episodes):
+    if len({planned.key.path for planned in episodes}) < len(episodes):
         raise InvalidArgumentError("One task's id is another's with `@` and a repeat's number; change it.")
     if any(task.domain in (PRIVATE, MANIFEST) for task in tasks):
         raise InvalidArgumentError(f"A folder of tasks cannot be called {PRIVATE} or {MANIFEST}; rename it.")
@@ -77,20 +70,21 @@ def plan_episodes(
 def add_to_manifest(
     results: RunFolder, episodes: Sequence[PlannedEpisode], settings: Settings, prepared: PreparedPool
 ) -> None:
-    """Add the episodes to the run's manifest, or raise if its results came about in another way."""
+    """Add the episodes to the manifest. Raises PreconditionError if they do not fit earlier results."""
     taken = {each.name: each.create_time for each in prepared.snapshots}
     if settings.snapshot and settings.snapshot not in taken:
         known = ", ".join(taken)
         raise NotFoundError(f"There is no snapshot {settings.snapshot!r}; the known ones are: {known}.")
-    identity: dict[str, Any] = {**settings.identity(), "pool": prepared.pool, "image": prepared.image}
-    manifest = results.manifest() if results.has_records() else Manifest(identity)
+    identity = {**settings.identity(), "pool": prepared.pool, "image": prepared.image}
+    records = list(results.all_records())  # The settings may change until the first attempt has ended.
+    manifest = results.manifest() if records else Manifest(identity)
     for name, value in identity.items():
         if manifest.settings.get(name) != value:
             raise PreconditionError(
                 f"{results.folder} holds results whose {name.replace('_', ' ')} was "
                 f"{manifest.settings.get(name)!r}, not {value!r}; {_ANOTHER_FOLDER}."
             )
-    for record in results.all_records():
+    for record in records:
         if record.status == "scored" and record.scorer != prepared.scorer:
             raise PreconditionError(
                 f"{results.folder} holds results that other metrics or plugins scored: "
@@ -110,7 +104,7 @@ def add_to_manifest(
 def _add_episode(
     results: RunFolder, manifest: Manifest, planned: PlannedEpisode, listed: set[EpisodeKey]
 ) -> None:
-    key = key_of(planned)
+    key = planned.key
     record = results.record(key)
     if record and record.status == "damaged" and key not in listed:
         raise PreconditionError(f"{results.folder / key.path} is not from this run; {_ANOTHER_FOLDER}.")
@@ -127,23 +121,23 @@ def _is_of_another_task(record: EpisodeRecord, planned: PlannedEpisode) -> bool:
 
 
 def _never_began(record: EpisodeRecord) -> bool:
-    """A task or a machine that failed before the agent's turn may be mended, and the episode played anew."""
+    """Return whether it failed before the agent's turn, so that it is fair to play it after a repair."""
     return record.status in ("task_error", "infra_error") and not record.steps
 
 
 def deserves_retry(results: RunFolder, key: EpisodeKey, record: EpisodeRecord, retries: int) -> bool:
-    """Whether the episode, of which `record` is the last attempt, is to be played again."""
+    """Return whether the episode, of which `record` is the last attempt, is to be played again."""
     earlier = [read_record(each, key) for each in results.attempts(key) if int(each.name) < record.attempt]
     used = sum(each.retryable or each.status == "damaged" for each in earlier if each)
     return record.retryable and used < retries
 
 
 def resume(results: RunFolder, planned: PlannedEpisode, retries: int) -> EpisodeRecord | None:
-    """The episode's result if it has one that stands. Finishes what a killed run left half done.
+    """Return the episode's result, or None if it is to be played. Finishes what a killed run left undone.
 
-    A damaged result stands, since to play the episode again could give the agent a second try.
+    A damaged result is kept, because to play the episode again could give the agent a second try.
     """
-    key = key_of(planned)
+    key = planned.key
     record = results.record(key)
     if record is None and (attempts := results.attempts(key)):
         record = read_record(attempts[-1], key)

@@ -14,7 +14,7 @@ from osw._core.home import home_dir
 from osw.errors import CancelledError, LimitError, PreconditionError
 from osw.records.episode import EpisodeRecord
 from osw.records.run_folder import PRIVATE, RunFolder
-from osw.runner.plan import deserves_retry, key_of, resume
+from osw.runner.plan import deserves_retry, resume
 from osw.runner.settings import PlannedEpisode
 from osw.runner.worker import Worker
 from osw.scope import Scope, current_scope
@@ -24,7 +24,7 @@ MIN_FREE_BYTES = 16 * 2**20
 
 @contextmanager
 def open_run_folder(folder: Path) -> Iterator[RunFolder]:
-    """A run's folder, which only this process writes until the block ends."""
+    """Yield a run's folder, locked so that only this process writes to it until the block ends."""
     try:
         (folder / PRIVATE).mkdir(parents=True, exist_ok=True)
         with FileLock(folder / PRIVATE / "lock", timeout=3):
@@ -59,16 +59,16 @@ class Run:
     def play(self, make_worker: Callable[[], Worker], workers: int) -> Generator[EpisodeRecord, None, None]:
         """Yield each result as it is stored. Closing this stops the workers and frees their desktops."""
         scope = Scope()
-        news: queue.SimpleQueue[EpisodeRecord | BaseException | None] = queue.SimpleQueue()
+        finished: queue.SimpleQueue[EpisodeRecord | BaseException | None] = queue.SimpleQueue()
 
         def work() -> None:
             try:
                 with scope.entered(), suppress(queue.Empty, CancelledError), closing(make_worker()) as worker:
                     while True:
-                        news.put(self._episode(worker, self._pending.get_nowait()))
+                        finished.put(self._episode(worker, self._pending.get_nowait()))
             except BaseException as error:
-                news.put(error)
-            news.put(None)
+                finished.put(error)
+            finished.put(None)
 
         threads = [
             threading.Thread(target=work, daemon=True) for _ in range(min(workers, self._pending.qsize()))
@@ -77,7 +77,7 @@ class Run:
             thread.start()
         try:
             for _ in threads:
-                while (item := news.get()) is not None:
+                while (item := finished.get()) is not None:
                     if isinstance(item, BaseException):
                         raise item
                     yield item
@@ -87,14 +87,14 @@ class Run:
                 thread.join()
 
     def _episode(self, worker: Worker, planned: PlannedEpisode) -> EpisodeRecord:
-        key = key_of(planned)
+        key = planned.key
         while True:
             current_scope().check()
             self._require_space()
             folder = self._results.begin(key)
             record = worker.play(planned, folder)
             if record.status != "scored":
-                # The failure may be the disk's, or an interruption's, and then it must not count.
+                # If an interruption or a full disk caused the failure, it must not be recorded.
                 current_scope().check()
                 self._require_space()
             self._results.end(folder, record)

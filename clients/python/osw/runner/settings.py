@@ -1,10 +1,11 @@
-"""What is to be played, and the record of how it went."""
+"""A run's settings, and the episodes that it plans to play."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from osw.agents.spec import AgentSpec
 from osw.local.pools import PoolConfig
+from osw.records.episode import EpisodeKey, EpisodeRecord
 from osw.runner.conditions import Conditions
 from osw.tasks.task import Task
 
@@ -27,7 +28,7 @@ class Settings:
     record: bool = False
 
     def identity(self) -> dict[str, Any]:
-        """What can change a score, and so must not change within a run."""
+        """Return the settings that can change a score, and so must not change within a run."""
         names = ("max_steps", "pause", "step_timeout", "timeout", "snapshot")
         return {
             **self.agent.identity(),
@@ -38,9 +39,16 @@ class Settings:
 
 @dataclass(frozen=True)
 class PlannedEpisode:
-    """One episode: a task, and which repeat of it, from 1."""
+    """An episode to play. `repeat` counts from 1, and `digest` identifies the task's content."""
 
     task: Task
     repeat: int
     digest: str
     conditions: Conditions
+
+    @property
+    def key(self) -> EpisodeKey:
+        return EpisodeKey(self.task.domain, self.task.id, self.repeat)
+
+    def new_record(self, **fields: Any) -> EpisodeRecord:
+        return EpisodeRecord(self.task.id, self.task.domain, self.repeat, task_digest=self.digest, **fields)

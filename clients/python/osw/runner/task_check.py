@@ -43,7 +43,7 @@ class TaskReport:
 
 
 def check_files(client: Client, files: Iterable[Path], assets: Path | None) -> list[TaskReport]:
-    """A report for each file, however broken."""
+    """Return a report for each file, even for one that cannot be read."""
     reports = []
     known: dict[str, Task] = {}
     for file in files:
@@ -66,7 +66,7 @@ def check_live(desktop: Lease, report: TaskReport, snapshot: str, solutions: Pat
     verdict = _play(desktop, report, "noop", task, snapshot, ["DONE"])
     if verdict.score:
         report.invalid(
-            f"it scores {_shown(verdict.score)} with no action; make the check fail on the untouched desktop"
+            f"it scores {_score(verdict.score)} with no action; make the check fail on the untouched desktop"
         )
     if verdict.score is None:
         return
@@ -75,14 +75,14 @@ def check_live(desktop: Lease, report: TaskReport, snapshot: str, solutions: Pat
         return
     verdict = _play(desktop, report, "solution", task, snapshot, steps)
     if verdict.score is not None and verdict.score < 1:
-        report.invalid(f"its solution scores {_shown(verdict.score)}: {verdict.reason}")
+        report.invalid(f"its solution scores {_score(verdict.score)}: {verdict.reason}")
 
 
 def _check(client: Client, task: Task, report: TaskReport) -> None:
     reply = task.check(client)
-    report.ignored, report.needs = [*map(_told, reply.ignored)], list(reply.needs)
+    report.ignored, report.needs = [*map(_finding_text, reply.ignored)], list(reply.needs)
     for problem in reply.problems:
-        report.invalid(_told(problem))
+        report.invalid(_finding_text(problem))
     for place in reply.local_paths:
         try:
             if not task.entries(place.text):
@@ -115,9 +115,9 @@ def _play(
     return verdict
 
 
-def _shown(score: float) -> str:
+def _score(score: float) -> str:
     return score_text(score).removesuffix(".00")
 
 
-def _told(finding: Finding) -> str:
+def _finding_text(finding: Finding) -> str:
     return f"{finding.json_path}: {finding.text}" if finding.json_path else finding.text

@@ -1,4 +1,4 @@
-"""A worker: an agent and a leased desktop, which play one episode after another."""
+"""Workers. Each has an agent and a leased desktop, and plays one episode after another."""
 
 import time
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ from osw.scope import current_scope
 from osw.verdict import Verdict
 from osw.version import __version__
 
-_HOST_AWAY_SECONDS = 120
+_HOST_WAIT_SECONDS = 120
 
 
 def _require_not_stopped() -> None:
@@ -26,7 +26,7 @@ def _require_not_stopped() -> None:
 
 class Worker(Protocol):
     def play(self, planned: PlannedEpisode, folder: Path) -> EpisodeRecord:
-        """Make one attempt, and leave its files in `folder`. What raises here stops the whole run."""
+        """Make one attempt, and leave its files in `folder`. An exception stops the whole run."""
 
     def close(self) -> None: ...
 
@@ -38,10 +38,7 @@ class LocalWorker:
         self._keeper = LeaseKeeper(self._acquire)
 
     def play(self, planned: PlannedEpisode, folder: Path) -> EpisodeRecord:
-        task = planned.task
-        record = EpisodeRecord(
-            task.id, task.domain, planned.repeat, instruction=task.instruction, task_digest=planned.digest
-        )
+        record = planned.new_record(instruction=planned.task.instruction)
         record.started, record.osw_version = datetime.now(UTC).isoformat(timespec="seconds"), __version__
         attempt = Attempt(planned, self._settings, self._agent, folder, record)
         desktop = self._desktop()
@@ -52,7 +49,7 @@ class LocalWorker:
         except OswError as error:
             current_scope().check()
             if isinstance(error, PreconditionError) and not record.steps:
-                raise  # Such as a snapshot with too old a daemon: no episode would do better.
+                raise  # Every episode would fail like this, as with a snapshot whose daemon is too old.
             verdict = Verdict("infra_error", None, str(error))
         record.status, record.score, record.reason = verdict.status, verdict.score, verdict.reason
         record.notes += verdict.notes
@@ -60,7 +57,7 @@ class LocalWorker:
             attempt.note_failure(verdict.reason)
         if verdict.status == "infra_error":
             _require_not_stopped()
-            record.retryable = True  # The host controller scores whatever the agent broke.
+            record.retryable = True  # Damage by the agent is scored, and is never an infra_error.
             self._keeper.close()
         return record
 
@@ -69,8 +66,8 @@ class LocalWorker:
         self._keeper.close()
 
     def _desktop(self) -> Lease:
-        """To get none is no episode's outcome: it stops the run, after a wait for a host that is away."""
-        deadline = time.monotonic() + _HOST_AWAY_SECONDS
+        """Return the lease, after waiting for a host that is unreachable. A failure stops the whole run."""
+        deadline = time.monotonic() + _HOST_WAIT_SECONDS
         while True:
             _require_not_stopped()
             try:

@@ -1,4 +1,4 @@
-"""The viewer's routes. All but the page's own files want the token."""
+"""The viewer's routes. All of them need the token, except the page's static files."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence

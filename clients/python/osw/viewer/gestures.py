@@ -20,7 +20,7 @@ _CALLS |= {"tripleClick": "click", "mouseDown": "move", "mouseUp": "drag"}
 
 
 def gestures(step: Mapping[str, Any]) -> list[Gesture]:
-    """Of one line of `traj.jsonl`. Source is parsed, never run."""
+    """Return the gestures of one line of `traj.jsonl`. Source code in it is parsed, and never run."""
     actions: list[Action] = []
     with suppress(InvalidArgumentError, ParseError):
         written = step["action"]
@@ -47,7 +47,7 @@ def _of_action(action: Action, cursor: tuple[float, float]) -> Iterator[Gesture]
 
 
 def _of_source(source: str, cursor: tuple[float, float]) -> Iterator[Gesture]:
-    """A place that the source computes is taken to be where the pointer ended."""
+    """Yield the gestures of pyautogui source. For a computed position, use where the pointer ended up."""
     try:
         calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
     except (SyntaxError, ValueError, RecursionError, MemoryError):

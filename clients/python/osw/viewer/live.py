@@ -1,7 +1,7 @@
 """A live desktop over one WebSocket: frames and tree boxes go out, and a person's input comes in.
 
 The page first sends `{token, desktop, thumbnail}`. Each frame is a JSON message that lists its
-pieces, then one binary message a piece; the next is sent when the page has answered `{drawn}`.
+pieces, then one binary message for each; the next is sent when the page has answered `{drawn}`.
 """
 
 import asyncio

@@ -27,7 +27,7 @@ def _with_score_text(verdict: dict[str, Any]) -> dict[str, Any]:
 
 
 def _figures(summary: Summary) -> list[tuple[str | int, str]]:
-    """The headline, as values with their labels."""
+    """Return the run's main figures, each with its label."""
     score, low, high, mean = (
         "–" if each is None else score_text(each, percent=True)
         for each in (summary.score, *summary.interval, summary.mean_of_scored)
@@ -86,7 +86,7 @@ class Runs:
         for check in checks:
             check["verdict"] = _with_score_text(check["verdict"])
         for side in (side for check in checks for side in check["sides"]):
-            # As text: a browser's JSON has no NaN, and would round a long number.
+            # Send it as text, because a browser's JSON has no NaN and would round a long number.
             side["value"] = json.dumps(side["value"], indent=2, ensure_ascii=False)[:_PREVIEW_BYTES]
         return {
             **_with_score_text(asdict(record)),
@@ -101,7 +101,7 @@ class Runs:
         return evidence.read_member(self._file(query, evidence.FILE_NAME), query.get("name", ""))
 
     def preview(self, query: Query) -> dict[str, str | None]:
-        """An evidence file as text, if it has such a form."""
+        """Return an evidence file as text, or None as its text if it has no such form."""
         data, text = self.member(query), None
         with suppress(OswError):
             text = scoring.preview(self._client, PurePosixPath(query["name"]).name, data)

@@ -1,4 +1,4 @@
-// The live views: every desktop small, and one desktop large.
+// The live views: thumbnails of all desktops, and one desktop at full size.
 
 import { facts, getJson, h, link } from "./common.js";
 import { control, pointOf } from "./control.js";
