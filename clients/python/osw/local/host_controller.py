@@ -6,14 +6,12 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from osw._core.atomic import write_atomically
 from osw._core.home import home_dir
 from osw.errors import PreconditionError, UnavailableError
 from osw.rpc.channel import Channel
@@ -107,15 +105,6 @@ def _environment(plugins: str) -> dict[str, str]:
     return variables
 
 
-def announce(address: str, public_address: str, code: str) -> None:
-    """Tell this home's clients that this process is its host controller, and which code it runs."""
-    write_atomically(run_dir() / "launch.json", json.dumps(asdict(Launch(os.getpid(), code, plugin_paths()))))
-    write_atomically(
-        run_dir() / "host.json", json.dumps(asdict(HostRecord(os.getpid(), address, public_address)))
-    )
-    (run_dir() / "starting").unlink(missing_ok=True)
-
-
 def note_stop() -> None:
     (run_dir() / "stopped").touch()
 
@@ -132,27 +121,6 @@ def is_selected(address: str | None = None, token: str | None = None) -> bool:
     return not address or (
         is_own_token(token) and (last := last_record()) is not None and last.address == address
     )
-
-
-@contextmanager
-def host_lock() -> Iterator[None]:
-    """Hold the host controller's lock, which shows clients that it is alive.
-
-    Raises PreconditionError if another host controller runs in this home.
-    """
-    lock = FileLock(run_dir() / "host.lock", timeout=2)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise PreconditionError(
-            f"A host controller already runs for {home_dir()}; stop it with `osw-ctl down`."
-        ) from None
-    try:
-        (run_dir() / "starting").touch()
-        (run_dir() / "stopped").unlink(missing_ok=True)
-        yield
-    finally:
-        lock.release()
 
 
 def _locked() -> bool:
