@@ -1,0 +1,1 @@
+"""OSWorld's interfaces on top of the client: its actions, its step, its controller and DesktopEnv."""
