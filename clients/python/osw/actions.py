@@ -1,4 +1,8 @@
-"""Constructors for what an agent does: `desktop.step(click(40, 80), type_text("hi"), press("enter"))`."""
+"""Constructors for actions, as in `desktop.step(click(40, 80), type_text("hi"), press("enter"))`.
+
+Each returns an `Action`, and raises InvalidArgumentError for a bad argument. Positions are in the screen's
+pixels, and `modifiers` are keys to hold during the action.
+"""
 
 import re
 from collections.abc import Sequence
@@ -37,7 +41,7 @@ _INT32_MAX = 2**31 - 1
 
 
 def move(x: float, y: float, *, modifiers: Sequence[str] = ()) -> Action:
-    """Move the pointer."""
+    """Move the pointer to a point."""
     return Action(move=Action.Move(position=_point(x, y)), modifiers=_keys(modifiers))
 
 
@@ -70,7 +74,7 @@ def scroll(
     right: int = 0,
     modifiers: Sequence[str] = (),
 ) -> Action:
-    """Turn the wheel by so many clicks; negative numbers go up and left."""
+    """Turn the wheel by this many clicks, at a point or where the pointer is. Negative is up or left."""
     details = Action.Scroll(position=_optional_point(x, y), down=_whole(down), right=_whole(right))
     return Action(scroll=details, modifiers=_keys(modifiers))
 
@@ -106,7 +110,7 @@ def type_text(text: str) -> Action:
 
 
 def wait(seconds: float) -> Action:
-    """Do nothing for a while."""
+    """Do nothing for this many seconds."""
     return Action(wait_seconds=seconds)
 
 
@@ -116,7 +120,7 @@ def pyautogui(source: str, *, timeout: float = 0) -> Action:
 
 
 def chord(text: str) -> list[str]:
-    """The keys of a chord such as "ctrl+shift+t" or "ctrl++"."""
+    """Return the keys of a chord such as "ctrl+shift+t" or "ctrl++"."""
     return [key.strip() or key for key in re.findall(r"(.[^+]*)(?:\+|\Z)", _text(text), re.DOTALL)]
 
 

@@ -1,10 +1,10 @@
-"""One family of errors. Each crosses gRPC as its status code, with a message that names the remedy."""
+"""The errors that osw raises. Each crosses gRPC as its status code, with a message that names the remedy."""
 
 from typing import ClassVar
 
 
 class OswError(Exception):
-    """Anything that osw reports. `code` is the name of its gRPC status."""
+    """The base class of every error that osw raises. `code` is the name of its gRPC status."""
 
     code: ClassVar[str] = "UNKNOWN"
 
@@ -16,7 +16,7 @@ class InvalidArgumentError(OswError):
 
 
 class NotFoundError(OswError):
-    """No such file, program, window, snapshot, desktop or lease."""
+    """There is no such file, program, window, snapshot, desktop or lease."""
 
     code = "NOT_FOUND"
 
@@ -28,7 +28,7 @@ class AlreadyExistsError(OswError):
 
 
 class PreconditionError(OswError):
-    """The request is sound, but something else must be done first."""
+    """The request is valid, but something else must be done first."""
 
     code = "FAILED_PRECONDITION"
 
@@ -58,15 +58,15 @@ class UnavailableError(OswError):
 
 
 class ConnectionLostError(UnavailableError):
-    """The connection to a service broke, or could not be made. The service itself said nothing."""
+    """The connection to a service broke or could not be made, so the service sent no answer."""
 
 
 class ModelUnavailableError(UnavailableError):
-    """An agent cannot use its model's API. This is no episode's outcome: it stops the run."""
+    """An agent cannot use its model's API. This stops the run, and no episode is blamed for it."""
 
 
 class AbortedError(OswError):
-    """The work was broken off half-way."""
+    """The work was interrupted before it was complete."""
 
     code = "ABORTED"
 
@@ -78,7 +78,7 @@ class DeadlineError(OswError):
 
 
 class CancelledError(OswError):
-    """The caller gave up."""
+    """The caller cancelled the call."""
 
     code = "CANCELLED"
 
@@ -90,7 +90,7 @@ class UnimplementedError(OswError):
 
 
 class InternalError(OswError):
-    """A fault in osw itself."""
+    """There is a fault in osw itself."""
 
     code = "INTERNAL"
 
@@ -99,5 +99,5 @@ _BY_CODE = {kind.code: kind for kind in OswError.__subclasses__()}
 
 
 def from_status(code: str, message: str) -> OswError:
-    """The error for a gRPC status, given by name."""
+    """Return the error for the gRPC status of this name."""
     return _BY_CODE.get(code, OswError)(message)

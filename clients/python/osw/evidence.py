@@ -25,29 +25,30 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 
 _MANIFEST = "evidence.json"
 _MAX_MANIFEST_BYTES = 256 * 2**20
+_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, AttributeError)
 
 
 @dataclass(frozen=True)
 class Side:
-    """What one getter returned."""
+    """What one getter returned: the result, or the expected value."""
 
     getter: dict[str, Any]
-    """As the task wrote it."""
+    """The getter's entry in the task."""
     agents: bool
-    """Whether this is the agent's work; if not, it is the task's own."""
+    """Whether the value is the agent's output, as opposed to something that the task supplies."""
     value: Any = None
-    """JSON data, in which `{"$file": MEMBER}` is a file of the zip (see `osw._core.operands`)."""
+    """JSON data, in which `{"$file": MEMBER}` is a file of the zip."""
     files: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each of its files, by member name."""
     missing: str = ""
-    """Why the agent's work has no value."""
+    """Why the agent's output could not be fetched, if it could not."""
     failure: Verdict | None = None
-    """Set if the getter failed."""
+    """The verdict that the getter's failure led to, if it failed."""
 
 
 @dataclass(frozen=True)
 class Check:
-    """One metric, its sides (the result, then any expected one), and what it said."""
+    """One metric with its options, its values (the result, then any expected one) and its verdict."""
 
     func: str
     options: dict[str, Any]
@@ -57,7 +58,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`task_digest` covers the task's JSON and its local files, whose hashes are in `task_files`."""
+    """The record of one scoring. `task_digest` covers the task's JSON and the hashes in `task_files`."""
 
     osw_version: str
     task: dict[str, Any]
@@ -69,6 +70,7 @@ class Evidence:
 
 
 def write_evidence(path: Path, evidence: Evidence, members: Mapping[str, Path]) -> None:
+    """Write an evidence file. `members` gives the files to include, by their names in the zip."""
     manifest = {"version": FORMAT_VERSION, **dataclasses.asdict(evidence)}
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
         archive.writestr(_MANIFEST, json.dumps(manifest, indent=1), zipfile.ZIP_DEFLATED)
@@ -77,6 +79,10 @@ def write_evidence(path: Path, evidence: Evidence, members: Mapping[str, Path]) 
 
 
 def read_evidence(path: Path) -> Evidence:
+    """Return the record in an evidence file.
+
+    Raises InvalidArgumentError if the file is damaged, and PreconditionError if a newer osw wrote it.
+    """
     with _opened(path) as archive:
         manifest = json.loads(_read(archive, _MANIFEST, _MAX_MANIFEST_BYTES))
         if (version := manifest.pop("version")) > FORMAT_VERSION:
@@ -91,13 +97,13 @@ def read_evidence(path: Path) -> Evidence:
 
 
 def read_member(path: Path, name: str, max_bytes: int = 2**29) -> bytes:
-    """One of the files that a `Side` lists."""
+    """Return the contents of a file that a `Side` lists. Raises LimitError past `max_bytes`."""
     with _opened(path) as archive:
         return _read(archive, name, max_bytes)
 
 
 def unpack(path: Path, folder: Path) -> None:
-    """Put all the files in `folder`, under their member names."""
+    """Extract all the files into `folder`. Raises LimitError if they are larger than 2 GiB together."""
     with _opened(path) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
         if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
@@ -114,15 +120,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        TypeError,
-        ValueError,
-        AttributeError,
-    ) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise InvalidArgumentError(
             f"{path} is damaged, or is not evidence ({error}); run its task again."
         ) from None

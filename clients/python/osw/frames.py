@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Frame:
-    """The whole screen at one moment, and the message that it was put together from."""
+    """The whole screen at one moment. `images` are the encoded parts that the desktop sent for it."""
 
     picture: "PIL.Image.Image"
     epoch: int
@@ -40,7 +40,7 @@ class Canvas:
         self._picture: PIL.Image.Image | None = None
 
     def apply(self, message: WatchFramesResponse) -> Frame:
-        """The frame after `message`. Its picture is the caller's to keep or to draw on."""
+        """Return the frame after `message`. Its picture is a copy, which the caller may draw on."""
         pieces = message.images
         if message.key_frame and len(pieces) == 1:
             self._picture = images.decode(pieces[0])
@@ -74,12 +74,12 @@ def watch_frames(
 def watch_encoded(
     guest: Guest, options: ImageOptions | None = None, *, deltas: bool = False, max_fps: int = 0
 ) -> Generator[WatchFramesResponse, None, None]:
-    """The same, undecoded, for a caller that passes frames on: each whole, or with `deltas` what changed."""
+    """Yield the frames undecoded, to be passed on. Each is whole, or with `deltas` only what changed."""
     stub = guest.channel.stub(ScreenServiceStub)
     request = WatchFramesRequest(options=options, deltas=deltas, max_fps=max_fps, paced=True)
     with closing(cast(Any, stub.WatchFrames(request))) as messages:
         for message in messages:
             yield message
-            # A desktop that is away has lost the stream too, which then starts again or says why not.
+            # If the desktop is unavailable, the stream itself will either start again or raise.
             with suppress(UnavailableError):
                 stub.RequestFrame(RequestFrameRequest(stream_id=message.stream_id))

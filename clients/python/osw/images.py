@@ -28,7 +28,11 @@ def image_options(
     size: tuple[int, int] | None = None,
     cursor: bool = True,
 ) -> ImageOptions:
-    """`region` is (x, y, width, height). A side of `size` that is 0 follows the other in proportion."""
+    """Return the options for a screenshot in the format png, jpeg or raw.
+
+    `region` is (x, y, width, height). A side of `size` that is 0 follows the other in proportion. Raises
+    InvalidArgumentError for an unknown format or a number out of range.
+    """
     if format.lower() not in FORMATS:
         raise InvalidArgumentError(f"There is no image format {format!r}; use png, jpeg or raw.")
     try:
@@ -43,7 +47,7 @@ def image_options(
 
 
 def decode(image: Image) -> "PIL.Image.Image":
-    """The pixels, as a Pillow image in RGB."""
+    """Return a screenshot as a Pillow image in RGB. Raises UnavailableError if the desktop sent a bad one."""
     import PIL.Image
 
     size = image.size.width, image.size.height
@@ -62,7 +66,7 @@ def decode(image: Image) -> "PIL.Image.Image":
 
 
 def fitted(screen: tuple[int, int], most: tuple[int, int]) -> Image:
-    """The geometry, with no pixels, of the whole screen scaled down to fit in `most`."""
+    """Return an image with no pixels, whose geometry is that of the screen scaled down to fit in `most`."""
     width, height = screen
     scale = min(1, most[0] / width, most[1] / height)
     size = Size(width=round(width * scale), height=round(height * scale))
@@ -70,7 +74,7 @@ def fitted(screen: tuple[int, int], most: tuple[int, int]) -> Image:
 
 
 def to_screen(image: Image, x: float, y: float) -> tuple[int, int]:
-    """Where on the screen a pixel of a scaled or cropped screenshot is: the place to click."""
+    """Return the point on the screen for a pixel of a scaled or cropped screenshot."""
     region, size = image.region, image.size
     return (
         region.x + _rescale(x, size.width, region.width),
@@ -79,7 +83,7 @@ def to_screen(image: Image, x: float, y: float) -> tuple[int, int]:
 
 
 def to_image(image: Image, x: float, y: float) -> tuple[int, int]:
-    """Where in a scaled or cropped screenshot a pixel of the screen is."""
+    """Return the pixel of a scaled or cropped screenshot for a point on the screen."""
     region, size = image.region, image.size
     return (
         _rescale(x - region.x, region.width, size.width),
@@ -88,5 +92,5 @@ def to_image(image: Image, x: float, y: float) -> tuple[int, int]:
 
 
 def _rescale(position: float, old_length: int, new_length: int) -> int:
-    """The pixel under the centre of the one at `position`."""
+    """Return the pixel that lies under the centre of the pixel at `position`."""
     return int((position + 0.5) * new_length // old_length)

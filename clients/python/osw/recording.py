@@ -17,7 +17,7 @@ def start_recording(guest: Guest, *, fps: int = 0) -> None:
 
 
 def stop_recording(guest: Guest, path: Path | str) -> None:
-    """Stop recording and save the video. The file appears only when it is whole."""
+    """Stop recording and save the video. Raises PreconditionError if nothing is being recorded."""
     with atomic_writer(Path(path), durable=False) as file:
         for piece in guest.channel.stub(RecordingServiceStub).StopRecording(
             StopRecordingRequest(), timeout=600

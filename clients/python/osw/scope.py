@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Scope:
-    """A deadline, and a flag that any thread may raise."""
+    """A deadline, and a cancellation that any thread may trigger."""
 
     def __init__(self, timeout: float | None = None) -> None:
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
@@ -33,7 +33,7 @@ class Scope:
         return self._cancelled.is_set()
 
     def remaining(self) -> float:
-        """Seconds until the deadline; infinite if there is none."""
+        """Return the seconds until the deadline, or infinity if there is none."""
         return max(0.0, self._deadline - time.monotonic())
 
     def cancel(self) -> None:
@@ -44,7 +44,7 @@ class Scope:
             callback()
 
     def check(self) -> None:
-        """Raise if the work should stop."""
+        """Raise DeadlineError or CancelledError if the work should stop."""
         if not self.remaining():
             raise DeadlineError("The deadline passed before the work was done; allow more time.")
         if self.cancelled:
@@ -87,13 +87,16 @@ _current = ContextVar("osw_scope", default=UNBOUNDED)
 
 
 def current_scope() -> Scope:
-    """The scope of the work under way: UNBOUNDED, which nobody cancels, outside any."""
+    """Return the scope of the work under way. Outside any it is UNBOUNDED, which is never cancelled."""
     return _current.get()
 
 
 @contextmanager
 def time_limit(seconds: float | None) -> Iterator[Scope]:
-    """Run the block in a scope that ends with the current one, or after `seconds` if that is sooner."""
+    """Limit the osw calls in the block to `seconds` in all, after which they raise DeadlineError.
+
+    An outer limit still applies, and None adds no limit. Another thread may `cancel()` the yielded scope.
+    """
     outer = current_scope()
     inner = Scope(outer.remaining() if seconds is None else min(seconds, outer.remaining()))
     with outer.on_cancel(inner.cancel), inner.entered():

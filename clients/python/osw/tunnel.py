@@ -23,8 +23,8 @@ _PIECE_BYTES = 2**18
 def forward_port(guest: Guest, port: int) -> Iterator[int]:
     """Yield a port on 127.0.0.1 that leads to `port` in the desktop, until the block ends.
 
-    It serves only this user's programs: a browser's debugging port gives the run of the desktop.
-    While nothing listens on the desktop's port, connections are closed at once.
+    Only this user's programs may connect, since a browser's debugging port gives control of the desktop.
+    While nothing listens there, connections are closed at once. Raises InvalidArgumentError for a bad port.
     """
     if not 0 < port < 2**16:
         raise InvalidArgumentError(f"A port is a number from 1 to 65535, not {port}.")
@@ -49,10 +49,10 @@ def _accept(listener: socket.socket, stopped: socket.socket, guest: Guest, port:
         while all(key.fileobj is listener for key, _ in selector.select()):
             with suppress(OSError):
                 connection, _ = listener.accept()
-                threading.Thread(target=_carry, args=(connection, guest, port, scope), daemon=True).start()
+                threading.Thread(target=_relay, args=(connection, guest, port, scope), daemon=True).start()
 
 
-def _carry(connection: socket.socket, guest: Guest, port: int, scope: Scope) -> None:
+def _relay(connection: socket.socket, guest: Guest, port: int, scope: Scope) -> None:
     def requests() -> Iterator[ConnectRequest]:
         yield ConnectRequest(port=port)
         with suppress(OSError):
@@ -74,7 +74,7 @@ def _carry(connection: socket.socket, guest: Guest, port: int, scope: Scope) -> 
 
 
 def _is_this_user(their_port: int, our_port: int) -> bool:
-    """Whether the loopback connection between these ports was made by the user that we run as."""
+    """Return whether the loopback connection between these ports was made by the user that we run as."""
     if sys.platform == "linux":
         loopback = f"{int.from_bytes(socket.inet_aton(_LOOPBACK), sys.byteorder):08X}"
         ends = f"{loopback}:{their_port:04X}", f"{loopback}:{our_port:04X}"

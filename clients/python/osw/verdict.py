@@ -11,7 +11,10 @@ Status = Literal["scored", "agent_error", "task_error", "infra_error", "unsuppor
 
 @dataclass(frozen=True)
 class Verdict:
-    """Only the status `scored` has a score. `evidence` names the blob that lists what was judged."""
+    """How an episode ended, and why. Only the status `scored` has a score, from 0 to 1.
+
+    `evidence` is the SHA-256 of the blob that holds what was judged.
+    """
 
     status: Status
     score: float | None
@@ -21,6 +24,7 @@ class Verdict:
 
     @classmethod
     def from_proto(cls, verdict: task_pb2.Verdict) -> Self:
+        """Return the verdict that a message of the protocol holds."""
         status = cast(Status, task_pb2.Outcome.Name(verdict.outcome).removeprefix("OUTCOME_").lower())
         score = verdict.score if verdict.HasField("score") else None
         return cls(status, score, verdict.reason, tuple(verdict.notes), verdict.evidence_sha256)

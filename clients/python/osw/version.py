@@ -2,5 +2,5 @@
 
 __version__ = "0.1.0"
 
-# Rises when the host controller can no longer work with the daemons in older snapshots.
+# Increase this when the host controller can no longer work with the daemons in older snapshots.
 GUEST_PROTOCOL = 1

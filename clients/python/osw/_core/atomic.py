@@ -13,9 +13,9 @@ PARTIAL_SUFFIX = ".osw-partial"
 
 @contextmanager
 def atomic_writer(path: Path, mode: int = 0o666, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Yield a file that takes the place of `path` if the block ends well.
+    """Yield a file that replaces `path` if the block ends without an error.
 
-    `durable` also waits for the disk, so that the file outlives a power cut.
+    `durable` also waits for the disk, so that the file survives a power cut.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")

@@ -1,4 +1,4 @@
-"""Telling one version of the code from another, which the release's number does not do in a checkout."""
+"""Digests of source code. In a checkout, the code changes while the version number stays the same."""
 
 import hashlib
 import io

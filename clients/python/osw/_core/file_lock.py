@@ -1,4 +1,4 @@
-"""A lock between threads and processes that honours the current scope."""
+"""A lock between threads and processes. Waiting for it stops when the current scope ends."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

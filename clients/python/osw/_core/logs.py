@@ -8,7 +8,7 @@ import structlog
 
 
 def configure_logging(service: str) -> None:
-    """Send one JSON line an event to standard error. `OSW_LOG=debug` adds detail."""
+    """Log each event to standard error as one line of JSON. `OSW_LOG=debug` adds detail."""
     level = logging.getLevelNamesMapping().get(os.environ.get("OSW_LOG", "").upper(), logging.INFO)
     structlog.configure(
         processors=[

@@ -25,7 +25,7 @@ def encode(value: Any, name_of: Callable[[Path], str]) -> Any:
 
 
 def decode(data: Any, folder: Path) -> Any:
-    """The value, with its files as paths in `folder`."""
+    """Return the value that `data` encodes, with its files as paths in `folder`."""
     if isinstance(data, dict):
         if FILE_KEY in data:
             return inside(folder, str(data[FILE_KEY]))
@@ -36,7 +36,7 @@ def decode(data: Any, folder: Path) -> Any:
 
 
 def inside(folder: Path, name: str) -> Path:
-    """The path of `name` in `folder`, which it cannot leave on any system."""
+    """Return the path of `name` in `folder`. Raises InvalidArgumentError if it could lead outside."""
     path = PureWindowsPath(name)  # It knows both separators.
     if not path.parts or path.anchor or ".." in path.parts or "\0" in name:
         raise InvalidArgumentError(f"{name!r} must be a file name, or a relative path with no '..'.")
@@ -48,7 +48,7 @@ def too_large(file: Path) -> str:
 
 
 def files_under(folder: Path) -> dict[str, Path]:
-    """A folder's files, by relative path."""
+    """Return a folder's files, by relative path."""
     files = {}
     for path in folder.rglob("*"):
         if path.is_file():

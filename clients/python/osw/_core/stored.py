@@ -11,7 +11,10 @@ T = TypeVar("T")
 
 
 def read_stored(path: Path, newest: int, build: Callable[..., T], remedy: str) -> T | None:
-    """What `build` makes of the file's fields, or None if there is no file. `remedy` is for a damaged one."""
+    """Return `build` called with the file's fields, or None if there is no file.
+
+    Raises PreconditionError if its format is above `newest`, or with `remedy` if it is damaged.
+    """
     try:
         fields = {**json.loads(path.read_bytes())}
         if fields.pop("format") > newest:

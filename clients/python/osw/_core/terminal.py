@@ -1,4 +1,4 @@
-"""Telling the person at the terminal."""
+"""Text for the person at the terminal."""
 
 import sys
 
@@ -8,5 +8,5 @@ def progress(line: str) -> None:
 
 
 def printable(text: str) -> str:
-    """Text from a guest, a task or an agent, with nothing that a terminal would act on."""
+    """Return text from a guest, a task or an agent with its control characters escaped."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

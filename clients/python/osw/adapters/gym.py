@@ -24,11 +24,11 @@ _MAX_SOURCE = 10_000
 
 
 class DesktopGym(gymnasium.Env[Pixels, Any]):
-    """Observations are RGB pixels. Actions are pyautogui source, DONE, FAIL, or osw's typed actions.
+    """An environment whose observations are RGB pixels, and whose actions are those of `DesktopEnv.step`.
 
-    The last step's reward is the score. An episode that cannot be scored raises NotScoredError, so
-    that a broken machine never teaches a policy anything. Nothing connects before the first reset,
-    which lets a vector environment fork.
+    `size` is that of an observation; actions are always in the screen's own pixels. `tree` adds the tree's
+    table to `info`. An episode that cannot be scored raises NotScoredError, so that a broken machine never
+    teaches a policy anything. Nothing connects before the first reset, so a vector environment may fork.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
@@ -42,7 +42,6 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         tree: bool = False,
         render_mode: str | None = None,
     ) -> None:
-        """`size` is that of an observation; actions are in the screen's own pixels, whatever it is."""
         self.observation_space = gymnasium.spaces.Box(0, 255, (size[1], size[0], 3), np.uint8)
         self.action_space = gymnasium.spaces.Text(_MAX_SOURCE, charset=string.printable)
         self.render_mode = render_mode
@@ -56,7 +55,7 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Pixels, dict[str, Any]]:
-        """Start the task `options["task_id"]`, or a random one."""
+        """Start the task `options["task_id"]`, or a random one. Raises NotFoundError for an unknown id."""
         super().reset(seed=seed)
         task_id = (options or {}).get("task_id") or list(self._tasks)[
             self.np_random.integers(len(self._tasks))
@@ -67,15 +66,16 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         self._episode = episode = self._keeper.lease().start(self._tasks[task_id], observe=self._observe)
         if episode.verdict:
             raise NotScoredError(episode.verdict)
-        return self._seen(episode)
+        return self._pixels_and_info(episode)
 
     def step(self, action: Any) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:
+        """Take a step. The last one's reward is the score. A bad action sets `info["action_error"]`."""
         episode = self._episode
         if episode is None or episode.verdict:
             raise PreconditionError("There is no episode under way; call reset().")
         step = take_step(episode, action)
         self._steps += 1
-        pixels, info = self._seen(episode)
+        pixels, info = self._pixels_and_info(episode)
         info["action_error"] = step.reply.result.error
         if not step.done and self._steps < self._max_steps:
             return pixels, 0.0, False, False, info
@@ -85,13 +85,15 @@ class DesktopGym(gymnasium.Env[Pixels, Any]):
         return pixels, verdict.score, step.done, not step.done, {**info, "reason": verdict.reason}
 
     def render(self) -> Any:
-        return self._seen(self._episode)[0] if self._episode and self.render_mode else None
+        """Return the last observation's pixels, or None without a `render_mode` or an episode."""
+        return self._pixels_and_info(self._episode)[0] if self._episode and self.render_mode else None
 
     def close(self) -> None:
+        """Give the desktop back, and close the connection."""
         self._episode = None
         self._keeper.close()
 
-    def _seen(self, episode: Episode) -> tuple[Pixels, dict[str, Any]]:
+    def _pixels_and_info(self, episode: Episode) -> tuple[Pixels, dict[str, Any]]:
         observation = episode.observation
         info = {"task_id": episode.task_id, "instruction": episode.instruction}
         if observation.HasField("tree") or observation.tree_error:

@@ -20,7 +20,7 @@ _MAX_OUTPUT = 100_000
 
 
 class Tools:
-    """Coordinates are pixels of the screenshots, which are scaled so that no client scales them again."""
+    """The tools. Coordinates are pixels of the screenshots, which are scaled so that no client need do so."""
 
     def __init__(self, desktop: Desktop, width: int) -> None:
         screen = desktop.info().screen
@@ -91,7 +91,7 @@ class Tools:
 
 
 def _as_tool(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Cancelling the tool's call stops the action."""
+    """Return the method as an asynchronous tool, whose action stops if its call is cancelled."""
 
     @wraps(method)
     async def tool(**arguments: Any) -> Any:

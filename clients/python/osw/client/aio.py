@@ -24,7 +24,7 @@ D = TypeVar("D", bound=Desktop, covariant=True)
 
 
 def _start(scope: Scope, work: Callable[[], R]) -> "Future[R]":
-    """A thread of its own, since asyncio's small pool would make many desktops wait for each other."""
+    """Run `work` on its own thread, as asyncio's small pool would make desktops wait for each other."""
     future: Future[R] = Future()
     future.set_running_or_notify_cancel()
 
@@ -131,8 +131,8 @@ class AsyncLease(AsyncDesktop[Lease]):
         return AsyncEpisode(await call(self.sync.start, task, snapshot=snapshot, observe=observe))
 
 
-def _give_back(taking: "Future[Lease]") -> None:
-    """Also a lease that arrives after its caller was cancelled."""
+def _close_lease(taking: "Future[Lease]") -> None:
+    """Close the lease, even if it is granted only after its caller was cancelled."""
     if not taking.exception():
         taking.result().close()
 
@@ -154,11 +154,15 @@ class AsyncClient(_Async[Client]):
         try:
             yield AsyncLease(await asyncio.wrap_future(taking))
         finally:
-            await call(_give_back, taking)
+            await call(_close_lease, taking)
 
 
 @asynccontextmanager
 async def connect_async(address: str | None = None, token: str | None = None) -> AsyncIterator[AsyncClient]:
-    """As `osw.connect`, for `async with`."""
+    """Connect as `connect` does, for `async with`.
+
+    The client, its desktops and its episodes have the usual methods, to be awaited; `lease` is used with
+    `async with`. Cancelling a task stops its action. The attribute `sync` of each is the synchronous object.
+    """
     with await call(connect, address, token) as client:
         yield AsyncClient(client)

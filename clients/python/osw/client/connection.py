@@ -31,11 +31,12 @@ _MACHINE_SECONDS = 1800.0
 def connect(
     address: str | None = None, token: str | None = None, *, allow_outdated: bool = False
 ) -> "Client":
-    """Connect to the host controller at `address` or OSW_ADDRESS, or else to this machine's.
+    """Return a client of the host controller at `address` or OSW_ADDRESS, or else of this machine's.
 
-    This machine's is started if need be, and runs until `osw-ctl down`. If it runs other code than is
-    installed, it is restarted. While a desktop is in use that raises PreconditionError instead, unless
-    `allow_outdated`.
+    This machine's is started if need be, and runs until `osw-ctl down`. If its code differs from what is
+    installed, it is restarted. If a desktop is in use, that raises PreconditionError instead, unless you pass
+    `allow_outdated`. Raises InvalidArgumentError for an address with no `token` or OSW_TOKEN, and for one
+    that would send the token over a network unencrypted.
     """
     if host_controller.is_selected(address, token):
         return Client(
@@ -55,7 +56,10 @@ def connect(
 
 
 class Client:
-    """A connection to a host controller. Threads may share it."""
+    """A connection to a host controller, from `connect`. Threads may share it, and `with` closes it.
+
+    Any method raises UnavailableError if the host controller does not answer.
+    """
 
     def __init__(self, channel: Channel, *, is_local: bool = False) -> None:
         self.channel = channel
@@ -63,7 +67,7 @@ class Client:
         self._service = channel.stub(DesktopServiceStub)
 
     def pool(self, config: pools.PoolConfig | None) -> str:
-        """Make a pool known to this machine's host controller, and return its name. None is the default."""
+        """Register a pool (None is the default) and return its name. Raises PreconditionError if remote."""
         if config is None:
             return ""
         if not self.is_local:
@@ -75,34 +79,35 @@ class Client:
     def prepare(
         self, desktops: int = 1, *, pool: str = "", progress: Callable[[str], None] | None = None
     ) -> desktop_pb2.StartDesktopResponse:
-        """Build the pool's image if need be, and check that this many desktops fit."""
+        """Build the pool's image if need be. Raises LimitError unless this many desktops fit in memory."""
         return self._start(desktop_pb2.StartDesktopRequest(pool=pool, prepare_for=desktops), progress)
 
     def start(
         self, name: str = "", *, pool: str = "", progress: Callable[[str], None] | None = None
     ) -> "Desktop":
-        """Start a desktop that stays until it is stopped."""
+        """Start and return a desktop that stays until it is stopped. Raises LimitError if none fits."""
         reply = self._start(desktop_pb2.StartDesktopRequest(desktop=name, pool=pool), progress)
         return self.desktop(reply.desktop.name)
 
     def stop(self, name: str = "", *, force: bool = False) -> None:
-        """Stop a desktop. What it holds and no snapshot does is lost."""
+        """Stop a desktop, and lose its state. Raises PreconditionError if it is leased, unless forced."""
         self._service.StopDesktop(desktop_pb2.StopDesktopRequest(desktop=name, force=force))
 
     def status(self) -> desktop_pb2.ListDesktopsResponse:
-        """The desktops that are running or leased, and the state of the services."""
+        """Return the desktops that are running or leased, and the state of the services."""
         return self._service.ListDesktops(desktop_pb2.ListDesktopsRequest())
 
     def desktop(self, name: str = "") -> "Desktop":
-        """A desktop, with no lease: by default the main one, which starts on first use."""
+        """Return a desktop without leasing it. The default is the main one, which starts on first use."""
         if not (name.isascii() and name.isprintable()):
             raise NotFoundError(f"There is no desktop {name!r}; `osw-ctl status` lists them.")
         return Desktop(self.channel.with_metadata((DESKTOP_KEY, name)), name)
 
     def lease(self, name: str = "", *, pool: str = "", shared: bool = False) -> "Lease":
-        """Take a clean desktop, or the named one as it is, until the lease is closed.
+        """Lease a clean desktop, or the named one as it is, and return it.
 
-        With `shared`, others who have the token may act on it too, as a person in the viewer does.
+        With `shared`, others who have the token may act on it too, as a person in the viewer does. Raises
+        PreconditionError if the named desktop is already leased, and LimitError if no more desktops fit.
         """
         holder = f"{Path(sys.argv[0]).name or 'python'} (process {os.getpid()} on {socket.gethostname()})"
         request = desktop_pb2.AcquireLeaseRequest(desktop=name, pool=pool, holder=holder, shared=shared)
@@ -110,10 +115,11 @@ class Client:
         return Lease(self, reply.lease_id, reply.desktop.name)
 
     def shutdown(self, *, force: bool = False) -> None:
-        """Stop every desktop and the services. Refuses, unless forced, while a lease is held."""
+        """Stop all desktops and the services. Raises PreconditionError if one is leased, unless forced."""
         self._service.Shutdown(desktop_pb2.ShutdownRequest(force=force))
 
     def close(self) -> None:
+        """Close the connection. The services keep running."""
         self.channel.close()
 
     def __enter__(self) -> Self:
@@ -133,28 +139,32 @@ class Client:
 
 
 class Desktop(Guest):
-    """A desktop's own services, and its snapshots."""
+    """A desktop with its snapshots, from `Client.desktop` or `Client.start`."""
 
     def __init__(self, channel: Channel, name: str) -> None:
         super().__init__(channel)
         self.name = name
 
     def snapshots(self) -> Sequence[snapshot_pb2.Snapshot]:
-        """The snapshots that this desktop can revert to, parents first."""
+        """Return the snapshots that this desktop can revert to, parents first."""
         return self._snapshots.ListSnapshots(snapshot_pb2.ListSnapshotsRequest()).snapshots
 
     def create_snapshot(self, name: str, launch: Sequence[str] = ()) -> snapshot_pb2.Snapshot:
-        """Save the desktop. The commands in `launch` are running after each revert to it."""
+        """Save the desktop and return the snapshot. Raises AlreadyExistsError if the name is taken.
+
+        The commands in `launch` are running after each revert to it.
+        """
         request = snapshot_pb2.CreateSnapshotRequest(name=name, launch=launch)
         return self._snapshots.CreateSnapshot(request, timeout=_MACHINE_SECONDS).snapshot
 
     def delete_snapshot(self, name: str) -> None:
+        """Delete a snapshot. Raises NotFoundError if there is none of that name."""
         self._snapshots.DeleteSnapshot(
             snapshot_pb2.DeleteSnapshotRequest(name=name), timeout=_MACHINE_SECONDS
         )
 
     def revert(self, snapshot: str = "") -> snapshot_pb2.RevertResponse:
-        """Go back to a snapshot, by default the base one."""
+        """Go back to a snapshot, by default the base one. Raises NotFoundError for an unknown name."""
         return self._snapshots.Revert(snapshot_pb2.RevertRequest(snapshot=snapshot), timeout=_MACHINE_SECONDS)
 
     @property
@@ -163,7 +173,7 @@ class Desktop(Guest):
 
 
 class Lease(Desktop):
-    """A desktop that only this client acts on. It is held in the background until it is closed."""
+    """A desktop that only this client may change, from `Client.lease`. It lasts until it is closed."""
 
     def __init__(self, client: Client, lease_id: str, name: str) -> None:
         super().__init__(client.channel.with_metadata((LEASE_KEY, lease_id)), name)
@@ -173,15 +183,19 @@ class Lease(Desktop):
         threading.Thread(target=self._hold, name=f"lease-{name}", daemon=True).start()
 
     def start(self, task: Task, *, snapshot: str = "", observe: ObservationOptions | None = None) -> Episode:
-        """Revert the desktop and set a task up. If that fails, the episode already has its verdict."""
+        """Revert the desktop to `snapshot`, set the task up, and return the episode.
+
+        If the setup fails, the episode already has its verdict. Raises InvalidArgumentError if the task names
+        a local file that it may not use.
+        """
         return Episode(self.channel, self.id, task.bundle(self.client), snapshot, observe)
 
     def renew(self) -> None:
-        """Raise NotFoundError if the lease has ended. It needs no renewing to last."""
+        """Raise NotFoundError if the lease has ended. A thread keeps it alive, so you need not call this."""
         self.channel.stub(DesktopServiceStub).RenewLease(desktop_pb2.RenewLeaseRequest(lease_id=self.id))
 
     def close(self) -> None:
-        """Give the desktop back. If the host is out of reach, the lease expires there."""
+        """Give the desktop back. If the host controller is out of reach, the lease expires by itself."""
         with suppress(OswError), Scope(120).entered():
             self.channel.stub(DesktopServiceStub).ReleaseLease(
                 desktop_pb2.ReleaseLeaseRequest(lease_id=self.id)

@@ -17,7 +17,7 @@ _PHASE_SECONDS = 1860.0
 def observing(
     *, screenshot: bool | ImageOptions = True, tree: bool = False, terminal: bool = False
 ) -> ObservationOptions:
-    """What each observation is to hold."""
+    """Return the options that say what each observation holds."""
     image = screenshot if isinstance(screenshot, ImageOptions) else ImageOptions() if screenshot else None
     return ObservationOptions(screenshot=image, tree=TreeOptions() if tree else None, terminal=terminal)
 
@@ -50,14 +50,14 @@ class Episode:
         self.observation = reply.observation
         """The latest observation."""
         self.verdict = Verdict.from_proto(reply.verdict) if reply.HasField("verdict") else None
-        """Set once the episode has ended, which is at once if it could not be set up."""
+        """None until the episode has ended. An episode that could not be set up ends at once."""
 
     def step(self, *actions: Action, pause: float = 0) -> StepResponse:
-        """Act, wait at least `pause` seconds and until the desktop has settled, and observe.
+        """Perform actions, wait at least `pause` seconds and until the desktop has settled, and observe it.
 
         An action that fails sets the reply's `result.error`. If the agent has destroyed its desktop, the
         reply repeats the last observation, and `verdict` is set. Raises UnavailableError if the host or a
-        service spoilt the episode, and PreconditionError if it is finished.
+        service has failed, and PreconditionError if the episode is finished.
         """
         step = StepRequest(actions=actions, settle=SettleOptions(min_seconds=pause), observe=self.observe)
         reply = self._service.StepEpisode(
@@ -71,7 +71,7 @@ class Episode:
         return reply.step
 
     def finish(self, *, gave_up: bool = False) -> Verdict:
-        """Score the episode. `gave_up` says that the task cannot be done, as OSWorld's FAIL does.
+        """Score the episode and return the verdict. `gave_up` is OSWorld's FAIL: the task cannot be done.
 
         A second call returns the same verdict. Raises PreconditionError if the desktop has since been
         reverted or given another task.

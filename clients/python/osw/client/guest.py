@@ -1,4 +1,4 @@
-"""A desktop's own services, as plain methods. The evaluator and the host controller use this too."""
+"""The guest daemon's services, as plain methods. The evaluator and the host controller use them too."""
 
 import io
 import os
@@ -44,7 +44,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class CommandResult:
-    """How a command in the desktop ended, and what it printed."""
+    """How a program in the desktop ended, and what it printed. `truncated` says that it printed too much."""
 
     code: int
     stdout: bytes
@@ -54,46 +54,56 @@ class CommandResult:
 
     @property
     def text(self) -> str:
-        """Standard output, as text."""
+        """The standard output, decoded as UTF-8."""
         return self.stdout.decode(errors="replace")
 
 
 class Guest:
-    """Observes and acts on one desktop. Put calls in `osw.time_limit(seconds)` to bound them."""
+    """Observes and acts on one desktop. A path in it is absolute, or relative to the user's home.
+
+    Besides the errors that it names, any method may raise InvalidArgumentError for a bad argument, LimitError
+    past a limit, UnavailableError if the desktop does not answer, and DeadlineError if time runs out (see
+    `osw.time_limit`). One that changes the desktop raises PreconditionError if another client has leased it.
+    Those for files raise PermissionDeniedError where the desktop's user has no access.
+    """
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
 
     def info(self) -> daemon_pb2.GetInfoResponse:
-        """The screen's size, the system and the applications' versions."""
+        """Return the screen's size, facts about the system, and the applications' versions."""
         return self.channel.stub(DaemonServiceStub).GetInfo(daemon_pb2.GetInfoRequest())
 
     def screenshot(self, options: ImageOptions | None = None) -> Image:
-        """The screen now: by default all of it, as a PNG with the cursor."""
+        """Return the screen as it is now: by default all of it, as a PNG with the cursor."""
         return self.channel.stub(ScreenServiceStub).Screenshot(ScreenshotRequest(options=options)).image
 
     def tree(self, *, full: bool = False, fresh: bool = False) -> accessibility_pb2.Tree:
-        """The accessibility tree: what is showing, or with `full` all of it."""
+        """Return the accessibility tree of what is showing, or of everything with `full`.
+
+        `fresh` reads every node again instead of using the daemon's cache. Raises PreconditionError if the
+        accessibility bus does not answer.
+        """
         options = accessibility_pb2.TreeOptions(full=full, fresh=fresh)
         request = accessibility_pb2.GetTreeRequest(options=options)
         return self.channel.stub(AccessibilityServiceStub).GetTree(request).tree
 
     def terminal_text(self) -> str | None:
-        """The text of the focused terminal, if there is one."""
+        """Return the text of the focused terminal, or None if no terminal has the focus."""
         request = accessibility_pb2.GetTerminalTextRequest()
         reply = self.channel.stub(AccessibilityServiceStub).GetTerminalText(request)
         return reply.text if reply.HasField("text") else None
 
     def clipboard(self) -> str:
-        """The clipboard's text."""
+        """Return the clipboard's text. Raises DeadlineError if the program that owns it does not answer."""
         return self.channel.stub(ClipboardServiceStub).GetClipboard(clipboard_pb2.GetClipboardRequest()).text
 
     def set_clipboard(self, text: str) -> None:
-        """Put text on the clipboard."""
+        """Put text on the clipboard, and return once it can be pasted."""
         self.channel.stub(ClipboardServiceStub).SetClipboard(clipboard_pb2.SetClipboardRequest(text=text))
 
     def act(self, *actions: input_pb2.Action) -> input_pb2.ActResponse:
-        """Perform actions and return at once. An action that fails sets the reply's `error`."""
+        """Perform actions without waiting for the desktop to settle. A failure sets the reply's `error`."""
         return self.channel.stub(InputServiceStub).Act(input_pb2.ActRequest(actions=actions))
 
     def step(
@@ -102,19 +112,19 @@ class Guest:
         observe: step_pb2.ObservationOptions | None = None,
         settle: step_pb2.SettleOptions | None = None,
     ) -> step_pb2.StepResponse:
-        """Perform actions, wait until the desktop has settled, and observe it."""
+        """Perform actions, let the desktop settle, and observe it. A failure sets `result.error`."""
         request = step_pb2.StepRequest(actions=actions, settle=settle, observe=observe)
         return self.channel.stub(StepServiceStub).Step(request)
 
     def observe(
         self, observe: step_pb2.ObservationOptions | None = None, settle: step_pb2.SettleOptions | None = None
     ) -> step_pb2.Observation:
-        """Observe the desktop, after waiting for it to settle if `settle` is given."""
+        """Return an observation, after waiting for the desktop to settle if `settle` is given."""
         request = step_pb2.ObserveRequest(settle=settle, observe=observe)
         return self.channel.stub(StepServiceStub).Observe(request).observation
 
     def settle(self, max_seconds: float = 0) -> bool:
-        """Wait until the desktop has settled, and say whether it did."""
+        """Wait until the desktop has settled, and return whether it did. 0 means the default limit."""
         return self.observe(settle=step_pb2.SettleOptions(max_seconds=max_seconds)).settled
 
     def stream(
@@ -127,10 +137,7 @@ class Guest:
         timeout: float = 120,
         max_output: int = DEFAULT_MAX_OUTPUT,
     ) -> Iterator[process_pb2.RunResponse]:
-        """Run a program and yield its output, then its exit. A `timeout` of 0 sets no limit.
-
-        `stdin` may be of any size. If it is given in pieces, the program gets each as it comes.
-        """
+        """Run a program as `run` does, but yield its output as it comes, and then its exit."""
         request = process_pb2.RunRequest(
             command=process_pb2.Command(argv=argv, cwd=cwd, env=env),
             timeout_seconds=timeout,
@@ -153,7 +160,11 @@ class Guest:
         timeout: float = 120,
         max_output: int = DEFAULT_MAX_OUTPUT,
     ) -> CommandResult:
-        """Run a program to its end. One that fails is a result; one that is not installed raises."""
+        """Run a program to its end and return the result, even if it failed or timed out.
+
+        A `timeout` of 0 sets no limit. `stdin` may be of any size, and if it is given in pieces, the program
+        gets each as it comes. Raises NotFoundError if the program is not installed.
+        """
         stdout, stderr = bytearray(), bytearray()
         for event in self.stream(argv, stdin=stdin, cwd=cwd, env=env, timeout=timeout, max_output=max_output):
             stdout += event.stdout
@@ -166,7 +177,10 @@ class Guest:
     def launch(
         self, argv: Sequence[str], *, cwd: str = "", env: Mapping[str, str] | None = None, wait: float = 0
     ) -> int:
-        """Start a program, wait up to `wait` seconds for its window, and return its process id."""
+        """Start a program, wait up to `wait` seconds for its window, and return its process id.
+
+        Raises NotFoundError if the program is not installed.
+        """
         command = process_pb2.Command(argv=argv, cwd=cwd, env=env)
         request = process_pb2.LaunchRequest(command=command, wait_seconds=wait)
         return self.channel.stub(ProcessServiceStub).Launch(request).pid
@@ -183,35 +197,35 @@ class Guest:
         return self.channel.stub(ProcessServiceStub).WaitUntilIdle(request, timeout=wait + 60).outcome
 
     def stat(self, path: str) -> file_pb2.StatFileResponse:
-        """Describe a file, or a folder and its entries."""
+        """Return facts about a file, or a folder and its entries. Raises NotFoundError if there is none."""
         return self.channel.stub(FileServiceStub).StatFile(file_pb2.StatFileRequest(path=path))
 
     def read(self, path: str, max_bytes: int = 2**30) -> bytes:
-        """The contents of a file in the desktop."""
+        """Return a file's contents. Raises NotFoundError if it is missing, LimitError past `max_bytes`."""
         return b"".join(self._chunks(path, max_bytes))
 
     def download(self, path: str, destination: Path, max_bytes: int = 2**36) -> None:
-        """Copy a file out of the desktop. A regular file appears only when it is whole."""
+        """Copy a file out of the desktop. It appears only when it is whole. Raises as `read` does."""
         with output_writer(destination) as file:
             file.writelines(self._chunks(path, max_bytes))
 
     def write(self, path: str, data: bytes | str, *, executable: bool = False) -> None:
-        """Make a file in the desktop; text is written as UTF-8."""
+        """Write a file and make its folders. Text is saved as UTF-8. Raises LimitError on a full disk."""
         content = data.encode() if isinstance(data, str) else data
         self._send(io.BytesIO(content), len(content), path, executable)
 
     def upload(self, source: Path, path: str, *, executable: bool = False) -> None:
-        """Copy a file into the desktop."""
+        """Copy a file into the desktop, as `write` does. Raises OSError if `source` cannot be read."""
         with source.open("rb") as file:
             self._send(file, source.stat().st_size, path, executable)
 
     def download_folder(
         self, path: str, destination: Path, max_bytes: int = 2**36, progress: Progress | None = None
     ) -> Copied:
-        """Copy what a folder of the desktop's holds into `destination`, and return what was copied.
+        """Copy the contents of a folder in the desktop into `destination`, and return what was copied.
 
-        Nothing is written outside `destination`, and a link that would lead out of it is left out.
-        Raises NotFoundError if there is no such folder, and LimitError past `max_bytes`.
+        Nothing is written outside `destination`, and a link that would lead out of it is left out. Raises
+        NotFoundError if there is no such folder, and LimitError past `max_bytes`.
         """
         replies = self.channel.stub(FileServiceStub).ReadFolder(file_pb2.ReadFolderRequest(path=path))
         first = next(replies, file_pb2.ReadFolderResponse())  # A missing folder makes no destination.
@@ -221,9 +235,9 @@ class Guest:
     def upload_folder(
         self, source: Path | Iterable[Entry], path: str, progress: Progress | None = None
     ) -> Copied:
-        """Copy what a folder holds, or these entries, into a folder of the desktop's.
+        """Copy the contents of a folder, or these entries, into a folder in the desktop.
 
-        Returns what was copied. Raises OSError if something here cannot be read.
+        Returns what was copied. Raises OSError if something on this machine cannot be read.
         """
         entries = walk(source, follow_folders=True) if isinstance(source, Path) else source
         copied = Copied()
@@ -245,13 +259,16 @@ class Guest:
         return copied
 
     def windows(self) -> Sequence[window_pb2.Window]:
-        """The top-level windows, oldest first."""
+        """Return the top-level windows, oldest first."""
         return self.channel.stub(WindowServiceStub).ListWindows(window_pb2.ListWindowsRequest()).windows
 
     def wait_for_window(
         self, name: str, *, strict: bool = False, by_class: bool = False, wait: float = 30
     ) -> window_pb2.Window:
-        """Wait for a window whose title, or class, holds `name`."""
+        """Return a window whose title contains `name`. Raises NotFoundError if none comes in `wait` seconds.
+
+        `by_class` looks at the window's class instead of its title, and `strict` requires an exact match.
+        """
         query = window_pb2.WindowQuery(name=name, strict=strict, by_class=by_class, wait_seconds=wait)
         request = window_pb2.WaitForWindowRequest(query=query)
         return self.channel.stub(WindowServiceStub).WaitForWindow(request).window
@@ -259,7 +276,7 @@ class Guest:
     def activate_window(
         self, name: str, *, strict: bool = False, by_class: bool = False, wait: float = 0
     ) -> window_pb2.Window:
-        """Raise and focus such a window."""
+        """Find a window as `wait_for_window` does, bring it to the front, focus it, and return it."""
         query = window_pb2.WindowQuery(name=name, strict=strict, by_class=by_class, wait_seconds=wait)
         request = window_pb2.ActivateWindowRequest(query=query)
         return self.channel.stub(WindowServiceStub).ActivateWindow(request).window
@@ -267,12 +284,15 @@ class Guest:
     def close_window(
         self, name: str, *, strict: bool = False, by_class: bool = False, wait: float = 0
     ) -> None:
-        """Ask such a window to close."""
+        """Find a window as `wait_for_window` does, and ask it to close."""
         query = window_pb2.WindowQuery(name=name, strict=strict, by_class=by_class, wait_seconds=wait)
         self.channel.stub(WindowServiceStub).CloseWindow(window_pb2.CloseWindowRequest(query=query))
 
     def open(self, path: str) -> window_pb2.Window:
-        """Open a file in its application, and wait for the window."""
+        """Open a file in its application, and return the window that shows it.
+
+        Raises NotFoundError if the file is missing, and PreconditionError if no application opens it.
+        """
         return self.channel.stub(WindowServiceStub).OpenFile(window_pb2.OpenFileRequest(path=path)).window
 
     def _events(

@@ -1,4 +1,4 @@
-"""A lease for one episode after another, which outlives its host controller."""
+"""Keeps one lease for many episodes, and takes a new one if the host controller was restarted."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -14,7 +14,7 @@ class LeaseKeeper:
         self._lease: Lease | None = None
 
     def lease(self) -> Lease:
-        """The last lease while it stands, or else a new one, on a new connection."""
+        """Return the last lease if it is still valid, or else a new one on a new connection."""
         if self._lease:
             with suppress(NotFoundError, UnavailableError):
                 self._lease.renew()

@@ -43,7 +43,7 @@ class ReferenceScore:
         return cls(status, score, message.reason, message.func, [cls.from_proto(each) for each in checks])
 
     def differs_from(self, ours: float | None) -> bool:
-        """Whether both have a score, and not the same one."""
+        """Return whether both have a score, and the scores differ."""
         if ours is None or self.score is None:
             return False
         return not math.isclose(ours, self.score, abs_tol=_TOLERANCE)

@@ -30,10 +30,10 @@ def score(
     *,
     client: Client | None = None,
 ) -> Verdict:
-    """Score `result` with the metric `func`, and return the `score` with its `reason`.
+    """Score `result` with the metric `func`, and return a verdict with the `score` and its `reason`.
 
-    A value is JSON data, in which a `pathlib.Path` is a file. Leave `expected` out for a metric that
-    takes none. A result that is missing or corrupt scores 0; a fault in anything else raises OswError.
+    A value is JSON data, in which a `pathlib.Path` is a file. Leave `expected` out for a metric that takes
+    none. A result that is missing or corrupt scores 0; a fault in anything else raises OswError.
     """
 
     def ask(client: Client) -> Verdict:
@@ -61,7 +61,7 @@ def rescore(client: Client, evidence: Path, task: Task | None = None) -> Verdict
 
 
 def preview(client: Client, name: str, data: bytes) -> str | None:
-    """A workbook, document, deck, PDF or archive as plain text; None for other or corrupt files."""
+    """Return a workbook, document, deck, PDF or archive as plain text, or None for any other or bad file."""
     file = OperandFile(name=name, data=data)
     if len(data) > _INLINE_BYTES:
         file = OperandFile(name=name, sha256=blobs.upload(client, {name: data})[name])
@@ -75,7 +75,7 @@ def _shared_client(setting: tuple[str | None, ...]) -> Client:
 
 
 def _fill(operand: Operand, value: Any, client: Client) -> None:
-    """In place, as putting one message into another copies its files."""
+    """Put a value and its files into `operand`. Returning a new message would copy the files once more."""
     files: dict[str, Path] = {}
     folders: dict[Path, int] = {}
 
@@ -100,7 +100,7 @@ def _fill(operand: Operand, value: Any, client: Client) -> None:
 
 
 def _with_companions(path: Path) -> dict[str, Path]:
-    """A folder's files, or a file and, for a workbook, the printed sheets that lie beside it."""
+    """Return a folder's files, or one file. A workbook comes with the CSV exports of its sheets beside it."""
     if path.is_dir():
         return {f"{path.name}/{name}": file for name, file in operands.files_under(path).items()}
     sheets = path.parent.glob(f"{glob.escape(path.stem)}-*.csv") if path.suffix.lower() in _WORKBOOKS else ()

@@ -1,4 +1,4 @@
-"""What OSWorld's agents send, as typed actions."""
+"""Translates what OSWorld's agents send into typed actions."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -65,7 +65,7 @@ def _brief(value: object) -> str:
 
 
 def _number(value: Any) -> Any:
-    """OSWorld pastes parameters into source, so "12" is as good as 12."""
+    """Return a parameter as a number. OSWorld pastes parameters into source, so it accepts "12" for 12."""
     if not isinstance(value, str):
         return value
     try:

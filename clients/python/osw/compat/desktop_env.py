@@ -38,13 +38,23 @@ def _acquire(config: PoolConfig, client: Client) -> Lease:
 
 
 class DesktopEnv:
-    """A leased desktop with OSWorld's constructor, methods and `controller`.
+    """A leased desktop with OSWorld's constructor, methods and `controller`. `with` closes it.
 
-    By default it takes a sandbox with the options that `osw-ctl up` gave, or what a remote host has.
-    An episode that cannot be scored raises NotScoredError instead of returning 0.
+    - `provider_name` is `sandbox`, `qemu` or `vmware`. The sandbox has the options that `osw-ctl up` gave it.
+    - `path_to_vm` is a .vmx file or a qcow2 image. If no provider is named, the file chooses it.
+    - `snapshot_name` is the snapshot that each reset starts from.
+    - `action_space` must be one of OSWorld's, but `step` accepts the actions of all of them.
+    - `screen_size` is (width, height). It defaults to SCREEN_WIDTH and SCREEN_HEIGHT, or to 1920x1080.
+    - `headless` hides VMware's window.
+    - `require_a11y_tree` and `require_terminal` add the tree and the terminal's text to each observation.
+    - `os_type` must be Ubuntu, Linux or Debian.
+    - `assets` is the folder of the tasks' local files, by default the current one.
+    - `region`, `cache_dir`, `enable_proxy` and `client_password` are accepted and unused.
+
+    Raises InvalidArgumentError for settings that cannot work, and another OswError if no desktop can start.
     """
 
-    # Agents are handed these. They reach the desktop through `controller`, never by address.
+    # These are placeholders, which OSWorld's agents expect. Only `controller` reaches the desktop.
     vm_ip = "127.0.0.1"
     server_port, chromium_port, vnc_port, vlc_port = 5000, 9222, 8006, 8080
     vm_platform = "Linux"
@@ -100,12 +110,16 @@ class DesktopEnv:
 
     @property
     def vm_screen_size(self) -> dict[str, int]:
+        """The screen's `width` and `height`."""
         return self.controller.get_vm_screen_size()
 
     def reset(
         self, task_config: Mapping[str, Any] | None = None, seed: Any = None, options: Any = None
     ) -> dict[str, Any]:
-        """Revert the desktop and set the task up. The task may also be given as the path of its file."""
+        """Revert the desktop, set the task up, and return the first observation.
+
+        The task may also be the path of its file. Raises NotScoredError if it cannot be set up.
+        """
         self.action_history.clear()
         self._episode = self.verdict = self.task_id = self.instruction = None
         if (lease := self._keeper.lease()) is not self.desktop:
@@ -124,7 +138,11 @@ class DesktopEnv:
         return as_osworld(episode.observation, self.instruction)
 
     def step(self, action: Any, pause: float = 2) -> tuple[dict[str, Any], int, bool, dict[str, bool]]:
-        """Act, then wait at least `pause` seconds and until the desktop has settled."""
+        """Act, wait at least `pause` seconds and until the desktop has settled, and observe it.
+
+        Returns the observation, a reward of 0, whether the turn is over, and OSWorld's `info`. WAIT lasts 2 s
+        if `pause` is 0. A bad action sets `action_error`. Raises PreconditionError after `evaluate`.
+        """
         self.action_history.append(action)
         episode = self._episode or NoTask(self.desktop, self._observing())
         episode.observe = self._observing()
@@ -134,7 +152,10 @@ class DesktopEnv:
         return observation, 0, step.done, dict(INFO.get(step.signal, {}))
 
     def evaluate(self) -> float:
-        """The score. After it the desktop takes no actions until the next `reset`."""
+        """Return the score. The desktop then takes no actions until the next `reset`.
+
+        Raises NotScoredError if the episode has no score, and PreconditionError if no task was set up.
+        """
         if self._episode is None:
             raise errors.PreconditionError("There is no task to score; call reset(task_config) first.")
         gave_up = False
@@ -146,9 +167,11 @@ class DesktopEnv:
         return self.verdict.score
 
     def render(self, mode: str = "rgb_array") -> bytes:
+        """Return the screen as a PNG, as OSWorld does whatever the `mode`."""
         return self.controller.get_screenshot()
 
     def close(self) -> None:
+        """Give the desktop back, and close the connection."""
         self._keeper.close()
 
     def __enter__(self) -> Self:

@@ -11,7 +11,7 @@ INFO: dict[Signal | None, dict[str, bool]] = {"DONE": {"done": True}, "FAIL": {"
 
 
 def as_osworld(observation: Observation, instruction: str | None) -> dict[str, Any]:
-    """OSWorld's dict. A tree that could not be read is given as empty, since agents parse it unchecked."""
+    """Return OSWorld's dict. An unreadable tree is given as an empty one, as agents parse it unchecked."""
     tree_was_wanted = observation.HasField("tree") or observation.tree_error
     return {
         "screenshot": observation.screenshot.data if observation.HasField("screenshot") else None,

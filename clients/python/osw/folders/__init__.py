@@ -1,1 +1,1 @@
-"""Carrying a folder in one stream. The client and the daemon each pack and unpack with this code."""
+"""Sends a folder in one stream. The client and the daemon both pack and unpack with this code."""

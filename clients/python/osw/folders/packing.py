@@ -1,4 +1,4 @@
-"""From a folder on disk to the pieces that travel."""
+"""Turns a folder on disk into the pieces of a stream."""
 
 import os
 import stat
@@ -9,11 +9,11 @@ from typing import NamedTuple
 from osw.rpc import CHUNK_BYTES
 from osw.v1.file_pb2 import FolderPiece
 
-_PIECES_A_MESSAGE = 256
+_PIECES_PER_MESSAGE = 256
 
 
 class Entry(NamedTuple):
-    """Something in a folder."""
+    """A file, folder or link in a folder."""
 
     name: str
     """Its path within the folder, with `/` between the parts."""
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
 
 
 def stays_inside(name: str, link: str) -> bool:
-    """Whether a link of this name leads to a place in its folder, provided that all the others do.
+    """Return whether a link points inside the folder, provided that all the other links do.
 
     A `..` may come only at the start, because after another link it would climb from that one's target.
     """
@@ -37,8 +37,8 @@ def stays_inside(name: str, link: str) -> bool:
 def walk(folder: Path, *, follow_folders: bool) -> Iterator[Entry]:
     """Yield all that a folder holds, each folder before its entries. Raises OSError.
 
-    A link within the folder stays a link, as does a broken one. A link to a file elsewhere would break
-    on the way, so it is taken for that file; with `follow_folders`, so is a link to a folder elsewhere.
+    A link within the folder stays a link, as does a broken one. A link to a file elsewhere would not work in
+    the copy, so the file takes its place. `follow_folders` does the same for a link to a folder elsewhere.
     """
     root = Path(os.path.realpath(folder))
     # Each folder to list: its name, its place, and the real folders that led to it through links.
@@ -75,14 +75,14 @@ def pack(entries: Iterable[Entry]) -> Iterator[list[FolderPiece]]:
         for piece, length in _pieces(entry):
             pieces.append(piece)
             size += length
-            if size >= CHUNK_BYTES or len(pieces) == _PIECES_A_MESSAGE:
+            if size >= CHUNK_BYTES or len(pieces) == _PIECES_PER_MESSAGE:
                 yield pieces
                 pieces, size = [], 0
     yield pieces
 
 
 def _link(place: str, name: str, root: Path) -> str:
-    """A link's text: as it was written, unless it reaches the folder's own entry by a way outside it."""
+    """Return a link's text, made relative if it points into the folder by a path that leaves it."""
     text, target = str(Path(place).readlink()), Path(os.path.realpath(place))
     moved = Path(os.path.realpath(Path(place).parent)) != (root / name).parent
     if target.is_relative_to(root) and (moved or not stays_inside(name, text)):

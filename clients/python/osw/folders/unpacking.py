@@ -1,4 +1,4 @@
-"""From the pieces of a folder, which may come from a hostile desktop, to a folder on disk."""
+"""Turns the pieces of a stream, which may come from a hostile desktop, into a folder on disk."""
 
 import os
 import stat
@@ -14,11 +14,11 @@ from osw.folders.packing import stays_inside
 from osw.v1.file_pb2 import FolderPiece
 
 MAX_ENTRIES = 1_000_000
-MAX_NAME_BYTES = 128 * 2**20  # Of all paths and links together, which are held in memory.
+MAX_NAME_BYTES = 128 * 2**20  # This is for all paths and links together, which are held in memory.
 MAX_PATH_BYTES = 4096
 
 Progress = Callable[[int, int], object]
-"""Is told how many files and how many bytes have been copied so far."""
+"""It is called with how many files and how many bytes have been copied so far."""
 
 
 @dataclass
@@ -88,12 +88,12 @@ class Unpacker:
             missing.append(name)
             name = name.rpartition("/")[0]
         for index, each in enumerate(reversed(missing), 1):
-            if index < len(missing):  # No entry of its own has counted it.
+            if index < len(missing):  # A parent that had no entry of its own is not counted yet.
                 self._count(len(each))
-            self._unlinked(each).mkdir(exist_ok=True)
+            self._checked_path(each).mkdir(exist_ok=True)
             self._folders.add(each)
 
-    def _unlinked(self, name: str) -> Path:
+    def _checked_path(self, name: str) -> Path:
         path = Path(self._root, name)
         if not self._trusted and path.resolve() != path.parent.resolve() / path.name:
             raise PreconditionError(
@@ -125,7 +125,7 @@ class Unpacker:
         """A new file is written in place, which is quick. One that is there is replaced only when whole."""
         place, mode = f"{self._root}/{name}", 0o777 if executable else 0o666
         if os.path.lexists(place):
-            path = self._unlinked(name)
+            path = self._checked_path(name)
             if path.exists() and not path.is_file():
                 raise PreconditionError(f"{path} is a folder or a device, so no file can take its place.")
             with output_writer(path) as replacement:
@@ -142,7 +142,7 @@ class Unpacker:
             raise
 
     def _link(self, name: str, link: str) -> bool:
-        """Make a link, and say whether that could be done."""
+        """Make a link, and return whether that could be done."""
         path = Path(self._root, name)
         if not self._trusted:
             # The second test is for the links that were in the folder before.

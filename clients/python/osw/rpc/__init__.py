@@ -14,4 +14,4 @@ DESKTOP_KEY = "osw-desktop"
 LEASE_KEY = "osw-lease"
 WATCHER_KEY = "osw-watcher"  # The host controller marks the calls that it forwards from watchers with this.
 SERVICE_ERROR_KEY = "osw-error"
-"""Trailing metadata that marks an error as a service's own, so that it is told from a broken connection."""
+"""Trailing metadata that marks an error as sent by a service, as opposed to a broken connection."""

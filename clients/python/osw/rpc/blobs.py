@@ -1,4 +1,4 @@
-"""Files held by content in the evaluator's store."""
+"""Uploads and downloads blobs: the files that the evaluator stores under the hash of their content."""
 
 import hashlib
 import io

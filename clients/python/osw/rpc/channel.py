@@ -35,7 +35,8 @@ _OPTIONS: list[tuple[str, Any]] = [
 _grpc_pid: int | None = None
 
 
-def _claim_process() -> None:
+def _refuse_after_fork() -> None:
+    """Raise PreconditionError if gRPC was first used in another process, from which this one was forked."""
     global _grpc_pid
     if _grpc_pid is None:
         _grpc_pid = os.getpid()
@@ -58,8 +59,8 @@ class Channel:
         timeout: float = DEFAULT_TIMEOUT,
         wait_for_ready: bool = False,
     ) -> None:
-        """`peer` names the other end in errors. `timeout` is for calls with one reply that set none."""
-        _claim_process()
+        """`peer` names the other end in errors. `timeout` is the default for calls with a single reply."""
+        _refuse_after_fork()
         self.address = address
         self.token = token
         self._peer = peer
@@ -71,25 +72,25 @@ class Channel:
         self._grpc = open_channel(address, _OPTIONS)
 
     def stub(self, kind: Callable[[grpc.Channel], Stub]) -> Stub:
-        """A generated stub on this channel."""
+        """Return a generated stub that calls through this channel."""
         if kind not in self._stubs:
             self._stubs[kind] = kind(cast(grpc.Channel, self))
         return cast(Stub, self._stubs[kind])
 
     def with_metadata(self, *pairs: tuple[str, str]) -> Self:
-        """The same connection, with these pairs sent on every call."""
+        """Return a view of this connection that sends these pairs with every call."""
         view = copy.copy(self)
         view._extra, view._stubs = (*self._extra, *pairs), {}
         return view
 
     def with_token(self, token: str) -> Self:
-        """The same connection, with another token."""
+        """Return a view of this connection that sends another token."""
         view = self.with_metadata()
         view.token = token
         return view
 
     def impatient(self) -> Self:
-        """The same connection, on which a call fails at once while the other end is away."""
+        """Return a view of this connection whose calls fail at once if the other end is not there."""
         view = self.with_metadata()
         view._wait_for_ready = False
         return view
@@ -156,7 +157,7 @@ class Channel:
         return call
 
     def _start(self, method: Any, request: Any, timeout: float | None) -> Any:
-        _claim_process()
+        _refuse_after_fork()
         scope = current_scope()
         scope.check()
         seconds = min(math.inf if timeout is None else timeout, scope.remaining())
@@ -173,7 +174,7 @@ class Channel:
             raise errors.ConnectionLostError(f"{self._peer} is no longer connected.") from None
 
     def _translate(self, error: Any, scope: Scope) -> errors.OswError:
-        """The service's own error if it sent one, and otherwise what became of the call."""
+        """Return the service's own error if it sent one, or else an error that says what went wrong."""
         if isinstance(error, grpc.FutureCancelledError):
             return errors.CancelledError("The call was cancelled.")
         code, details = error.code().name, error.details() or ""
@@ -193,6 +194,6 @@ class Channel:
 
 
 class Connected(Protocol):
-    """A `Client`, as the modules that it is built on see it."""
+    """What the modules below `osw.client` need of a `Client`, which they cannot import."""
 
     channel: Channel

@@ -51,7 +51,7 @@ class Server:
     def __init__(self, authorize: Authorize, max_calls: int = 256, threads: Executor | None = None) -> None:
         self.grpc = grpc.server(
             cast(ThreadPoolExecutor, threads or ThreadPoolExecutor(max_calls, "rpc")),
-            interceptors=[_Guard(authorize)],
+            interceptors=[_Interceptor(authorize)],
             options=_OPTIONS,
             maximum_concurrent_rpcs=max_calls,
         )
@@ -82,7 +82,7 @@ class Server:
         self.grpc.stop(grace).wait()
 
 
-class _Guard(grpc.ServerInterceptor):
+class _Interceptor(grpc.ServerInterceptor):
     def __init__(self, authorize: Authorize) -> None:
         self._authorize = authorize
         self._wrapped: dict[str, Any] = {}
@@ -102,7 +102,7 @@ class _Guard(grpc.ServerInterceptor):
 
 
 def _refusal(error: errors.OswError) -> Any:
-    # As a streaming handler it answers before any request is read.
+    # A streaming handler runs before any request is read, so a refused caller cannot send us data.
     return grpc.stream_stream_rpc_method_handler(lambda _, context: _abort(context, error))
 
 

@@ -1,4 +1,4 @@
-"""Serving other machines: a certificate of the server's own, which its address pins."""
+"""Serves other machines over TLS, with a self-signed certificate whose hash is part of the address."""
 
 import datetime
 import socket

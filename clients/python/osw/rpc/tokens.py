@@ -16,7 +16,7 @@ def new_token() -> str:
 
 
 def stored_token(path: Path) -> str:
-    """The token in `path`, which is made, for its owner's eyes only, if it is not there."""
+    """Return the token in `path`. If there is none, make one that only its owner can read."""
     if not path.exists():
         with FileLock(path.with_name(path.name + ".lock")):
             if not path.exists():
@@ -25,7 +25,7 @@ def stored_token(path: Path) -> str:
 
 
 def digest(token: str) -> str:
-    """What a server keeps of a token: enough to know it, not to use it."""
+    """Return the hash that a server keeps, with which it can check a token but not use it."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 

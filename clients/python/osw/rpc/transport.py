@@ -23,7 +23,7 @@ def pinned_address(host_and_port: str, certificate_der: bytes) -> str:
 
 
 def is_private(address: str) -> bool:
-    """Whether what is sent to this address is hidden from the network."""
+    """Return whether what is sent to this address is hidden from the network."""
     if address.startswith(("unix:", _TLS)):
         return True
     host = address.rpartition(":")[0].strip("[]")

@@ -1,1 +1,1 @@
-"""Task files on the client's side: finding, loading and fetching what they need."""
+"""Task files on the client's side: finding them, loading them, and fetching what they need."""

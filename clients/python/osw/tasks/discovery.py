@@ -36,7 +36,7 @@ def read_json(path: Path) -> Any:
 
 
 def find_task_files(paths: Iterable[StrPath]) -> list[Path]:
-    """The task files that these files, folders, lists and `@examples` name, each once, valid or not."""
+    """Return each task file, valid or not, that these files, folders, lists and `@examples` name."""
     found: dict[Path, Path] = {}
     for path in (EXAMPLES if str(each) == "@examples" else Path(each) for each in paths):
         if not path.exists():
@@ -58,7 +58,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _in_folder(folder: Path) -> Iterator[Path]:
-    """Linked folders come last, so that a task that can be reached without a link keeps its own domain."""
+    """Yield a folder's tasks. Linked folders come last, so a task keeps the domain of its real folder."""
     tops, seen = [folder], set()
     for top in tops:
         for parent, folders, names in os.walk(top):
@@ -77,7 +77,7 @@ def _in_folder(folder: Path) -> Iterator[Path]:
 
 
 def _is_meant_as_task(path: Path) -> bool:
-    """Lists and the tasks' own data files lie among tasks, but a broken task must not pass for one."""
+    """Return whether a JSON file is a task, even a broken one, and not a list or a task's data."""
     if not path.is_file():
         return False
     try:

@@ -19,19 +19,19 @@ _AT_ONCE = 4
 def fetch_tasks(
     client: Connected, tasks: Sequence[Task], refresh: bool, progress: Callable[[str], None]
 ) -> list[dict[str, Any]]:
-    """One entry for each URL, and for each task that is too broken to name its URLs."""
+    """Download the tasks' files. Returns an entry for each URL, and for each task too broken to name any."""
 
     def fetch(task: Task) -> list[dict[str, Any]]:
         entries = []
         request = FetchTaskRequest(json=task.json, refresh=refresh)
         try:
             with scope.entered():
-                for news in client.channel.stub(TaskServiceStub).FetchTask(request):
-                    status = FetchTaskResponse.State.Name(news.state).removeprefix("STATE_").lower()
+                for event in client.channel.stub(TaskServiceStub).FetchTask(request):
+                    status = FetchTaskResponse.State.Name(event.state).removeprefix("STATE_").lower()
                     if status != "downloading":
-                        entries.append(_entry(task, news.url, status, news.size, news.error))
-                    if news.size and status != "cached":
-                        progress(f"{status} {news.url} ({news.size:,} bytes)")
+                        entries.append(_entry(task, event.url, status, event.size, event.error))
+                    if event.size and status != "cached":
+                        progress(f"{status} {event.url} ({event.size:,} bytes)")
         except InvalidArgumentError as error:
             entries.append(_entry(task, "", "failed", 0, f"{task.path}: {error}"))
         return entries
@@ -41,7 +41,7 @@ def fetch_tasks(
             entries = [entry for each in threads.map(fetch, tasks) for entry in each]
         finally:
             scope.cancel()  # After Ctrl+C, the other downloads must not hold up the exit.
-    # A URL that several tasks share counts once, as what the first to reach it saw.
+    # A URL that several tasks share is listed once. It counts as cached only if none had to fetch it.
     entries.sort(key=lambda entry: entry["status"] != "cached")
     return list({entry["url"] or entry["task_id"]: entry for entry in entries}.values())
 

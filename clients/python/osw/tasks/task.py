@@ -21,7 +21,7 @@ from osw.v1.task_pb2 import TaskBundle, TaskEntry, TaskFile
 from osw.v1.task_service_pb2 import CheckTaskRequest, CheckTaskResponse
 from osw.v1.task_service_pb2_grpc import TaskServiceStub
 
-# An id names a folder of results, on any system.
+# An id becomes the name of a folder of results, so it must be a valid name on every system.
 _ID = re.compile(r'(?![. ])[^\x00-\x1f\x7f\ud800-\udfff/\\:*?"<>|]+(?<![. ])')
 _MAX_ID_BYTES = 200
 
@@ -41,14 +41,16 @@ class Task:
 
     @property
     def instruction(self) -> str:
+        """What the agent is asked to do."""
         return str(self.config.get("instruction", ""))
 
     @property
     def json(self) -> str:
+        """The task, as JSON text."""
         return json.dumps(self.config)
 
     def solution(self, folder: StrPath | None = None) -> list[str] | None:
-        """The steps, as pyautogui source, of `<task file's stem>.solution` in `folder` or beside the task."""
+        """Return the lines of the task's `.solution` file, from `folder` or beside the task, or None."""
         if self._packed_files is not None:
             return self._packed_solution
         name = f"{self.path.stem if self.path else self.id}.solution"
@@ -62,11 +64,11 @@ class Task:
         return None
 
     def check(self, client: Connected) -> CheckTaskResponse:
-        """What the evaluator makes of the JSON."""
+        """Return the evaluator's findings on the task: its problems, its needs and the files it names."""
         return client.channel.stub(TaskServiceStub).CheckTask(CheckTaskRequest(json=self.json))
 
     def bundle(self, client: Connected) -> TaskBundle:
-        """The task as an episode takes it. Files that the evaluator lacks are uploaded.
+        """Upload the task's files that the evaluator lacks, and return the message that starts an episode.
 
         A file that cannot be found is left out, and the episode ends as a task error that names it.
         """
@@ -77,12 +79,12 @@ class Task:
         return TaskBundle(json=self.json, files=files, layout=layout)
 
     def digest(self, client: Connected) -> str:
-        """A hash that changes with the JSON and with the contents of any local file."""
+        """Return a hash that changes with the JSON and with the contents of any local file."""
         hashes = {path: blobs.sha256_of(content) for path, content in self._local(client)[0].items()}
         return task_digest(self.config, hashes)
 
     def packed(self, client: Connected, solutions: StrPath | None = None) -> Self:
-        """A copy that holds its files and its solution, for a machine that lacks this one's disk."""
+        """Return a copy that holds its files and its solution, so that it can go to another machine."""
         files, layout = self._local(client)
         contents = {
             path: each if isinstance(each, bytes) else each.read_bytes() for path, each in files.items()
@@ -94,14 +96,10 @@ class Task:
             _packed_layout=TaskBundle(layout=layout).SerializeToString(),
         )
 
-    def locate(self, written: str) -> dict[str, Path]:
-        """The files of a local path that the task names, by their paths in a bundle; none if it is absent."""
-        return _files_of(self.entries(written))
-
     def entries(self, written: str) -> list[Entry]:
-        """All that a local path of the task's is and holds, named as in a bundle; nothing if it is absent.
+        """Return the file, or the folder and its contents, at a local path that the task names, if any.
 
-        Raises InvalidArgumentError if any of it leads to something outside the task's folder and `assets`.
+        Raises InvalidArgumentError if any of it leads outside the task's folder and `assets`.
         """
         roots = [root.resolve() for root in (self.path and self.path.parent, self.assets) if root]
         outside = InvalidArgumentError(
@@ -115,7 +113,7 @@ class Task:
         def listing(place: Path) -> list[Entry]:
             entries = []
             for entry in _walk(written, place):
-                # A link that stays a link takes only its own text along.
+                # Only the text of a link is sent, so it may point anywhere.
                 if entry.kind != FolderPiece.KIND_LINK and not allowed(entry.source):
                     raise outside
                 entries.append(entry)
@@ -133,7 +131,7 @@ class Task:
         return listings[0] if listings else []
 
     def _local(self, client: Connected) -> tuple[Mapping[str, blobs.Content], list[TaskEntry]]:
-        """The task's local files, and the layout of its folders."""
+        """Return the task's local files, and the layout of its folders."""
         if self._packed_files is not None:
             return self._packed_files, list(TaskBundle.FromString(self._packed_layout).layout)
         written = [each.text for each in self.check(client).local_paths]
@@ -146,7 +144,10 @@ def task_digest(config: Mapping[str, Any], file_hashes: Mapping[str, str]) -> st
 
 
 def load_task(task: StrPath | Mapping[str, Any], assets: StrPath | None = None) -> Task:
-    """A task from its file, or from the parsed JSON. `assets` is the current folder by default."""
+    """Return the task in a file, or in parsed JSON. `assets` is the current folder by default.
+
+    Raises NotFoundError if the file is missing, and InvalidArgumentError if it is not a task.
+    """
     if assets is not None and not Path(assets).is_dir():
         raise InvalidArgumentError(f"There is no folder {assets} to take the tasks' files from.")
     path = None if isinstance(task, Mapping) else Path(os.path.abspath(task))  # noqa: PTH100 (keeps links)
@@ -162,7 +163,10 @@ def load_task(task: StrPath | Mapping[str, Any], assets: StrPath | None = None) 
 
 
 def load_tasks(paths: StrPath | Iterable[StrPath], assets: StrPath | None = None) -> list[Task]:
-    """The tasks of these task files, folders of them, and OSWorld's lists (such as `test_all.json`)."""
+    """Return the tasks in these files, folders, lists (such as `test_all.json`) or `@examples`.
+
+    Raises as `load_task` does, and InvalidArgumentError if two tasks have the same id.
+    """
     tasks: dict[str, Task] = {}
     for file in find_task_files([paths] if isinstance(paths, str | os.PathLike) else paths):
         add_unique(tasks, load_task(file, assets))
@@ -170,7 +174,7 @@ def load_tasks(paths: StrPath | Iterable[StrPath], assets: StrPath | None = None
 
 
 def add_unique(tasks: dict[str, Task], task: Task) -> None:
-    """Ids that differ only in case count as one, as they do in some file systems."""
+    """Add a task, or raise if its id is taken. Case is ignored, as some file systems ignore it."""
     first = tasks.setdefault(task.id.casefold(), task)
     if first is not task:
         raise InvalidArgumentError(f"{first.path} and {task.path} both have the id {task.id}; change one.")
@@ -184,7 +188,7 @@ def _plain(config: Any) -> Any:
 
 
 def _domain(path: Path | None, task_id: str) -> str:
-    """The task's folder, or the one above if the task has a folder to itself."""
+    """Return the name of the task's folder, or of the one above if the task has a folder to itself."""
     if path is None:
         return "tasks"
     folder = path.parent.parent if path.parent.name in (task_id, path.stem) else path.parent
@@ -210,7 +214,7 @@ def _walk(written: str, place: Path) -> Iterator[Entry]:
 
 
 def _files_of(entries: Iterable[Entry]) -> dict[str, Path]:
-    """The files, and the links that lead to files, which getters read as such."""
+    """Return the files among the entries. A link to a file counts, since getters read it as one."""
     return {entry.name: Path(entry.source) for entry in entries if os.path.isfile(entry.source)}  # noqa: PTH113 (never raises)
 
 

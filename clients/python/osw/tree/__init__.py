@@ -1,4 +1,4 @@
-"""Accessibility trees as agents want them: OSWorld's XML, its table, marks on a screenshot, a live copy."""
+"""Accessibility trees as OSWorld's XML or table, as marks on a screenshot, or as a stream."""
 
 from osw.tree.marks import Marked, mark
 from osw.tree.stream import TreeState, watch_tree

@@ -21,12 +21,12 @@ class Marked:
 
     @property
     def legend(self) -> str:
-        """The marks as OSWorld's set-of-marks table."""
+        """The marks, as OSWorld's set-of-marks table."""
         rows = (f"{number}\t{describe(node)}" for number, node in enumerate(self.nodes, 1))
         return "\n".join(["index\ttag\tname\ttext", *rows])
 
     def centre(self, number: int) -> tuple[int, int]:
-        """Where to click for a mark."""
+        """Return the point to click for a mark. Raises IndexError if there is no such mark."""
         if not 1 <= number <= len(self.nodes):
             raise IndexError(f"There is no mark {number}; they run from 1 to {len(self.nodes)}.")
         box = self.nodes[number - 1].box
@@ -34,7 +34,7 @@ class Marked:
 
 
 def mark(screenshot: "Image", tree: Tree) -> Marked:
-    """Number the listed nodes on a copy of a whole, unscaled screenshot. Blank ones get none."""
+    """Return a copy of a whole, unscaled screenshot with a number on each listed node that is not blank."""
     from PIL import ImageDraw, ImageFont
 
     plain = screenshot.convert("RGB")

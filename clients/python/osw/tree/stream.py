@@ -1,4 +1,4 @@
-"""Whole trees out of a stream of changes."""
+"""Rebuilds whole trees from a stream of changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,14 +28,14 @@ class TreeState:
 
 
 def watch_tree(channel: "Channel") -> Iterator[TreeState]:
-    """What a desktop shows now, and again after each change, until the iterator is closed."""
+    """Yield the tree of the desktop with this `channel`, and again after each change, until closed."""
     from osw.v1.accessibility_pb2_grpc import AccessibilityServiceStub
 
     return reassemble(channel.stub(AccessibilityServiceStub).WatchTree(WatchTreeRequest()))
 
 
 def reassemble(changes: Iterable[WatchTreeResponse]) -> Iterator[TreeState]:
-    """Apply each change to the tree before it."""
+    """Yield the whole tree after each change. Raises UnavailableError if a change has no tree to apply to."""
     tree, epoch = Tree(), None
     for change in changes:
         if change.key_frame:

@@ -19,7 +19,7 @@ _USABLE = {"enabled", "editable", "expandable", "checkable"}
 
 
 def listed(tree: Tree, *, images: bool = False) -> Iterator[Node]:
-    """The nodes that OSWorld shows an agent; with `images`, also pictures that have no name."""
+    """Yield the nodes that OSWorld shows an agent, and with `images` also pictures that have no name."""
     for _, node in walk(tree):
         tag, box = tag_of(node.role), node.box
         if (
@@ -34,7 +34,7 @@ def listed(tree: Tree, *, images: bool = False) -> Iterator[Node]:
 
 
 def describe(node: Node) -> str:
-    """A node's tag, name and text, as columns."""
+    """Return a node's tag, name and text, separated by tabs."""
     text = writable(node.text)
     if not text or '"' in text:
         text = '"' + text.replace('"', '""') + '"'
@@ -42,7 +42,7 @@ def describe(node: Node) -> str:
 
 
 def to_table(tree: Tree) -> str:
-    """The tree as OSWorld's linearised table, quirks included: `class` and `description` stay empty."""
+    """Return the tree as OSWorld's linearised table. As there, `class` and `description` are empty."""
     rows = [_HEADER]
     for node in listed(tree):
         box = node.box

@@ -1,4 +1,4 @@
-"""The one way through a tree, which comes from the guest and may be no tree at all."""
+"""Walks a tree safely. It comes from the guest, so it may have cycles or be too large."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,13 +9,13 @@ MAX_NODES = 50_000
 
 
 def walk(tree: Tree) -> Iterator[tuple[int, Node]]:
-    """Each node that the root leads to, once, with its depth, in document order."""
+    """Yield the depth and the node for each node under the root, once each and in document order."""
     nodes = tree.nodes[:MAX_NODES]
     return descend({node.id: node for node in nodes}, nodes[0].id) if nodes else iter(())
 
 
 def descend(nodes: Mapping[int, Node], root: int) -> Iterator[tuple[int, Node]]:
-    """As `walk`, over nodes by their ids. Unknown ids, repeats and what lies too deep are passed over."""
+    """Walk nodes given by id, as `walk` does. Unknown ids, repeats and nodes too deep are skipped."""
     unvisited = dict(nodes)
     levels = [iter([root])]
     while levels:

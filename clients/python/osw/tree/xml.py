@@ -39,7 +39,7 @@ _MAX_CACHED_BYTES = 1024
 
 
 def to_xml(tree: Tree) -> str:
-    """The tree as OSWorld's XML. The root carries `truncated` and `unresponsive` when they apply."""
+    """Return the tree as OSWorld's XML. The root has `truncated` and `unresponsive` when they apply."""
     parts: list[str] = []
     ends: list[str] = []
     for depth, node in walk(tree) if tree.nodes else [(0, Node(role="desktop frame"))]:
@@ -54,12 +54,12 @@ def to_xml(tree: Tree) -> str:
 
 
 def tag_of(role: str) -> str:
-    """The element's name for a role."""
+    """Return the name of the XML element for a role."""
     return _xml_name(role.strip() or "unknown")
 
 
 def writable(text: str) -> str:
-    """The text as it comes out of the XML again."""
+    """Return the text without the characters that XML cannot hold."""
     return _UNWRITABLE.sub("", text)
 
 
