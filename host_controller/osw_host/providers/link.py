@@ -118,7 +118,7 @@ class GuestLink:
 
     def _initialize(self, channel: Channel) -> InitializeResponse:
         request = InitializeRequest(token=self._token, unix_time=time.time(), epoch=self._epoch)
-        daemon = channel.with_token(self._machine.key).impatient().stub(DaemonServiceStub)
+        daemon = channel.with_token(self._machine.key).failing_fast().stub(DaemonServiceStub)
         return daemon.Initialize(request, timeout=_ATTEMPT_SECONDS)
 
     def _watch(self) -> None:

@@ -89,7 +89,7 @@ class Channel:
         view.token = token
         return view
 
-    def impatient(self) -> Self:
+    def failing_fast(self) -> Self:
         """Return a view of this connection whose calls fail at once if the other end is not there."""
         view = self.with_metadata()
         view._wait_for_ready = False

@@ -20,7 +20,7 @@ def is_serving(channel: Channel, timeout: float = 5) -> bool:
 
 def wait_until_lost(channel: Channel) -> None:
     """Return when the connection breaks, or the current scope ends."""
-    stub: Any = channel.impatient().stub(HealthStub)
+    stub: Any = channel.failing_fast().stub(HealthStub)
     try:
         for _ in stub.Watch(HealthCheckRequest()):
             pass
