@@ -7,7 +7,7 @@ import pytest
 
 import osw
 from osw import actions, images
-from osw.compat.observation import as_osworld
+from osw.compat.step import as_osworld
 from osw.errors import InvalidArgumentError
 from osw.images import image_options
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions

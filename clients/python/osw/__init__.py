@@ -6,57 +6,43 @@ The names below are imported on first use, so that importing a part of the packa
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from osw.version import __version__
-
-if TYPE_CHECKING:
-    from osw import actions
-    from osw.client.aio import connect_async
-    from osw.client.connection import Client, Desktop, Lease, connect
-    from osw.client.episode import Episode, observing
-    from osw.client.scoring import score
-    from osw.compat.desktop_env import DesktopEnv
-    from osw.errors import OswError
-    from osw.local.pools import PoolConfig
-    from osw.scope import time_limit
-    from osw.tasks.task import Task, load_task, load_tasks
-    from osw.verdict import NotScoredError, Verdict
+from osw.version import __version__ as __version__
 
 _MODULES = {
     "client.aio": ("connect_async",),
     "client.connection": ("Client", "Desktop", "Lease", "connect"),
-    "compat.desktop_env": ("DesktopEnv",),
     "client.episode": ("Episode", "observing"),
+    "client.scoring": ("score",),
+    "compat.desktop_env": ("DesktopEnv",),
     "errors": ("OswError",),
     "local.pools": ("PoolConfig",),
     "scope": ("time_limit",),
-    "client.scoring": ("score",),
     "tasks.task": ("Task", "load_task", "load_tasks"),
     "verdict": ("NotScoredError", "Verdict"),
 }
 
-__all__ = [
-    "Client",
-    "Desktop",
-    "DesktopEnv",
-    "Episode",
-    "Lease",
-    "NotScoredError",
-    "OswError",
-    "PoolConfig",
-    "Task",
-    "Verdict",
-    "__version__",
-    "actions",
-    "connect",
-    "connect_async",
-    "load_task",
-    "load_tasks",
-    "observing",
-    "score",
-    "time_limit",
-]
-
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from osw import actions as actions
+    from osw.client.aio import connect_async as connect_async
+    from osw.client.connection import Client as Client
+    from osw.client.connection import Desktop as Desktop
+    from osw.client.connection import Lease as Lease
+    from osw.client.connection import connect as connect
+    from osw.client.episode import Episode as Episode
+    from osw.client.episode import observing as observing
+    from osw.client.scoring import score as score
+    from osw.compat.desktop_env import DesktopEnv as DesktopEnv
+    from osw.errors import OswError as OswError
+    from osw.local.pools import PoolConfig as PoolConfig
+    from osw.scope import time_limit as time_limit
+    from osw.tasks.task import Task as Task
+    from osw.tasks.task import load_task as load_task
+    from osw.tasks.task import load_tasks as load_tasks
+    from osw.verdict import NotScoredError as NotScoredError
+    from osw.verdict import Verdict as Verdict
+else:
+    __all__ = ["__version__", "actions"]
+    __all__ += [name for names in _MODULES.values() for name in names]
 
     def __getattr__(name: str) -> Any:
         if name == "actions":

@@ -23,7 +23,7 @@ def observing(
 
 
 class Episode:
-    """A task that is set up on a leased desktop. Get one from `Lease.start`."""
+    """A task that `Lease.start` has set up. It has an `id`, `task_id`, `instruction` and `provenance`."""
 
     def __init__(
         self,

@@ -15,8 +15,7 @@ from osw.client.episode import Episode, observing
 from osw.client.lease_keeper import LeaseKeeper
 from osw.compat.actions import translate
 from osw.compat.controller import Controller
-from osw.compat.observation import INFO, as_osworld
-from osw.compat.step import NoTask, take_step
+from osw.compat.step import INFO, NoTask, as_osworld, take_step
 from osw.local import pools
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.tasks.task import load_task

@@ -2,16 +2,19 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from typing import Any
 
 from osw.actions import Action
 from osw.client.episode import Episode
 from osw.client.guest import Guest
 from osw.compat.actions import Signal, translate
-from osw.compat.observation import INFO
 from osw.errors import DeadlineError, InvalidArgumentError, LimitError
 from osw.scope import current_scope, time_limit
+from osw.tree import to_xml
 from osw.v1.step_pb2 import Observation, ObservationOptions, SettleOptions, StepResponse
 
+# The `info` of the steps that end an episode.
+INFO: dict[Signal | None, dict[str, bool]] = {"DONE": {"done": True}, "FAIL": {"fail": True}}
 _WAIT_SECONDS = 2  # OSWorld's default pause.
 _OBSERVING_SECONDS = 180  # What a step may take on top of its action, to settle and observe.
 
@@ -67,6 +70,17 @@ def take_step(episode: Episode | NoTask, action: object, pause: float = 0, max_s
             reply = StepResponse(observation=episode.observation)
         reply.result.error = str(error)
     return Step(reply, signal, done=signal in INFO or episode.verdict is not None)
+
+
+def as_osworld(observation: Observation, instruction: str | None) -> dict[str, Any]:
+    """Return OSWorld's dict. An unreadable tree is given as an empty one, as agents parse it unchecked."""
+    tree_was_wanted = observation.HasField("tree") or observation.tree_error
+    return {
+        "screenshot": observation.screenshot.data if observation.HasField("screenshot") else None,
+        "accessibility_tree": to_xml(observation.tree) if tree_was_wanted else None,
+        "terminal": observation.terminal if observation.HasField("terminal") else None,
+        "instruction": instruction,
+    }
 
 
 def _seconds(action: Action) -> float:

@@ -8,8 +8,7 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
-from osw.compat.observation import INFO
-from osw.compat.step import Step
+from osw.compat.step import INFO, Step
 from osw.v1.input_pb2 import Action
 from osw.v1.step_pb2 import Observation
 

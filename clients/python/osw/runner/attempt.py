@@ -13,8 +13,7 @@ from osw import errors, evidence
 from osw.agents.base import Agent, AgentError, Prediction
 from osw.client.connection import Lease
 from osw.client.episode import Episode, observing
-from osw.compat.observation import as_osworld
-from osw.compat.step import Step, take_step
+from osw.compat.step import Step, as_osworld, take_step
 from osw.recording import start_recording, stop_recording
 from osw.records.episode import EpisodeRecord
 from osw.records.trajectory import Trajectory

@@ -19,6 +19,7 @@ NAMESPACES = {
         "act": "action",
     }.items()
 }
+"""The XML's namespaces by prefix, for XPath and ElementTree."""
 _DECLARATIONS = "".join(f' xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())
 _ILLEGAL = "\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff"  # XML 1.0 cannot hold these, even escaped.
 _UNWRITABLE = re.compile(f"[{_ILLEGAL}]")
