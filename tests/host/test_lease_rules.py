@@ -6,6 +6,7 @@ from osw import actions
 from osw.errors import InvalidArgumentError, NotFoundError, PreconditionError
 from tests.support.fake_host import fake_host
 from tests.support.fake_provider import TYPED
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -67,3 +68,10 @@ def test_unknown_desktops_and_pools_are_named(host):
         host.client.lease(pool="../../token")
     with pytest.raises(InvalidArgumentError, match="cannot name a desktop"):
         host.client.start("../up")
+
+
+def test_a_local_client_that_dies_before_it_holds_its_lease_soon_loses_it(host, monkeypatch):
+    monkeypatch.setattr("osw.client.connection.Lease._hold", lambda _: None)
+    monkeypatch.setattr("osw.client.connection._UNHELD_LEASE_SECONDS", 0.05)
+    host.client.lease()
+    eventually(lambda: host.manager.expire_leases() or not host.manager.leases())

@@ -26,6 +26,8 @@ from osw.v1.step_pb2 import ObservationOptions
 
 # Saving or restoring a large virtual machine can take minutes.
 _MACHINE_SECONDS = 1800.0
+# A local client that is killed before it has begun to hold its new lease blocks the desktop only this long.
+_UNHELD_LEASE_SECONDS = 10.0
 
 
 def connect(
@@ -111,6 +113,7 @@ class Client:
         """
         holder = f"{Path(sys.argv[0]).name or 'python'} (process {os.getpid()} on {socket.gethostname()})"
         request = desktop_pb2.AcquireLeaseRequest(desktop=name, pool=pool, holder=holder, shared=shared)
+        request.ttl_seconds = _UNHELD_LEASE_SECONDS if self.is_local else 0
         reply = self._service.AcquireLease(request)
         return Lease(self, reply.lease_id, reply.desktop.name)
 
