@@ -28,7 +28,7 @@ from osw_host.api.snapshots import SnapshotService
 from osw_host.desktops import routes
 from osw_host.desktops.admission import Admission
 from osw_host.desktops.manager import DesktopManager
-from osw_host.episodes.evaluator_link import ChildEvaluator, Evaluator, RemoteEvaluator, answers
+from osw_host.episodes.evaluator_link import ChildEvaluator, Evaluator, RemoteEvaluator, is_ready
 from osw_host.episodes.lifecycle import Episodes
 
 MAX_CALLS = 2048
@@ -47,7 +47,7 @@ def _arguments() -> argparse.Namespace:
 
 
 def _listen_locally(server: Server) -> str:
-    """On the last port if it is free, so that an exported OSW_ADDRESS outlives a restart."""
+    """Listen on the previous port if it is free, so that an exported OSW_ADDRESS outlives a restart."""
     if last := host_controller.last_record():
         try:
             server.listen(last.address)
@@ -88,7 +88,7 @@ def serve(arguments: argparse.Namespace) -> None:
         cleanup.callback(server.stop, 0.5)
         announce(address, public, code.digest)
         log.info("serving", address=address, public=public)
-        threading.Thread(target=answers, args=(evaluator,), daemon=True).start()
+        threading.Thread(target=is_ready, args=(evaluator,), daemon=True).start()
         while not stopping.wait(0.5):
             manager.expire_leases()
 

@@ -1,4 +1,4 @@
-"""DesktopService."""
+"""DesktopService: starting, stopping and leasing desktops."""
 
 import contextvars
 import queue
@@ -16,9 +16,10 @@ from osw.v1 import desktop_pb2 as pb
 from osw.v1.desktop_pb2_grpc import DesktopServiceServicer
 from osw.version import __version__
 from osw_host.desktops.admission import Target
+from osw_host.desktops.desktop import Lifetime
 from osw_host.desktops.lease import ORPHAN_SECONDS
 from osw_host.desktops.manager import DesktopManager
-from osw_host.episodes.evaluator_link import Evaluator, answers
+from osw_host.episodes.evaluator_link import Evaluator, is_ready
 from osw_host.providers.base import Progress
 
 _LOCAL_PEERS = ("unix:", "ipv4:127.", "ipv6:%5B::1%5D")
@@ -53,7 +54,7 @@ class DesktopService(DesktopServiceServicer):
         if not request.prepare_for:
             desktop = self._manager.add(request.desktop or pool.name, pool)
             with self._manager.command_on(desktop) as lease:
-                desktop.kept = True
+                desktop.lifetime = Lifetime.UNTIL_STOPPED
                 Target(desktop, lease).link()
             reply.desktop.CopyFrom(self._manager.describe(desktop))
         yield reply
@@ -70,7 +71,7 @@ class DesktopService(DesktopServiceServicer):
         return pb.ListDesktopsResponse(
             desktops=self._manager.describe_all(),
             version=__version__,
-            evaluator_ready=answers(self._evaluator),
+            evaluator_ready=is_ready(self._evaluator),
         )
 
     def AcquireLease(

@@ -1,4 +1,4 @@
-"""EpisodeService."""
+"""EpisodeService: starting, stepping and finishing the episode of a lease."""
 
 import grpc
 

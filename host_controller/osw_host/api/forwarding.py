@@ -39,30 +39,29 @@ class Forwarder(grpc.GenericRpcHandler):
     def _admitted(
         self, method: Method, context: grpc.ServicerContext
     ) -> Iterator[tuple[Target, list[tuple[str, str]]]]:
-        """The call's desktop, and the metadata to send to its daemon."""
+        """Admit the call, and yield its desktop and the extra metadata to send to the daemon."""
         metadata = metadata_of(context)
+        by_holder = self._admission.is_holder(metadata)
         with (
             self._admission.target(metadata, method.effect) as target,
-            self._watchers.admit(
-                target.desktop, method, by_holder=self._admission.is_holder(metadata)
-            ) as marks,
+            self._watchers.admit(target.desktop, method, by_holder=by_holder) as extra,
         ):
-            yield target, marks
+            yield target, extra
 
     def _to_guest(self, method: Method, request: Any, context: grpc.ServicerContext) -> Any:
-        with self._admitted(method, context) as (target, marks):
+        with self._admitted(method, context) as (target, extra):
             paces_stream = method.handling == HANDLING_PACES_STREAM
             channel = target.desktop.next_channel() if paces_stream else target.link().channel()
-            return channel.with_metadata(*marks).stub(method)(request)
+            return channel.with_metadata(*extra).stub(method)(request)
 
     def _stream_from_guest(
         self, method: Method, request: Any, context: grpc.ServicerContext
     ) -> Iterator[bytes]:
-        with self._admitted(method, context) as (target, marks):
+        with self._admitted(method, context) as (target, extra):
             channel = target.link().channel()
             while True:
                 try:
-                    yield from channel.with_metadata(*marks).stub(method)(request)
+                    yield from channel.with_metadata(*extra).stub(method)(request)
                     return
                 except UnavailableError:
                     if method.handling != HANDLING_OUTLIVES_REVERT:

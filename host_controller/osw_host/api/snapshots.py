@@ -1,4 +1,4 @@
-"""SnapshotService."""
+"""SnapshotService: saving desktops, and reverting them."""
 
 from contextlib import ExitStack
 
@@ -8,6 +8,7 @@ from osw.rpc.server import metadata_of
 from osw.v1 import snapshot_pb2 as pb
 from osw.v1.snapshot_pb2_grpc import SnapshotServiceServicer
 from osw_host.desktops.admission import Admission
+from osw_host.desktops.desktop import Lifetime
 from osw_host.desktops.routes import Effect
 
 
@@ -20,13 +21,13 @@ class SnapshotService(SnapshotServiceServicer):
     ) -> pb.CreateSnapshotResponse:
         with self._admission.target(metadata_of(context), Effect.MANAGES) as target, ExitStack() as stack:
             if target.lease:
-                # Once an episode is finished the desktop may hold what the task checks.
+                # Saving counts as an action, because after scoring the desktop may hold the answer.
                 stack.enter_context(target.lease.acting())
             else:
-                target.desktop.kept = True
+                target.desktop.lifetime = Lifetime.UNTIL_STOPPED
             snapshot = target.desktop.save(request.name, request.launch)
             if target.lease and target.lease.episode:
-                target.lease.episode.saved.add(snapshot.name)
+                target.lease.episode.snapshots_taken.add(snapshot.name)
             return pb.CreateSnapshotResponse(snapshot=snapshot)
 
     def ListSnapshots(
@@ -51,7 +52,7 @@ class SnapshotService(SnapshotServiceServicer):
         with self._admission.target(metadata_of(context), Effect.MANAGES) as target:
             desktop, lease = target.desktop, target.lease
             if lease is None:
-                desktop.kept = True
+                desktop.lifetime = Lifetime.UNTIL_STOPPED
                 desktop.revert(request.snapshot)
             else:
                 lease.revert(request.snapshot)

@@ -11,26 +11,26 @@ from osw.scope import holding
 from osw_host.desktops.desktop import Desktop
 from osw_host.desktops.routes import Effect, Method
 
-# Half of the calls that a daemon, and the host controller, serve at a time.
+# Watchers get half of the calls that a daemon, and the host controller, can serve at a time.
 MAX_CALLS_A_DESKTOP = 128
 MAX_CALLS = 1024
 # These calls take much memory or processor time, so only a few of each run at once and the rest wait.
-_TURNS = {"Screenshot": 2, "Observe": 2, "GetTree": 2, "ReadFile": 8, "ReadFolder": 4}
+_AT_ONCE = {"Screenshot": 2, "Observe": 2, "GetTree": 2, "ReadFile": 8, "ReadFolder": 4}
 
 
-class _Room:
-    """What one desktop has for its watchers."""
+class _Limits:
+    """How many more calls one desktop's watchers may make."""
 
     def __init__(self) -> None:
         self.calls = threading.Semaphore(MAX_CALLS_A_DESKTOP)
-        self.turns = {name: threading.Semaphore(count) for name, count in _TURNS.items()}
+        self.costly_calls = {name: threading.Semaphore(count) for name, count in _AT_ONCE.items()}
 
 
 class Watchers:
     def __init__(self) -> None:
         self._calls = threading.Semaphore(MAX_CALLS)
         self._lock = threading.Lock()
-        self._rooms: WeakKeyDictionary[Desktop, _Room] = WeakKeyDictionary()
+        self._limits: WeakKeyDictionary[Desktop, _Limits] = WeakKeyDictionary()
 
     @contextmanager
     def admit(self, desktop: Desktop, method: Method, *, by_holder: bool) -> Iterator[list[tuple[str, str]]]:
@@ -42,12 +42,12 @@ class Watchers:
             yield []
             return
         with self._lock:
-            room = self._rooms.get(desktop) or self._rooms.setdefault(desktop, _Room())
+            limits = self._limits.get(desktop) or self._limits.setdefault(desktop, _Limits())
         with ExitStack() as held:
-            for places, where in ((room.calls, "desktop"), (self._calls, "host")):
+            for places, where in ((limits.calls, "desktop"), (self._calls, "host")):
                 if not places.acquire(blocking=False):
                     raise LimitError(f"This {where} has too many calls from watchers under way; end some.")
                 held.callback(places.release)
-            if turns := room.turns.get(method.name):
-                held.enter_context(holding(turns))
+            if slots := limits.costly_calls.get(method.name):
+                held.enter_context(holding(slots))
             yield [(WATCHER_KEY, "1")]

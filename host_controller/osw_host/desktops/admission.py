@@ -1,4 +1,4 @@
-"""Who is calling, which desktop they mean, and whether they may act on it."""
+"""Admitting a call: who makes it, which desktop it is for, and whether it is allowed there."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -8,8 +8,8 @@ from osw.errors import PermissionDeniedError, UnauthenticatedError
 from osw.rpc import DESKTOP_KEY, LEASE_KEY, tokens
 from osw.rpc.server import bearer_token
 from osw.scope import Scope, current_scope
-from osw_host.desktops.desktop import Desktop
-from osw_host.desktops.lease import Lease
+from osw_host.desktops.desktop import Desktop, Lifetime
+from osw_host.desktops.lease import Lease, OnRelease
 from osw_host.desktops.manager import DesktopManager
 from osw_host.desktops.routes import GUEST_METHODS, Effect
 from osw_host.providers.link import GuestLink
@@ -23,9 +23,9 @@ class Target:
     lease: Lease | None
 
     def link(self) -> GuestLink:
-        """A leased desktop that dies stays dead until its holder reverts it: it must not be scored anew."""
+        """Return the link. A leased desktop that has died is not replaced, or a fresh one would be scored."""
         if self.lease is None:
-            self.desktop.kept = True
+            self.desktop.lifetime = Lifetime.UNTIL_STOPPED
         return self.desktop.link(replace_dead=self.lease is None)
 
 
@@ -43,12 +43,12 @@ class Admission:
             tokens.require(token, self._digest)
 
     def is_holder(self, metadata: Mapping[str, str]) -> bool:
-        """Whether a call that `target` has admitted is made with a lease, or by the evaluator for one."""
+        """Whether a call claims a lease or has an evaluator's token. `target` checks that claim."""
         return LEASE_KEY in metadata or tokens.digest(bearer_token(metadata)) != self._digest
 
     @contextmanager
     def grant(self, lease: Lease) -> Iterator[str]:
-        """A token for the evaluator, which reaches the lease's desktop until the block ends."""
+        """Yield a token with which the evaluator reaches the lease's desktop until the block ends."""
         token, scope = tokens.new_token(), Scope()
         self._grants[tokens.digest(token)] = (lease, scope)
         try:
@@ -85,7 +85,7 @@ class Admission:
             if effect is Effect.ACTS and lease:
                 stack.enter_context(lease.acting())
             target = Target(desktop, lease)
-            if effect is Effect.ACTS and not (lease and lease.soiled):
+            if effect is Effect.ACTS and not (lease and lease.on_release is OnRelease.REVERT):
                 target.link()
-                desktop.touched = True
+                desktop.note_users_change()
             yield target

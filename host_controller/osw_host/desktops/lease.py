@@ -1,35 +1,40 @@
-"""A lease: one client's hold on a desktop, and when it may act."""
+"""A lease: one client's exclusive right to change a desktop."""
 
+import enum
 import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from osw.errors import NotFoundError, PreconditionError
 from osw.scope import Scope, current_scope, holding, time_limit
-from osw.v1.task_pb2 import TaskBundle, Verdict
-from osw_host.desktops.blame import Blame
 from osw_host.desktops.desktop import Desktop
+from osw_host.desktops.pool import Pool
 
-# How long the lease of a local client outlives the call that held it.
+# A local client's lease expires this long after its HoldLease call has ended.
 ORPHAN_SECONDS = 2.0
 
 
-@dataclass
-class Episode:
-    task: TaskBundle
-    instruction: str
-    start: str
-    """The snapshot that it started from."""
-    blame: Blame
-    verdict: Verdict | None = None
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
-    destroyed: bool = False
-    """Whether it ended because the agent destroyed its desktop."""
-    saved: set[str] = field(default_factory=set)
-    """The snapshots that were taken during it."""
+class OnRelease(enum.Enum):
+    KEEP_CHANGES = enum.auto()  # The lease is on a named desktop, and has started no episode.
+    REVERT = enum.auto()
+
+
+class LeasedEpisode(Protocol):
+    """What a lease needs of the episode that is played under it."""
+
+    snapshots_taken: set[str]
+
+    def open_instruction(self) -> str:
+        """Return the task's instruction, or "" once the episode has a verdict."""
+
+    def note_action(self) -> None: ...
+
+    def survives_revert(self, pool: Pool, name: str) -> bool:
+        """Return whether it goes on from that snapshot. Raises PreconditionError to refuse the revert."""
 
 
 @dataclass(eq=False)
@@ -38,14 +43,13 @@ class Lease:
     holder: str
     ttl: float
     shared: bool
-    soiled: bool
-    """Whether the desktop is reverted when it is given back."""
+    on_release: OnRelease
     id: str = field(default_factory=lambda: secrets.token_hex(16))
-    episode: Episode | None = None
+    episode: LeasedEpisode | None = None
     scope: Scope = field(default_factory=Scope)
     """Cancelled when the lease ends."""
     episode_lock: threading.Lock = field(default_factory=threading.Lock)
-    """Held while an episode starts or finishes."""
+    """Held while an episode starts or finishes, and during a revert."""
 
     def __post_init__(self) -> None:
         self._actions = Scope()
@@ -79,39 +83,27 @@ class Lease:
 
     @contextmanager
     def acting(self) -> Iterator[None]:
-        """Let the block act on the desktop, until acting is barred."""
+        """Let the block act on the desktop, and cancel it if actions are forbidden meanwhile."""
         actions = self._actions
         if actions.cancelled:
             raise PreconditionError(self._refusal)
         if episode := self.episode:
-            episode.blame.agent_has_acted = True
+            episode.note_action()
         with actions.on_cancel(current_scope().cancel):
             yield
 
     def revert(self, snapshot: str) -> None:
         """Revert the desktop. That ends any episode, unless it branches from a snapshot with memory."""
         with holding(self.episode_lock):
-            episode, self.episode = self.episode, self._episode_after_revert(snapshot)
+            episode = self.episode
+            if episode and not episode.survives_revert(self.desktop.pool, snapshot):
+                self.episode = None
             try:
                 self.desktop.revert(snapshot)
             except NotFoundError:
                 self.episode = episode
                 raise
             self.allow_actions()
-
-    def _episode_after_revert(self, name: str) -> Episode | None:
-        episode = self.episode
-        if episode is None or episode.verdict:
-            return None
-        snapshot = self.desktop.pool.snapshot(name)
-        if snapshot.name in episode.saved and not snapshot.live:
-            raise PreconditionError(
-                f"The episode cannot go on from {snapshot.name!r}: this desktop's snapshots hold files "
-                "but not memory, so open applications and unsaved work would be lost. To branch, use a "
-                "virtual machine, or start the task again and repeat the actions. Or finish it first."
-            )
-        before_setup = snapshot.base or snapshot.name == episode.start
-        return episode if snapshot.live and not before_setup else None
 
     def forbid_actions(self, reason: str) -> None:
         """Stop the actions under way, and refuse new ones."""

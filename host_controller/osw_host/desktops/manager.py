@@ -14,8 +14,8 @@ from osw import errors
 from osw.local import pools
 from osw.scope import Scope, current_scope
 from osw.v1 import desktop_pb2
-from osw_host.desktops.desktop import Desktop, State
-from osw_host.desktops.lease import Lease
+from osw_host.desktops.desktop import Contents, Desktop, Lifetime, Phase
+from osw_host.desktops.lease import Lease, OnRelease
 from osw_host.desktops.pool import Pool, check_name
 from osw_host.providers import make_provider
 from osw_host.providers.base import Provider
@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 
 class DesktopManager:
-    """Its lock is never held while a machine is asked or told anything, since that can take minutes."""
+    """Hands out desktops. It never calls a machine while it holds its lock, since that can take minutes."""
 
     def __init__(
         self,
@@ -43,9 +43,9 @@ class DesktopManager:
         self._lock = threading.RLock()
         self._pools: dict[str, Pool] = {}
         self._desktops: dict[str, Desktop] = {}
-        self._leases: dict[str, Lease] = {}  # By desktop name, until the desktop is fit for another use.
-        self._commands: Counter[Desktop] = Counter()  # The calls without a lease that are changing each.
-        self._footprints: dict[Pool, Footprint] = {}  # As read when the pool's latest desktop was admitted.
+        self._leases: dict[str, Lease] = {}  # By desktop name. One stays until its clean-up has ended.
+        self._commands: Counter[Desktop] = Counter()  # How many calls without a lease are changing each.
+        self._footprints: dict[Pool, Footprint] = {}  # Read again whenever a pool gets a desktop.
         self._closed = False
 
     def pool(self, name: str = "") -> Pool:
@@ -59,7 +59,7 @@ class DesktopManager:
             return pool
 
     def desktop(self, name: str = "") -> Desktop:
-        """An existing desktop, or a pool's main one."""
+        """Return an existing desktop, or a pool's main one. Raises NotFoundError."""
         name = name or pools.default_name()
         found = self._desktops.get(name)
         if found and (found.running or name != found.pool.name):
@@ -72,11 +72,10 @@ class DesktopManager:
         )
 
     def add(self, name: str, pool: Pool) -> Desktop:
-        """The desktop of that name in the pool, which is made if there is room."""
+        """Return the pool's desktop of that name, made if need be. Raises LimitError if it cannot fit."""
         check_name("desktop", name)
         with self._lock:
-            if self._closed:
-                raise errors.UnavailableError("The host controller is shutting down.")
+            self._require_open()
             found = self._desktops.get(name)
             if found and found.pool is pool:
                 return found
@@ -129,7 +128,8 @@ class DesktopManager:
             else:
                 desktop = self._available_desktop(self.pool(request.pool))
             holder, ttl = request.holder[:200] or "a client", request.ttl_seconds or DEFAULT_TTL
-            lease = Lease(desktop, holder, ttl, request.shared, soiled=not request.desktop)
+            on_release = OnRelease.KEEP_CHANGES if request.desktop else OnRelease.REVERT
+            lease = Lease(desktop, holder, ttl, request.shared, on_release)
             with self._reserving_memory(desktop):
                 self._leases[desktop.name] = lease
         try:
@@ -152,9 +152,9 @@ class DesktopManager:
         lease.forbid_actions("The lease has ended.")
         with lease.episode_lock, Scope(_STOP_SECONDS).entered():
             try:
-                if lease.soiled:
+                if lease.on_release is OnRelease.REVERT:
                     desktop.clean_up()
-                if not desktop.kept:
+                if desktop.lifetime is Lifetime.UNTIL_RELEASED:
                     self._stop(desktop)
             finally:
                 del self._leases[desktop.name]
@@ -168,7 +168,7 @@ class DesktopManager:
         with self.command_on(desktop):
             if not force:
                 self.require_free(desktop, "wait for it, or use --force")
-            desktop.kept = False
+            desktop.lifetime = Lifetime.UNTIL_RELEASED
             if lease := self.lease_on(desktop):
                 self.release(lease)
             self._stop(desktop)
@@ -190,7 +190,7 @@ class DesktopManager:
             snapshot=desktop.snapshot,
             epoch=desktop.epoch,
             holder=lease.holder if lease else "",
-            instruction=episode.instruction if episode and not episode.verdict else "",
+            instruction=episode.open_instruction() if episode else "",
         )
 
     def describe_all(self) -> list[desktop_pb2.Desktop]:
@@ -213,6 +213,10 @@ class DesktopManager:
         for stop in stops:
             stop.result()
 
+    def _require_open(self) -> None:
+        if self._closed:
+            raise errors.UnavailableError("The host controller is shutting down.")
+
     def _in_use(self, pool: Pool) -> list[Desktop]:
         return [d for d in self._desktops.values() if d.pool is pool and (d.running or self.lease_on(d))]
 
@@ -221,14 +225,15 @@ class DesktopManager:
 
     @contextmanager
     def _reserving_memory(self, desktop: Desktop) -> Iterator[None]:
-        """Around what makes a desktop count in the budget: a lease on it, or its start."""
+        """Check that the desktop fits in the memory budget. The block then leases it or begins its start."""
         with self._lock:
+            self._require_open()
             if desktop not in self._in_use(desktop.pool):
                 self._require_room_for_another(desktop.pool)
             yield
 
     def _available_desktop(self, pool: Pool) -> Desktop:
-        """A desktop that nobody is using and that holds nobody's work; the main one if possible."""
+        """Return a desktop that nobody is using and that holds nobody's work, the main one if possible."""
         names = itertools.chain([pool.name], (f"{pool.name}-{n}" for n in itertools.count(2)))
         return self.add(next(filter(self._is_available, names)), pool)
 
@@ -236,20 +241,22 @@ class DesktopManager:
         desktop = self._desktops.get(name)
         if name in self._leases or desktop is None:
             return name not in self._leases
-        if self._commands[desktop] or desktop.state == State.STATE_STARTING:
+        if self._commands[desktop] or desktop.phase is Phase.STARTING:
             return False
-        # To name a VMware machine is to ask for that machine to be reset.
-        return desktop.owned_by_user or not desktop.touched
+        # A user who makes a pool of their own machine asks for that very machine to be reset.
+        return desktop.machine.owned_by_user or desktop.contents is not Contents.USERS_WORK
 
     def _stop(self, desktop: Desktop) -> None:
-        forget = self._closed or desktop.name != desktop.pool.name
+        remove = self._closed or desktop.name != desktop.pool.name
         with Scope(_STOP_SECONDS).entered():  # A caller that gives up must not leave it half stopped.
-            desktop.stop(retire=forget)
+            desktop.stop(remove=remove)
         with self._lock:
-            if forget and self._desktops.get(desktop.name) is desktop:
+            if remove and self._desktops.get(desktop.name) is desktop:
                 del self._desktops[desktop.name]
 
 
 def _is_as_new(desktop: Desktop) -> bool:
     """Whether a desktop that holds nobody's work can be used without a revert. It may ask the machine."""
-    return not desktop.owned_by_user and desktop.snapshot == desktop.pool.base_name() and desktop.alive()
+    if desktop.machine.owned_by_user:
+        return False
+    return desktop.snapshot == desktop.pool.base_name() and desktop.alive()

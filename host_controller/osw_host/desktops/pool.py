@@ -3,8 +3,8 @@
 import re
 import shlex
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -41,7 +41,7 @@ class Pool:
         return any(snapshot.name == name for snapshot in self.provider.snapshots())
 
     def snapshot(self, name: str = "") -> Snapshot:
-        """The snapshot of that name, or the base one."""
+        """Return the snapshot of that name, or the base one. Raises NotFoundError for an unknown name."""
         known = self.provider.snapshots()
         for snapshot in known:
             if snapshot.name == name or (snapshot.base and not name):
@@ -57,8 +57,9 @@ class Pool:
         """The base snapshot's name, or "" for a machine that has none."""
         return next((snapshot.name for snapshot in self.provider.snapshots() if snapshot.base), "")
 
-    def add_snapshot(self, name: str, launch: Sequence[str], save: Callable[[], None]) -> Snapshot:
-        """Check a new snapshot's name and commands, then have `save` store it."""
+    @contextmanager
+    def adding_snapshot(self, name: str, launch: Sequence[str]) -> Iterator[None]:
+        """Check a new snapshot's name and commands, and reserve the name while the block stores it."""
         check_name("snapshot", name)
         _check_launches(launch)
         with self._holding_name(name):
@@ -67,8 +68,7 @@ class Pool:
                     raise errors.AlreadyExistsError(
                         f"There is already a snapshot {snapshot.name!r}; delete it, or use another name."
                     )
-            save()
-            return self.snapshot(name)
+            yield
 
     def delete_snapshot(self, name: str) -> None:
         if not name:
@@ -99,6 +99,7 @@ def _check_launches(commands: Sequence[str]) -> None:
 
 
 def check_name(kind: str, name: str) -> None:
+    """Raise InvalidArgumentError unless the name is safe as a file name and as a program's argument."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
         raise errors.InvalidArgumentError(
             f"{name[:80]!r} cannot name a {kind}; use up to 64 letters, digits, '.', '_' and '-', "

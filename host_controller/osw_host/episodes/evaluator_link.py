@@ -1,4 +1,4 @@
-"""The host controller's way to the evaluator: a child that it keeps running, or one that runs elsewhere."""
+"""The connection to the evaluator, which is a child of the host controller or runs elsewhere."""
 
 import subprocess
 import sys
@@ -26,14 +26,14 @@ class Evaluator(Protocol):
     def close(self) -> None: ...
 
 
-def answers(evaluator: Evaluator) -> bool:
+def is_ready(evaluator: Evaluator) -> bool:
     try:
         return is_serving(evaluator.channel())
     except OswError:
         return False
 
 
-def _is_awake(process: subprocess.Popen[bytes]) -> bool:
+def _is_running(process: subprocess.Popen[bytes]) -> bool:
     return process.poll() is None and psutil.Process(process.pid).status() != psutil.STATUS_STOPPED
 
 
@@ -63,7 +63,7 @@ class RemoteEvaluator:
 class ChildEvaluator:
     """Started on first use, and again if it has crashed or is suspended.
 
-    It ends when its standard input does, so with this process.
+    It exits when its standard input is closed, so it never outlives this process.
     """
 
     def __init__(self, home: Path) -> None:
@@ -76,7 +76,7 @@ class ChildEvaluator:
         with holding(self._lock):
             if self._scope.cancelled:
                 raise UnavailableError("The host controller is shutting down.")
-            if self._running is None or not _is_awake(self._running[0]):
+            if self._running is None or not _is_running(self._running[0]):
                 self._stop()
                 self._running = self._start()
             return self._running[1]
@@ -114,7 +114,7 @@ class ChildEvaluator:
         if running:
             process, channel = running
             channel.close()
-            if not _is_awake(process):
+            if not _is_running(process):
                 process.kill()
             try:
                 process.communicate(timeout=10)

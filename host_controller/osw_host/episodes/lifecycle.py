@@ -1,4 +1,4 @@
-"""An episode's course: revert and set up, the agent's steps, the verdict."""
+"""Starting an episode, performing the agent's steps, and finishing it with a verdict."""
 
 import time
 from collections.abc import Iterator
@@ -13,8 +13,9 @@ from osw.v1 import episode_pb2, step_pb2, task_pb2, task_runner_pb2
 from osw.v1.input_pb2 import ActResponse
 from osw.v1.task_runner_pb2_grpc import TaskRunnerServiceStub
 from osw_host.desktops.admission import Admission
-from osw_host.desktops.blame import Blame, Failure, infra_error
-from osw_host.desktops.lease import Episode, Lease
+from osw_host.desktops.lease import Lease, OnRelease
+from osw_host.episodes.blame import Blame, Failure, infra_error
+from osw_host.episodes.episode import Episode
 from osw_host.episodes.evaluator_link import Evaluator
 from osw_host.episodes.stepping import await_daemon, perform_step
 
@@ -39,7 +40,7 @@ class Episodes:
         if request.snapshot:
             lease.desktop.pool.snapshot(request.snapshot)
         with holding(lease.episode_lock):
-            lease.episode, lease.soiled = None, True
+            lease.episode, lease.on_release = None, OnRelease.REVERT
             lease.forbid_actions("The episode is not set up; wait for StartEpisode, or start another.")
             reply, blame = episode_pb2.StartEpisodeResponse(), Blame(lease.desktop)
             try:
@@ -48,10 +49,8 @@ class Episodes:
             except _FAULTS as error:
                 current_scope().check()
                 failure = infra_error(error)
-            lease.episode = Episode(
-                request.task, reply.instruction, reply.provenance.snapshot, blame, failure
-            )
-            reply.episode_id = lease.episode.id
+            episode = Episode(request.task, reply.instruction, reply.provenance.snapshot, blame, failure)
+            lease.episode, reply.episode_id = episode, episode.id
             if failure:
                 reply.verdict.CopyFrom(failure)
                 reply.ClearField("observation")
@@ -63,7 +62,7 @@ class Episodes:
         return reply
 
     def step(self, lease: Lease, request: episode_pb2.StepEpisodeRequest) -> episode_pb2.StepEpisodeResponse:
-        """Perform a step. Raises UnavailableError, and ends the episode, if the host has spoilt it."""
+        """Perform a step. Raises UnavailableError, and ends the episode, if the host has damaged it."""
         episode = _episode_of(lease, request.episode_id)
         if not episode.destroyed:
             if episode.verdict:
@@ -124,12 +123,12 @@ class Episodes:
                 task_runner_pb2.SetUpTaskRequest(task=request.task, guest=access)
             )
         if setup.HasField("failure"):
-            return blame.before_turn() or setup.failure
+            return blame.setup_fault() or setup.failure
         reply.notes.extend(setup.notes)
         reply.failed_commands = setup.failed_commands
         reply.observation.CopyFrom(desktop.link().guest().observe(request.observe))
         reply.observation.settled = setup.settled
-        return blame.before_turn()
+        return blame.setup_fault()
 
     def _evaluate(self, lease: Lease, episode: Episode, gave_up: bool) -> task_pb2.Verdict:
         began = time.monotonic()
@@ -157,7 +156,7 @@ class Episodes:
 
 
 def _episode_of(lease: Lease, episode_id: str) -> Episode:
-    episode = lease.episode
+    episode = lease.episode if isinstance(lease.episode, Episode) else None
     if episode_id and not (episode and episode.id == episode_id):
         raise errors.PreconditionError(
             "That episode is over: the desktop has since been reverted or given another task."

@@ -9,13 +9,13 @@ from osw.v1.input_pb2 import ActResponse
 from osw.v1.step_pb2 import SettleOptions, StepRequest, StepResponse
 from osw.v1.step_pb2_grpc import StepServiceStub
 from osw.v1.task_pb2 import Verdict
-from osw_host.desktops.blame import Blame, Failure
 from osw_host.desktops.desktop import Desktop
 from osw_host.desktops.lease import Lease
+from osw_host.episodes.blame import Blame, Failure
 
-# What the desktop can do to a step. The other errors refuse a wrong request before it has acted.
+# The errors that a broken desktop causes. Any other error refuses a wrong request before it has acted.
 _FAILURES = (errors.UnavailableError, errors.DeadlineError, errors.InternalError, errors.PreconditionError)
-# A caller that allows a step more than twice this is answered before its deadline, even if the desktop hangs.
+# This much of a long deadline is kept back, so that the caller gets an answer even if the desktop hangs.
 _RECOVERY_SECONDS = 45
 _LONGEST_STEP_SECONDS = 4 * 3600
 
@@ -29,24 +29,24 @@ def perform_step(lease: Lease, blame: Blame, request: StepRequest) -> StepRespon
         return blame.lost_desktop(Failure(str(error), began))
     with lease.acting():
         left = min(current_scope().remaining(), _LONGEST_STEP_SECONDS)
-        patient = left > 2 * _RECOVERY_SECONDS
+        can_recover = left > 2 * _RECOVERY_SECONDS
         try:
-            with time_limit(left - _RECOVERY_SECONDS if patient else None):
+            with time_limit(left - _RECOVERY_SECONDS if can_recover else None):
                 reply: StepResponse | Verdict = steps.Step(request)
         except _FAILURES as error:
             current_scope().check()
-            if isinstance(error, errors.DeadlineError) and not patient:
+            if isinstance(error, errors.DeadlineError) and not can_recover:
                 raise
             reply = _recover(lease.desktop, blame, request, Failure(_describe(error), began))
     if isinstance(reply, Verdict):
         return reply
-    if told := blame.unreported_memory_incidents():
-        reply.result.error = " ".join([*told, reply.result.error]).strip()
+    if notes := blame.unreported_memory_incidents():
+        reply.result.error = " ".join([*notes, reply.result.error]).strip()
     return blame.host_fault() or reply
 
 
 def await_daemon(desktop: Desktop) -> None:
-    """Wait until a daemon that was lost is back or gone for good, by when the host knows what ended it."""
+    """Wait until a lost daemon is back or gone for good. Only then does the host know what ended it."""
     with suppress(errors.OswError), time_limit(_RECOVERY_SECONDS / 2):
         desktop.link().guest().stat("/")
 

@@ -1,8 +1,8 @@
 """Whose fault it is when an episode goes wrong, and so whether it may be played again.
 
-An agent has one try, and answers for its desktop. Once it has acted, whatever goes wrong in the desktop is
-scored, as 0 if need be. The exception is what the host knows that the agent did not do: that is an
-`infra_error`, and only an `infra_error` is ever played again.
+An agent has one try. Once it has acted, whatever goes wrong in its desktop is scored, as 0 if need be,
+unless the host is certain that the agent did not cause it. Then the outcome is `infra_error`, which is
+the only outcome that is played again.
 """
 
 import time
@@ -33,17 +33,17 @@ class Blame:
     def __init__(self, desktop: Desktop) -> None:
         self._desktop = desktop
         self.agent_has_acted = False
-        self._told_until = time.monotonic()
+        self._reported_until = time.monotonic()
 
-    def before_turn(self) -> Verdict | None:
+    def setup_fault(self) -> Verdict | None:
         """Return an `infra_error` if the desktop was harmed during the setup."""
-        harm = (each for each in self._desktop.incidents() if each.cause is not Cause.CROWDED_HOST)
+        harm = (each for each in self._desktop.machine.incidents() if each.cause is not Cause.CROWDED_HOST)
         return next((infra_error(f"{each.text} That was before the agent's turn.") for each in harm), None)
 
     def host_fault(self, failure: Failure | None = None) -> Verdict | None:
         """Return an `infra_error` if the host has damaged the desktop, or if `failure` is not the agent's."""
         causes = {Cause.DAEMON_KILLED, Cause.CROWDED_HOST} if self._desktop.alive() else set()
-        for incident in self._desktop.incidents():
+        for incident in self._desktop.machine.incidents():
             recent = failure and incident.time >= failure.began - GRACE_SECONDS
             if incident.cause is Cause.HOST_DAMAGE or (recent and incident.cause in causes):
                 return infra_error(incident.text)
@@ -52,15 +52,15 @@ class Blame:
         return None
 
     def lost_desktop(self, failure: Failure) -> Verdict:
-        """The verdict of an episode whose desktop has stopped answering."""
+        """Return the verdict of an episode whose desktop has stopped answering."""
         reason = f"the agent left its desktop unusable: {failure.text}"
         return self.review(Verdict(outcome=OUTCOME_SCORED, score=0, reason=reason), failure)
 
     def review(self, verdict: Verdict, failure: Failure | None) -> Verdict:
-        """The verdict that stands, given the evaluator's and what, if anything, got in its way."""
+        """Return the final verdict, given the evaluator's and any failure that hindered the scoring."""
         if fault := self.host_fault(failure):
             return fault
-        over_cap = list(dict.fromkeys(self._memory_incidents(since=0)))
+        over_cap = self._memory_incidents(since=0)
         verdict.notes.extend(over_cap)
         if over_cap and verdict.outcome == OUTCOME_SCORED and verdict.score < 1:
             verdict.reason = f"{over_cap[0]} Then: {verdict.reason}"
@@ -68,9 +68,10 @@ class Blame:
 
     def unreported_memory_incidents(self) -> list[str]:
         """The programs that were ended for using too much memory since the agent was last told."""
-        return list(dict.fromkeys(self._memory_incidents(since=self._told_until)))
+        return self._memory_incidents(since=self._reported_until)
 
     def _memory_incidents(self, since: float) -> list[str]:
-        found = [e for e in self._desktop.incidents() if e.cause is Cause.MEMORY_CAP and e.time > since]
-        self._told_until = max([self._told_until, *(each.time for each in found)])
-        return [each.text for each in found]
+        incidents = self._desktop.machine.incidents()
+        found = [each for each in incidents if each.cause is Cause.MEMORY_CAP and each.time > since]
+        self._reported_until = max([self._reported_until, *(each.time for each in found)])
+        return list(dict.fromkeys(each.text for each in found))

@@ -1,0 +1,40 @@
+"""What the host controller remembers of one episode."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from osw.errors import PreconditionError
+from osw.v1.task_pb2 import TaskBundle, Verdict
+from osw_host.desktops.pool import Pool
+from osw_host.episodes.blame import Blame
+
+
+@dataclass
+class Episode:
+    task: TaskBundle
+    instruction: str
+    start_snapshot: str
+    blame: Blame
+    verdict: Verdict | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    destroyed: bool = False
+    """Whether it ended because the agent destroyed its desktop."""
+    snapshots_taken: set[str] = field(default_factory=set)
+
+    def open_instruction(self) -> str:
+        return "" if self.verdict else self.instruction
+
+    def note_action(self) -> None:
+        self.blame.agent_has_acted = True
+
+    def survives_revert(self, pool: Pool, name: str) -> bool:
+        if self.verdict:
+            return False
+        snapshot = pool.snapshot(name)
+        if snapshot.name in self.snapshots_taken and not snapshot.live:
+            raise PreconditionError(
+                f"The episode cannot go on from {snapshot.name!r}: this desktop's snapshots hold files "
+                "but not memory, so open applications and unsaved work would be lost. To branch, use a "
+                "virtual machine, or start the task again and repeat the actions. Or finish it first."
+            )
+        return snapshot.live and not snapshot.base and snapshot.name != self.start_snapshot
