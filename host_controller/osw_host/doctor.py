@@ -2,11 +2,11 @@
 
 import shutil
 from collections.abc import Iterator
-from importlib import import_module
 
 from osw._core.home import cache_dir, home_dir
 from osw.local import pools
 from osw_host.diagnosis import Diagnosis
+from osw_host.providers import provider_class
 
 _WANTED_BYTES = 2 * 2**30
 
@@ -21,7 +21,7 @@ def checks(config: pools.PoolConfig) -> Iterator[Diagnosis]:
             f"{folder}, {free / 2**30:.0f} GiB free",
             "Free some space.",
         )
-    yield from import_module(f"osw_host.providers.{config.provider}").checks(config)
+    yield from provider_class(config.provider).checks(config)
     ocr = shutil.which("tesseract")
     remedy = "Install Tesseract for the metrics that read text in pictures."
     yield Diagnosis("tesseract", bool(ocr), ocr or "not installed", remedy, required=False)

@@ -8,7 +8,7 @@ import pytest
 
 from osw import PoolConfig, errors
 from osw_deploy import definition
-from osw_host.providers import sandbox
+from osw_host.providers import make_provider, provider_class
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.shared.building import make_once, run_step
 from tests.support.processes import family, living
@@ -70,7 +70,7 @@ def test_many_who_want_an_image_build_it_once(tmp_path):
 
 @pytest.mark.desktop
 def test_doctor_names_the_package_that_is_missing(monkeypatch, tmp_path):
-    assert all(check.ok for check in sandbox.checks(PoolConfig()) if check.required)
+    assert all(check.ok for check in provider_class("sandbox").checks(PoolConfig()) if check.required)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(errors.PreconditionError, match="apt-get install bubblewrap"):
-        sandbox.create(PoolConfig(), tmp_path).prepare(print)
+        make_provider(PoolConfig(), tmp_path).prepare(print)

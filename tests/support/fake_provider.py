@@ -25,6 +25,7 @@ from osw.v1 import (
 )
 from osw.v1.snapshot_pb2 import Snapshot
 from osw.version import GUEST_PROTOCOL, __version__
+from osw_host.diagnosis import Diagnosis
 from osw_host.providers.base import Machine, Provider
 from osw_host.providers.shared.capacity import Footprint
 from osw_host.providers.shared.snapshots import as_tree
@@ -159,14 +160,18 @@ class FakeMachine(Machine):
 class FakeProvider(Provider):
     """It stands in for whichever provider the pool names, and counts for as much memory as that would."""
 
-    def __init__(self, config, home, gates):
+    def __init__(self, config, home, gates=None):
         self.snapshot_location = home / config.name
-        self.gates = gates
+        self.gates = gates or Gates()
         self.machines = {}
         self.saved = {}
         """Each snapshot and its files, by name."""
         self.unrestorable = set()
         self._config = config
+
+    @staticmethod
+    def checks(config):
+        yield Diagnosis("fake machines", True, "they need nothing")
 
     def prepare(self, progress):
         pass

@@ -1,4 +1,4 @@
-"""The one seam between the host controller and whatever runs a desktop.
+"""All that the host controller asks of a provider. docs/providers.md says how to add one.
 
 Every method that waits does so within `osw.scope.current_scope()`, and raises OswError.
 """
@@ -6,12 +6,13 @@ Every method that waits does so within `osw.scope.current_scope()`, and raises O
 import enum
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from osw.client.guest import Guest
 from osw.errors import OswError
+from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.diagnosis import Diagnosis
 from osw_host.providers.shared.capacity import Footprint
@@ -42,22 +43,37 @@ class Incident:
     time: float = field(default_factory=time.monotonic)
 
 
-class Machine(ABC):
-    """One desktop's sandbox or virtual machine. Making the object starts nothing.
-
-    The host controller never overlaps `start`, `restore`, `save` and `stop` on one machine.
-    `address`, `alive` and `incidents` may be called at any time from another thread.
-    """
+class Endpoint(ABC):
+    """What is needed to reach a guest daemon. Any thread may call these methods at any time."""
 
     boot_seconds: float = 60
-    """How long the daemon may take to answer after `start` or `restore` has returned."""
-    owned_by_user: bool = False
-    """Whether the user also works in it without us. It is then reverted only on request, never later on."""
+    """How long the daemon may take to answer after the machine has started."""
 
     @property
     @abstractmethod
     def key(self) -> str:
-        """What the daemon wants as the token of `Initialize`. The guest holds only its digest."""
+        """The token that the daemon requires for `Initialize`. The guest holds only its digest."""
+
+    @abstractmethod
+    def address(self) -> str | None:
+        """Return the daemon's gRPC target, or None if that is not known yet.
+
+        It is asked again whenever the daemon does not answer.
+        """
+
+    @abstractmethod
+    def alive(self) -> bool:
+        """Return False once it is certain that the daemon will not come back without a restore."""
+
+
+class Machine(Endpoint):
+    """One desktop's sandbox or virtual machine. Making the object starts nothing.
+
+    The host controller never overlaps `start`, `restore`, `save` and `stop` on one machine.
+    """
+
+    owned_by_user: bool = False
+    """Whether the user also works in it outside osw. If so, a revert is never put off or repeated."""
 
     def start(self, base: str) -> str:
         """Get the machine running; return the snapshot that it came from, or "" if it was taken as it is."""
@@ -72,28 +88,17 @@ class Machine(ABC):
         discards that. If it raises without having called `before_discard`, the machine is as it was.
         """
 
-    def after_restore(self, guest: Guest) -> None:  # noqa: B027
+    def after_restore(self, guest: Guest) -> None:
         """Finish a start or restore, once the daemon answers."""
 
     @abstractmethod
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
         """Store a snapshot under a new, valid name, whole or not at all. The machine keeps running."""
 
-    @abstractmethod
-    def address(self) -> str | None:
-        """Where the daemon should be now, as a gRPC target, or None if that is not known yet.
-
-        It is asked again whenever the daemon does not answer.
-        """
-
-    @abstractmethod
-    def alive(self) -> bool:
-        """False once it is certain that the daemon will not come back without a restore."""
-
     def incidents(self) -> Sequence[Incident]:
-        """What the host has seen happen to the machine since its last restore, oldest first.
+        """Return what the host has seen happen to the machine since its last restore, oldest first.
 
-        Report only what is certain: whatever else goes wrong in an agent's turn is the agent's doing.
+        Any thread may call it. Report only what is certain; the agent is blamed for everything else.
         """
         return ()
 
@@ -103,7 +108,7 @@ class Machine(ABC):
 
 
 class Provider(ABC):
-    """Makes the machines of one pool, and keeps their snapshots. Built as `Provider(config, home)`."""
+    """Makes the machines of one pool, and keeps their snapshots."""
 
     password: str = "password"
     """The password of the desktop's user."""
@@ -111,24 +116,33 @@ class Provider(ABC):
     """Where the snapshots are kept. Pools that have the same location share their snapshots."""
 
     @abstractmethod
+    def __init__(self, config: PoolConfig, home: Path) -> None:
+        """Remember the pool's settings, and start nothing. `home` is the folder for the provider's state."""
+
+    @staticmethod
+    def checks(config: PoolConfig) -> Iterable[Diagnosis]:
+        """Check what such a pool needs of this host, for `osw-ctl doctor`. It changes nothing."""
+        return ()
+
+    @abstractmethod
     def prepare(self, progress: Progress) -> None:
         """Check this host, build the image if need be, and clean up after a controller that died."""
 
     @abstractmethod
     def footprint(self) -> Footprint:
-        """What one of the pool's desktops counts for in the host's budget of memory."""
+        """Return what one of the pool's desktops counts for in the host's memory budget."""
 
     @abstractmethod
     def machine(self, name: str, *, main: bool) -> Machine:
-        """The machine of a desktop. For VMware, the main one is the user's own and others are clones."""
+        """Return a new desktop's machine. `main` says whether it is the pool's main desktop."""
 
     @abstractmethod
     def image(self) -> str:
-        """Identifies what the desktops run; it changes when scores might."""
+        """Return a name for what the desktops run. It must change whenever scores might."""
 
     @abstractmethod
     def snapshots(self) -> list[Snapshot]:
-        """The snapshots, parents first, with the base one marked."""
+        """Return the snapshots, parents first, with the base one marked."""
 
     @abstractmethod
     def delete_snapshot(self, name: str) -> None:
@@ -136,11 +150,10 @@ class Provider(ABC):
 
 
 def diagnose(name: str, probe: Callable[[], str], *, required: bool = True) -> Diagnosis:
-    """`probe` returns what it found, or raises an error that ends with its remedy."""
+    """Check one thing for `osw-ctl doctor`. `probe` returns what it found, or raises what is wrong."""
     try:
         return Diagnosis(name, True, probe(), required=required)
     except OswError as error:
-        cause, _, remedy = str(error).rstrip(".").rpartition("; ")
-        return Diagnosis(name, False, cause or remedy, remedy if cause else "", required)
+        return Diagnosis(name, False, str(error), required=required)
     except OSError as error:
-        return Diagnosis(name, False, str(error), "check the path and its permissions", required)
+        return Diagnosis(name, False, str(error), "Check the path and its permissions.", required)

@@ -1,8 +1,9 @@
-"""The connection to one guest daemon, for one epoch: made after a restore, and mended when it breaks."""
+"""The connection to a guest daemon for one epoch. It initializes the daemon, again if that restarts."""
 
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import structlog
 
@@ -15,7 +16,7 @@ from osw.scope import Scope, current_scope, time_limit, wait_for
 from osw.v1.daemon_pb2 import InitializeRequest, InitializeResponse
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.version import GUEST_PROTOCOL
-from osw_host.providers.base import Machine
+from osw_host.providers.base import Endpoint
 
 # How long a call waits for a daemon that is being restarted.
 GRACE_SECONDS = 15.0
@@ -25,28 +26,24 @@ log = structlog.get_logger()
 
 
 class GuestLink:
-    def __init__(self, name: str, machine: Machine, epoch: int) -> None:
+    def __init__(self, name: str, machine: Endpoint, epoch: int) -> None:
         self._name = name
         self._machine = machine
         self._epoch = epoch
         self._token = new_token()
         self._channel: Channel | None = None
         self._problem = "it has no address yet"
-        self._ready = False
+        self.ready = False
         self._dead = False
         self._scope = Scope()
 
-    @property
-    def ready(self) -> bool:
-        return self._ready
-
     def open(self) -> None:
         """Wait for the daemon and initialize it, or raise with the address that was tried."""
-        # A little before the caller's deadline, so that the caller hears why.
+        # Give up a little before the caller's deadline, so that the caller learns the cause.
         left = current_scope().remaining()
         try:
             with time_limit(min(self._machine.boot_seconds, left - 0.5 if left > 2 else left)):
-                while not self._attempt():
+                while not self._try_to_connect():
                     if not self._machine.alive():
                         raise errors.UnavailableError(
                             f"Desktop {self._name} stopped while it was starting; run `osw-ctl doctor`."
@@ -61,9 +58,9 @@ class GuestLink:
         threading.Thread(target=self._watch, name=f"link-{self._name}", daemon=True).start()
 
     def channel(self) -> Channel:
-        """The connection, after a short wait if the daemon is being restarted."""
-        wait_for(lambda: self._ready or self._dead, GRACE_SECONDS, interval=0.005)
-        if self._ready and (channel := self._channel):
+        """Return the connection, after a short wait if the daemon is being restarted."""
+        wait_for(lambda: self.ready or self._dead, GRACE_SECONDS, interval=0.005)
+        if self.ready and (channel := self._channel):
             return channel
         cause = "it has stopped" if self._dead else self._problem
         raise errors.UnavailableError(f"Desktop {self._name} does not answer ({cause}); revert it.")
@@ -83,12 +80,12 @@ class GuestLink:
         self._disconnect()
 
     def _disconnect(self) -> None:
-        self._ready = False
+        self.ready = False
         channel, self._channel = self._channel, None
         if channel:
             channel.close()
 
-    def _attempt(self) -> bool:
+    def _try_to_connect(self) -> bool:
         address = self._machine.address()
         if address is None:
             return False
@@ -113,7 +110,7 @@ class GuestLink:
                 f"The daemon in desktop {self._name} is too old (osw {reply.version[:20]}); "
                 "run `osw-ctl provision` again, and take the snapshot anew."
             )
-        self._ready = not self._dead
+        self.ready = not self._dead
         return True
 
     def _initialize(self, channel: Channel) -> InitializeResponse:
@@ -126,7 +123,7 @@ class GuestLink:
             while True:
                 if channel := self._channel:
                     wait_until_lost(channel)
-                self._ready = False
+                self.ready = False
                 self._scope.check()
                 log.warning("daemon lost", desktop=self._name)
                 if not self._reconnect():
@@ -138,10 +135,18 @@ class GuestLink:
         lost = time.monotonic()
         while self._machine.alive():
             with suppress(errors.OswError):
-                if self._attempt():
+                if self._try_to_connect():
                     return True
-            patient = time.monotonic() - lost < GRACE_SECONDS
-            if not patient:
+            in_grace = time.monotonic() - lost < GRACE_SECONDS
+            if not in_grace:
                 self._disconnect()  # Fails the calls that were waiting for the daemon.
-            self._scope.sleep(0.02 if patient else 0.25)
+            self._scope.sleep(0.02 if in_grace else 0.25)
         return False
+
+
+@contextmanager
+def connected(name: str, machine: Endpoint) -> Iterator[Guest]:
+    """Wait for the daemon of a machine that is not yet a desktop, and yield its guest."""
+    with closing(GuestLink(name, machine, epoch=0)) as link:
+        link.open()
+        yield link.guest()

@@ -1,4 +1,4 @@
-"""Disk images, through qemu-img."""
+"""A guest's disks: its image and overlays, through qemu-img, and its seed."""
 
 import hashlib
 import json
@@ -12,13 +12,15 @@ from osw.rpc.tokens import digest
 from osw_host.providers.shared.daemon_code import archive, code_archive
 from osw_host.providers.shared.programs import run_tool
 
+# A snapshot's guest remembers the size of its disks, so the seed's size must never change.
+_SEED_BYTES = 64 * 2**20
 _SECTOR = 512
 _EFI_SYSTEM_PARTITION = uuid.UUID("c12a7328-f81f-11d2-ba4b-00a0c93ec93b").bytes_le
 _BIOS_BOOT_PARTITION = b"Hah!IdontNeedEFI"
 
 
 def fingerprint(image: Path) -> str:
-    """Changes when a qcow2 image does, or any file that it is an overlay on."""
+    """Return a text that changes when a qcow2 image does, or any file that it is an overlay on."""
     chain = json.loads(
         run_tool("qemu-img", "info", "--force-share", "--backing-chain", "--output=json", image)
     )
@@ -27,13 +29,12 @@ def fingerprint(image: Path) -> str:
             f"{image} is not a qcow2 image; unpack it, or convert it with `qemu-img convert -O qcow2`."
         )
     files = [Path(layer["filename"]).stat() for layer in chain]
-    return hashlib.sha256(repr([(file.st_size, file.st_mtime_ns) for file in files]).encode()).hexdigest()[
-        :12
-    ]
+    stamps = [(file.st_size, file.st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()[:12]
 
 
 def create_overlay(overlay: Path, backing: Path) -> None:
-    """A disk that reads as `backing` and never writes to it. A relative `backing` is beside it."""
+    """Make a disk that reads as `backing` and never writes to it. A relative path starts beside it."""
     run_tool("qemu-img", "create", "-q", "-f", "qcow2", "-F", "qcow2", "-b", backing, overlay)
 
 
@@ -56,12 +57,8 @@ def needs_uefi(image: Path) -> bool:
     return _EFI_SYSTEM_PARTITION in kinds and not (_BIOS_BOOT_PARTITION in kinds and any(start[:440]))
 
 
-# A snapshot's guest remembers the size of its disks, so this one's never changes.
-_SEED_BYTES = 64 * 2**20
-
-
 def write_seed(path: Path, key: str, screen: tuple[int, int]) -> None:
-    """The disk is a tar, with no file system around it."""
+    """Write the read-only disk from which a guest takes its settings and code at boot. It is a bare tar."""
     files = {"key-digest": digest(key).encode(), "screen": b"%dx%d" % screen, "code.tar": code_archive()}
     with atomic_writer(path, 0o600, durable=False) as file:
         file.write(archive(files))

@@ -13,7 +13,7 @@ from osw_host.providers.shared.programs import run_tool
 
 QEMU = "qemu-system-x86_64"
 _UEFI_FIRMWARE = ("/usr/share/ovmf/OVMF.fd", "/usr/share/qemu/OVMF.fd", "/usr/share/edk2/x64/OVMF.4m.fd")
-# What numpy's wheels need and no more: wider vector instructions are slow to emulate.
+# These features are the least that numpy's wheels need. Wider vector instructions are slow to emulate.
 _EMULATED_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt"
 _KERNEL_OPTIONS = (
     "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off systemd.condition_needs_update=0 "
@@ -23,7 +23,7 @@ _KERNEL_OPTIONS = (
 
 
 def kvm_works() -> bool:
-    """Inside some virtual machines /dev/kvm opens, and QEMU accepts it, but no guest ever runs."""
+    """Check the processor's flags too: inside some virtual machines /dev/kvm opens, but no guest runs."""
     return (
         platform.machine() == "x86_64"
         and os.access("/dev/kvm", os.R_OK | os.W_OK)
@@ -58,7 +58,7 @@ class Hardware:
 
     @classmethod
     def for_image(cls, image: Path, config: PoolConfig) -> "Hardware":
-        # `q35` means another board after each upgrade of QEMU; its full name stays the same one.
+        # Record the board's full name, because what `q35` stands for changes with each upgrade of QEMU.
         board = re.search(r"^q35 .*alias of ([\w.-]+)", run_tool(QEMU, "-machine", "help"), re.MULTILINE)
         return cls(
             image=str(image),
@@ -92,7 +92,7 @@ class Hardware:
             *("-device", "virtio-blk-pci,drive=seed,serial=osw-seed"),
             *("-netdev", f"user,id=net,net=10.0.3.0/24,ipv6=off{network}"),
             *("-device", "virtio-net-pci,netdev=net,romfile="),
-            # The second tells the guest to reseed its random numbers when it starts from a snapshot.
+            # vmgenid tells the guest to reseed its random numbers when it starts from a snapshot.
             *("-device", "virtio-rng-pci", "-device", "vmgenid"),
         ]
 

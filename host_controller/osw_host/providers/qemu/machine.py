@@ -63,8 +63,8 @@ class QemuMachine(Machine):
             )
         saved = self._resources.store.folder / snapshot
         files = _state_of_files(saved)
-        # Only QEMU can tell whether a snapshot's memory is whole, so it loads while the old one still runs.
-        # Files that have loaded before need no such trial, and the host then never holds both guests.
+        # Only QEMU can tell if a snapshot is damaged, so the new one loads it while the old one runs.
+        # Files that have loaded before are known to be good. Then the old one ends first, to save memory.
         new = None if files == self._last_loaded else self._new_qemu(hardware, saved)
         before_discard()
         old, self._qemu = self._qemu, None
@@ -84,7 +84,7 @@ class QemuMachine(Machine):
         with ExitStack() as on_failure:
             on_failure.callback(process.remove_folder, folder)
             if saved:
-                # A link of its own, so that the snapshot can be deleted while the desktop runs.
+                # The desktop gets its own hard link, so that the snapshot can be deleted while the desktop runs.
                 (folder / _PARENT_DISK).hardlink_to(saved / store.DISK)
             disks.create_overlay(folder / process.DISK, _PARENT_DISK if saved else Path(hardware.image))
             qemu = Qemu(hardware, self._resources.config, folder, self._resources.seed, resume=bool(saved))

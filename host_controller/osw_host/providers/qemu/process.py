@@ -25,7 +25,7 @@ from osw_host.providers.qemu.hardware import QEMU, Hardware
 from osw_host.providers.qemu.qmp import Qmp, connect, receive
 from osw_host.providers.shared import outbound
 from osw_host.providers.shared.daemon_code import DAEMON_PORT
-from osw_host.providers.shared.programs import find_tool, spawn
+from osw_host.providers.shared.programs import find_tool, one_line, spawn
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ class Qemu:
             self.qmp = Qmp(self._cleanup.enter_context(control), self._ended)
             self.qmp("qmp_capabilities")
             self._inside = psutil.Process(self._process.pid).children(recursive=True)
-            # The guest's disk is large, and its overlay is what fills the host's. Past the cap, writes fail.
+            # Cap the overlay's size, or the guest's large disk could fill the host's. Further writes fail.
             for process in self._inside:
                 process.rlimit(resource.RLIMIT_FSIZE, (config.disk_mb * 2**20,) * 2)
                 process.rlimit(resource.RLIMIT_CORE, (0, 0))
@@ -82,14 +82,8 @@ class Qemu:
 
     def _confinement(self, config: PoolConfig) -> list[str]:
         command = [
-            *(
-                find_tool("bwrap"),
-                "--unshare-user",
-                "--unshare-pid",
-                "--die-with-parent",
-                "--cap-drop",
-                "ALL",
-            ),
+            find_tool("bwrap"),
+            *("--unshare-user", "--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"),
             *("--ro-bind", "/", "/", "--dev", "/dev", "--dev-bind-try", "/dev/kvm", "/dev/kvm"),
             *(word for path in (self.folder, self._sockets) for word in ("--bind", str(path), str(path))),
         ]
@@ -143,7 +137,7 @@ class Qemu:
         remove_folder(self.folder)
 
     def console(self) -> str:
-        """The last that the guest wrote to its serial console."""
+        """Return the end of what the guest wrote to its serial console."""
         with suppress(OswError), Scope(5).entered():
             return str(self.qmp("ringbuf-read", {"device": "console", "size": 2**16}))[-2000:]
         return ""
@@ -185,14 +179,11 @@ class Qemu:
     def _migration_end(self) -> str | None:
         state = self.qmp("query-migrate")
         status = state.get("status", "none")
-        return (
-            state.get("error-desc", status)
-            if status in ("none", "completed", "failed", "cancelled")
-            else None
-        )
+        ended = status in ("none", "completed", "failed", "cancelled")
+        return state.get("error-desc", status) if ended else None
 
     def _ended(self) -> UnavailableError:
-        said = " ".join((self._sockets / "log").read_text(errors="replace").split())[-400:]
+        said = one_line((self._sockets / "log").read_bytes())
         return UnavailableError(f"QEMU has ended ({said or 'it gave no reason'}); run `osw-ctl doctor`.")
 
     def _await(self, probe: Callable[[], T | None], seconds: float) -> T:

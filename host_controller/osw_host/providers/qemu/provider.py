@@ -1,7 +1,6 @@
 """A pool whose desktops run one qcow2 image, and start from a snapshot taken when it first booted."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import structlog
@@ -11,10 +10,10 @@ from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.link import GuestLink
-from osw_host.providers.qemu import disks
+from osw_host.providers.link import connected
+from osw_host.providers.qemu import disks, requirements
 from osw_host.providers.qemu.disks import write_seed
-from osw_host.providers.qemu.hardware import QEMU, Hardware
+from osw_host.providers.qemu.hardware import Hardware
 from osw_host.providers.qemu.image import BuiltImage
 from osw_host.providers.qemu.machine import PoolResources, QemuMachine
 from osw_host.providers.qemu.process import remove_folder
@@ -26,11 +25,12 @@ from osw_host.providers.shared.locks import exclusively
 from osw_host.providers.shared.programs import find_tool
 from osw_host.providers.shared.snapshots import require_deletable
 
-PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
 log = structlog.get_logger()
 
 
 class QemuProvider(Provider):
+    checks = staticmethod(requirements.checks)
+
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._config = config
         if config.path:
@@ -38,12 +38,7 @@ class QemuProvider(Provider):
         self._built = None if config.path else BuiltImage(config.apps)
         self._image = self._built.path if self._built else Path(config.path)
         # Pools that differ only in what a guest cannot see share their snapshots, and so their key.
-        alike = replace(
-            PoolConfig("qemu", config.path),
-            screen=config.screen,
-            apps=config.apps,
-            memory_mb=config.memory_mb,
-        )
+        alike = PoolConfig("qemu", config.path, config.screen, config.apps, memory_mb=config.memory_mb)
         shared, work = home / "snapshots" / alike.name, home / "qemu" / config.name
         shared.mkdir(parents=True, exist_ok=True)
         self.snapshot_location = shared
@@ -53,7 +48,7 @@ class QemuProvider(Provider):
         )
 
     def prepare(self, progress: Progress) -> None:
-        for program in PROGRAMS:
+        for program in requirements.PROGRAMS:
             find_tool(program)
         if self._config.network == "outbound":
             outbound.require(self._config.allow)
@@ -86,23 +81,20 @@ class QemuProvider(Provider):
         speed = "" if hardware.kvm else ", slowly, because this host has no working KVM"
         progress(f"Booting the image to take its base snapshot{speed}")
         machine = QemuMachine(self._resources)
-        link = GuestLink(self._config.name, machine, epoch=0)
         try:
             machine.boot(hardware)
-            link.open()
-            guest = link.guest()
-            # The first screenshot and the first tree load code, which every desktop then finds loaded.
-            guest.settle(60)
-            guest.screenshot()
-            guest.tree()
-            machine.save(INIT_STATE, (), guest)
+            with connected(self._config.name, machine) as guest:
+                guest.settle(60)
+                # The first screenshot and tree are slow. Taking them now spares every desktop that wait.
+                guest.screenshot()
+                guest.tree()
+                machine.save(INIT_STATE, (), guest)
         except UnavailableError:
             log.warning(
                 "the image did not boot to its daemon", image=hardware.image, console=machine.console()
             )
             raise
         finally:
-            link.close()
             machine.stop()
 
     def footprint(self) -> Footprint:

@@ -17,7 +17,7 @@ from osw_host.providers.qemu import disks
 from osw_host.providers.qemu.disks import write_seed
 from osw_host.providers.qemu.hardware import QEMU, Hardware, kernel_of, kvm_works, quoted
 from osw_host.providers.shared.installer import follow_installer, installer_archive, new_log
-from osw_host.providers.shared.programs import find_tool, run_tool
+from osw_host.providers.shared.programs import find_tool, one_line, run_tool
 
 SHUTDOWN_SECONDS = 600
 _UNIT = "osw-install.service"
@@ -35,7 +35,7 @@ def provision_image(image: Path, output: Path, user: str, apps: Sequence[str], p
         folder = Path(name)
         disks.create_overlay(folder / "disk", image)
         progress("Copying the installer into the new image")
-        _plant(folder, installer)
+        _copy_installer_in(folder, installer)
         write_seed(folder / "seed", new_token(), config.screen)
         progress("Booting it to run the installer")
         _boot_once(hardware.arguments(folder / "disk", folder / "seed", ""), new_log(image), progress)
@@ -47,7 +47,7 @@ def provision_image(image: Path, output: Path, user: str, apps: Sequence[str], p
     make_provider(PoolConfig("qemu", str(output)), home_dir()).prepare(progress)
 
 
-def _plant(folder: Path, installer: bytes) -> None:
+def _copy_installer_in(folder: Path, installer: bytes) -> None:
     (folder / "installer.tar").write_bytes(installer)
     commands: list[list[str | Path]] = [
         ["mkdir-p", _FOLDER],
@@ -71,7 +71,7 @@ def _plant(folder: Path, installer: bytes) -> None:
 def _boot_once(machine: Sequence[str], log: Path, progress: Progress) -> None:
     """Run the guest, on the host's network, until the installer has turned it off."""
     serial = ["-serial", "null", "-chardev", f"file,id=log,path={quoted(log)}", "-serial", "chardev:log"]
-    # setpriv: it must not outlive us, however we end.
+    # setpriv kills QEMU when this process ends, even by a crash.
     command = ["setpriv", "--pdeathsig=KILL", find_tool(QEMU), *machine, "-display", "none", *serial]
     with (
         tempfile.TemporaryFile() as said,
@@ -84,9 +84,7 @@ def _boot_once(machine: Sequence[str], log: Path, progress: Progress) -> None:
             nonlocal ended
             if ended:
                 said.seek(0)
-                cause = (
-                    " ".join(said.read(400).decode(errors="replace").split()) or "the guest turned itself off"
-                )
+                cause = one_line(said.read(400)) or "the guest turned itself off"
                 raise PreconditionError(f"QEMU ended before the installer did ({cause}); see {log}.")
             ended = qemu.poll() is not None
 

@@ -8,11 +8,12 @@ from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw_host.diagnosis import Diagnosis
 from osw_host.providers.base import diagnose
-from osw_host.providers.qemu.hardware import Hardware, kvm_works
+from osw_host.providers.qemu.hardware import QEMU, Hardware, kvm_works
 from osw_host.providers.qemu.image import BuiltImage
-from osw_host.providers.qemu.provider import PROGRAMS
 from osw_host.providers.shared.capacity import require_room_for_virtual_machine
 from osw_host.providers.shared.programs import find_tool, run_tool
+
+PROGRAMS = (QEMU, "qemu-img", "bwrap", "socat")
 
 
 def checks(config: PoolConfig) -> Iterator[Diagnosis]:

@@ -1,28 +1,8 @@
-"""The default provider: bubblewrap around a Debian root filesystem. It runs on Linux only."""
+"""The default provider: bubblewrap around a Debian root filesystem."""
 
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 
 from osw.errors import PreconditionError
-from osw.local.pools import PoolConfig
-from osw_host.diagnosis import Diagnosis
-from osw_host.providers.base import Provider
 
-_ELSEWHERE = "The sandbox needs Linux; use `--provider vmware`, or a host controller on another machine."
-
-
-def create(config: PoolConfig, home: Path) -> Provider:
-    if sys.platform == "linux":
-        from osw_host.providers.sandbox.provider import SandboxProvider
-
-        return SandboxProvider(config, home)
-    raise PreconditionError(_ELSEWHERE)
-
-
-def checks(config: PoolConfig) -> Iterable[Diagnosis]:
-    if sys.platform == "linux":
-        from osw_host.providers.sandbox import requirements
-
-        return requirements.checks(config)
-    return [Diagnosis("system", False, sys.platform, _ELSEWHERE)]
+if sys.platform != "linux":  # Its modules cannot even be imported elsewhere.
+    raise PreconditionError("The sandbox needs Linux; use VMware, or a host controller on another machine.")

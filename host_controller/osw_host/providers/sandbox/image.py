@@ -88,14 +88,8 @@ class Image:
     def _install_python(self, progress: Progress, folder: Path) -> None:
         progress("Installing the daemon's libraries in the image")
         options = ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
-        options += [
-            "--ro-bind-try",
-            host_certificates(),
-            CERTIFICATES,
-            "--setenv",
-            "PIP_CERT",
-            CERTIFICATES,
-        ]
+        options += ["--ro-bind-try", host_certificates(), CERTIFICATES]
+        options += ["--setenv", "PIP_CERT", CERTIFICATES]
         for name in NETWORK_VARIABLES:
             options += ["--setenv", name, os.environ[name]] if name in os.environ else []
         _link(self._packages, folder, progress)
@@ -104,7 +98,7 @@ class Image:
     def _install_settings(self, progress: Progress, folder: Path) -> None:
         progress("Applying the desktop's settings to the image")
         _link(self._python, folder, progress)
-        # These came from the host that built the image.
+        # Replace the files that the build copied from this host.
         identity = {"hosts": _HOSTS, "hostname": "desktop\n", "resolv.conf": f"nameserver {NAME_SERVER}\n"}
         for name, text in {**identity, "machine-id": f"{self.id:0>32}\n"}.items():
             (folder / "etc" / name).unlink(missing_ok=True)
@@ -119,16 +113,8 @@ class Image:
             definition.copy_installer(Path(installer))
             script = f"bash /mnt/install.sh --session --apps {','.join(self._apps)} --only {stage} && {then}"
             command = [
-                *(
-                    "bwrap",
-                    "--unshare-all",
-                    "--unshare-user",
-                    "--uid",
-                    "0",
-                    "--gid",
-                    "0",
-                    "--die-with-parent",
-                ),
+                "bwrap",
+                *("--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0", "--die-with-parent"),
                 *("--bind", str(folder), "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"),
                 *("--ro-bind", installer, "/mnt", "--chdir", "/", "--clearenv", *options),
                 *("/bin/bash", "-c", script),

@@ -1,31 +1,24 @@
 """A desktop in a sandbox. A restore swaps in a spare that was booted from the same snapshot meanwhile."""
 
-import os
 import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, suppress
-
-import psutil
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
 
 from osw.client.guest import Guest
 from osw.errors import OswError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
-from osw.rpc.channel import Channel
-from osw.scope import Scope, current_scope, time_limit, wait_for
-from osw.v1.daemon_pb2 import InitializeRequest
-from osw.v1.daemon_pb2_grpc import DaemonServiceStub
-from osw_host.providers.base import Incident, Machine
+from osw.scope import Scope, current_scope
+from osw_host.providers.base import Endpoint, Incident, Machine
+from osw_host.providers.link import GuestLink
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import DaemonAddress, Sandbox, SandboxSettings
 from osw_host.providers.sandbox.snapshots import FILES, SandboxRecord, SandboxStore
 from osw_host.providers.shared.snapshots import launch_all
 
-_BOOT_SECONDS = 60
 _WINDOW_SECONDS = 30
-_SPARE_PATIENCE_SECONDS = 2
 
 
 class SandboxMachine(Machine):
@@ -48,7 +41,7 @@ class SandboxMachine(Machine):
         saved = self._store.get(snapshot)
         spare, self._spare = self._spare, None
         with ExitStack() as on_failure:
-            # The old one is kept until the new one is up, but what runs wild in it must not hold that up.
+            # The old sandbox is kept until the new one is up. Pausing it keeps it from slowing the boot.
             if self._sandbox and not (spare and spare.is_ready(saved)):
                 on_failure.callback(self._sandbox.resume)
                 self._sandbox.pause()
@@ -96,51 +89,58 @@ class SandboxMachine(Machine):
         return old
 
     def _boot(self, saved: SandboxRecord) -> Sandbox:
-        """A sandbox whose daemon answers, and whose launched programs have their windows."""
+        """Start a sandbox, and wait until its daemon answers and its launched programs have windows."""
         path = self._image.base_files if saved.name == INIT_STATE else self._store.folder / saved.name / FILES
         with path.open("rb") as files:
             sandbox = Sandbox(self._settings, files)
-        try:
-            self._bring_up(sandbox, saved.launch)
-        except BaseException:
-            sandbox.close()
-            raise
+        with (
+            ExitStack() as on_failure,
+            closing(GuestLink("sandbox", _Booting(sandbox, self._key), 0)) as link,
+        ):
+            on_failure.callback(sandbox.close)
+            try:
+                link.open()
+            except UnavailableError:
+                raise UnavailableError(
+                    f"The sandbox's daemon did not start ({sandbox.log_tail()}); try `osw-ctl doctor`."
+                ) from None
+            launch_all(link.guest(), saved.launch, _WINDOW_SECONDS)
+            on_failure.pop_all()
         return sandbox
 
-    def _bring_up(self, sandbox: Sandbox, launch: Sequence[str]) -> None:
-        address, token = DaemonAddress(), tokens.new_token()
-        wait_for(lambda: address.point_at(sandbox) or not sandbox.alive(), _BOOT_SECONDS, 0.005)
-        if not (target := address.point_at(sandbox)):
-            raise UnavailableError(
-                f"The sandbox's daemon did not start ({sandbox.log_tail()}); try `osw-ctl doctor`."
-            )
-        peer = "The sandbox's daemon"
-        with Channel(target, self._key, peer=peer, wait_for_ready=True) as channel, time_limit(_BOOT_SECONDS):
-            channel.stub(DaemonServiceStub).Initialize(InitializeRequest(token=token, unix_time=time.time()))
-        if launch:
-            with Channel(target, token, peer=peer) as channel:
-                launch_all(Guest(channel), launch, _WINDOW_SECONDS)
+
+@dataclass
+class _Booting(Endpoint):
+    """A sandbox that has not yet taken the place of the machine's present one."""
+
+    sandbox: Sandbox
+    key: str = ""
+    _address: DaemonAddress = field(default_factory=DaemonAddress)
+
+    def address(self) -> str | None:
+        return self._address.point_at(self.sandbox)
+
+    def alive(self) -> bool:
+        return self.sandbox.alive()
 
 
 class _Spare:
-    """A sandbox that boots in the background, once the host has a core free for it or it is wanted."""
+    """A sandbox that boots in the background, so that the next revert need not wait."""
 
     def __init__(
-        self, saved: SandboxRecord, boot: Callable[[SandboxRecord], Sandbox], dying: Sandbox | None = None
+        self, saved: SandboxRecord, boot: Callable[[SandboxRecord], Sandbox], old: Sandbox | None = None
     ) -> None:
         self._saved = saved
         self._scope = Scope()
-        self._wanted = threading.Event()
         self._booted: Future[Sandbox | None] = Future()
-        threading.Thread(target=self._run, args=(boot, dying), name="sandbox-spare", daemon=True).start()
+        threading.Thread(target=self._run, args=(boot, old), name="sandbox-spare", daemon=True).start()
 
     def is_ready(self, saved: SandboxRecord) -> bool:
         """Whether it is of that snapshot, and can be taken without a wait."""
         return saved == self._saved and self._booted.done() and self._booted.result() is not None
 
     def take(self, saved: SandboxRecord) -> Sandbox | None:
-        """The sandbox, if it is of that snapshot and well. Otherwise it is done away with."""
-        self._wanted.set()
+        """Return the sandbox if it is of that snapshot and unharmed. Otherwise discard it."""
         sandbox = None
         try:
             if saved == self._saved:
@@ -155,28 +155,17 @@ class _Spare:
 
     def discard(self) -> None:
         self._scope.cancel()
-        self._wanted.set()
         if sandbox := self._booted.result():
             sandbox.close()
 
-    def _run(self, boot: Callable[[SandboxRecord], Sandbox], dying: Sandbox | None) -> None:
+    def _run(self, boot: Callable[[SandboxRecord], Sandbox], old: Sandbox | None) -> None:
         sandbox = None
         try:
-            if dying:
-                dying.close()
-            self._await_free_core()
-            # Whatever goes wrong here goes wrong again in the next restore, which has someone to tell.
+            if old:
+                old.close()
+            # An error here will occur again in the next restore, which can report it to its caller.
             with suppress(OswError, OSError), self._scope.entered():
                 self._scope.check()
                 sandbox = boot(self._saved)
         finally:
             self._booted.set_result(sandbox)
-
-    def _await_free_core(self) -> None:
-        """The episode that has just begun is starting its applications, and comes first."""
-        deadline, interval = time.monotonic() + _SPARE_PATIENCE_SECONDS, 0.15
-        enough = min(1.5, (os.cpu_count() or 1) * 0.75) * interval
-        while time.monotonic() < deadline:
-            before = psutil.cpu_times().idle
-            if self._wanted.wait(interval) or psutil.cpu_times().idle - before >= enough:
-                return

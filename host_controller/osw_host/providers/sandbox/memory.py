@@ -23,7 +23,7 @@ _DYING_SECONDS = 1.0
 
 @functools.cache
 def control_group(limit_mb: int) -> tuple[str, ...]:
-    """The words before a command that put it under a hard limit; none if that was not seen to work here."""
+    """Return a prefix that puts a command under a hard limit, or nothing if a trial shows that none works."""
     scope = ("systemd-run", *(["--user"] if os.geteuid() else []), "--scope", "--quiet", "--collect")
     limits = (f"--property=MemoryMax={limit_mb}M", "--property=MemorySwapMax=0")
     # From version 253, systemd would otherwise stop the whole sandbox when one process is killed.
@@ -38,13 +38,13 @@ def control_group(limit_mb: int) -> tuple[str, ...]:
 
 
 def _could_be_victim(process: Process) -> bool:
-    """The kernel counts its kills but does not name them. Leave out commands that may end by chance."""
+    """Whether the kernel may have killed it. It names no victim, so short commands must not be suspected."""
     lasting = time.clock_gettime(time.CLOCK_BOOTTIME) - process.started > 2 and "python" not in process.name
     return process.resident_bytes >= (16 if lasting else 256) * 2**20
 
 
 class MemoryWatch:
-    """Holds one sandbox to its cap."""
+    """Enforces one sandbox's memory cap."""
 
     def __init__(self, table: ProcessTable, limit_mb: int, group_of: int | None) -> None:
         """`group_of` is a process in the sandbox's own control group, if it has one."""

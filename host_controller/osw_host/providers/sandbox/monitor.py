@@ -57,7 +57,7 @@ class Monitor:
         return self._reports is not None and not self.guest_interfered
 
     def incidents(self) -> list[Incident]:
-        """All that has happened up to this moment."""
+        """Inspect the sandbox once more, and return all its incidents."""
         self._inspect()
         return list(self._incidents)
 
@@ -101,7 +101,7 @@ class Monitor:
             self._check_crowding(processes)
 
     def _check_daemon(self, processes: Mapping[int, Process]) -> None:
-        """Only the first daemon is among the processes that the signal filter watches."""
+        """Report a daemon that the host killed. This is known only of the first, which the filter watches."""
         if self._daemon_reported:
             return
         if self._daemon is None:

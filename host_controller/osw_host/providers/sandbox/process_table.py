@@ -18,7 +18,7 @@ class Process:
     wants_processor: bool
     """Whether it is ready to run, and has not lowered its own priority."""
     cpu_seconds: float
-    """With that of its children that have ended."""
+    """It includes the time of its children that have ended."""
     resident_bytes: int
     started: float
     """In seconds since the host booted."""
@@ -26,7 +26,7 @@ class Process:
 
 class ProcessTable:
     def __init__(self, proc: Path) -> None:
-        # By a descriptor, since the path holds a process id that could be given to another.
+        # Keep the folder open, since its path holds a process id that could be given to another process.
         self._folder = os.open(proc, os.O_RDONLY | os.O_DIRECTORY)
 
     def read(self) -> dict[int, Process]:

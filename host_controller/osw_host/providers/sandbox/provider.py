@@ -14,11 +14,13 @@ from osw_host.providers.shared import outbound
 from osw_host.providers.shared.capacity import Footprint
 from osw_host.providers.shared.snapshots import require_deletable
 
-# A desktop with an application open, and its spare. The cap is what one may take, not what all do take.
+# The usual memory of a desktop with an application open, and its spare. Few ever come near their cap.
 _WORKING_MB = 600
 
 
 class SandboxProvider(Provider):
+    checks = staticmethod(requirements.checks)
+
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._config = config
         self._image = Image(config.apps)

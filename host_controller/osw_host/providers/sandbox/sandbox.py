@@ -1,4 +1,4 @@
-"""One run of a sandbox: from a snapshot's files to a daemon that listens, and its end."""
+"""One run of a sandbox: starting it from a snapshot's files, pausing it and ending it."""
 
 import os
 import select
@@ -24,10 +24,10 @@ from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.monitor import Monitor
 from osw_host.providers.sandbox.process_table import ProcessTable
 from osw_host.providers.shared.outbound import Outbound
-from osw_host.providers.shared.programs import spawn
+from osw_host.providers.shared.programs import one_line, spawn
 
 GUEST_UID = 65432
-"""Who the guest is on the host when root starts it: a number that Debian reserves and gives to nobody."""
+"""The guest's user id on the host, when root starts it. Debian reserves this number, so no user has it."""
 
 _DROP_ROOT = ("setpriv", f"--reuid={GUEST_UID}", f"--regid={GUEST_UID}", "--clear-groups", "--pdeathsig=KILL")
 _HERE = Path(__file__).parent
@@ -44,7 +44,7 @@ _FIRST_PROCESS_KILLED = (1, 137)
 
 
 def namespaces() -> list[str]:
-    """The words before a command that run it in new namespaces, which end with the thread that starts it."""
+    """Return a prefix that runs a command in new namespaces, which end with the thread that starts it."""
     user = [] if os.geteuid() == 0 else ["--map-root-user"]
     return ["setpriv", "--pdeathsig=KILL", "unshare", *user, "--mount", "--net", "--pid", "--kill-child"]
 
@@ -71,7 +71,7 @@ class SandboxSettings:
             *(sys.executable, "-I", "-S", str(_HERE / "signal_filter.py"), str(host_socket)),
             *(_DROP_ROOT if privileged else ()),
             *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
-            # The network that has a way out is that of the namespace above, over which it has no power.
+            # The guest uses the outer namespace's filtered network, which it has no right to change.
             *(["--share-net"] if config.network == "outbound" else ()),
             *("--cap-drop", "ALL", "--new-session", "--as-pid-1", "--hostname", "desktop", "--clearenv"),
             *("--ro-bind", "root", "/", "--ro-bind", "code", "/opt/osw/lib", "--proc", "/proc"),
@@ -142,7 +142,7 @@ class Sandbox:
                 current_scope().check()
                 if select.select([output], [], [], 0.1)[0]:
                     if not (more := output.read(4096)):
-                        cause = " ".join(said.decode(errors="replace").lstrip("0123456789").split())[-400:]
+                        cause = one_line(said.lstrip(b"0123456789"))
                         raise UnavailableError(
                             f"The sandbox did not start ({cause}); `osw-ctl doctor` checks this host."
                         )
@@ -171,7 +171,7 @@ class Sandbox:
         return found
 
     def open_daemon_file(self, name: str, kind: int) -> int | None:
-        """An O_PATH descriptor of a file in the guest's /run/osw, if it is there and of that kind.
+        """Return an O_PATH descriptor of a file in the guest's /run/osw, if it is there and of that kind.
 
         The guest cannot move that folder, and a link that it puts there is not followed.
         """
@@ -191,7 +191,7 @@ class Sandbox:
         try:
             with Path(f"/proc/self/fd/{descriptor}").open("rb") as log:
                 log.seek(max(0, os.fstat(descriptor).st_size - 400))
-                return repr(" ".join(log.read(400).decode(errors="replace").split()))
+                return repr(one_line(log.read(400)))
         finally:
             os.close(descriptor)
 
@@ -247,7 +247,7 @@ class DaemonAddress:
         weakref.finalize(self, os.close, self._descriptor)
 
     def point_at(self, sandbox: Sandbox | None) -> str | None:
-        """Lead to the socket that this sandbox has now. Without one, lead nowhere and return None."""
+        """Point at the sandbox's present socket and return the target, or return None if it has no socket."""
         found = sandbox.open_daemon_file("guest.sock", stat.S_IFSOCK) if sandbox else None
         target = os.open(os.devnull, os.O_PATH) if found is None else found
         os.dup2(target, self._descriptor, inheritable=False)

@@ -10,12 +10,13 @@ from typing import Any
 from osw.client.guest import Guest
 from osw.errors import LimitError, NotFoundError, PreconditionError
 from osw.local.pools import INIT_STATE
+from osw_host.providers.shared.programs import one_line
 from osw_host.providers.shared.snapshots import SnapshotRecord, SnapshotStore
 
 FILES = "files.tar"
 
 _LEFT_OUT = (
-    # The X server's, and the locks by which applications would think that they are still running.
+    # The X server's files, and the locks that would make an application think that it is still running.
     "tmp/.X1-lock",
     "tmp/.X11-unix",
     "home/user/.config/*/Singleton[CLS]*",
@@ -48,7 +49,7 @@ class SandboxStore(SnapshotStore[SandboxRecord]):
     def get(self, name: str) -> SandboxRecord:
         if name == INIT_STATE:
             return SandboxRecord("", [], 0, INIT_STATE)
-        # The folder's name holds, so that a snapshot can be copied or renamed by hand.
+        # The name comes from the folder, so that a snapshot can be copied or renamed by hand.
         return replace(super().get(name), name=name)
 
     def create(self, name: str, parent: str, launch: Sequence[str], guest: Guest, max_bytes: int) -> None:
@@ -64,7 +65,7 @@ def _from_json(parent: str, launch: list[str], create_time: float, **_: Any) -> 
 
 
 def _check_command(command: str, guest: Guest) -> None:
-    """A snapshot whose program cannot start could never be reverted to."""
+    """Refuse a program that the desktop lacks, since no revert to that snapshot could succeed."""
     program = shlex.split(command)[0]
     if guest.run(["/usr/bin/which", "--", program]).code:
         raise NotFoundError(f"The desktop has no program {program!r} to launch; check its name.")
@@ -81,5 +82,5 @@ def _pack(guest: Guest, destination: Path, max_bytes: int) -> None:
                     raise LimitError(f"The desktop's files are over {max_bytes:,} bytes; delete some.")
                 whole = event.exit.code <= _FILE_CHANGED and file.tell() > 0
         if not whole:
-            cause = " ".join(complaints.decode(errors="replace").split())
+            cause = one_line(complaints)
             raise PreconditionError(f"The desktop's files could not be read ({cause}); try again.")

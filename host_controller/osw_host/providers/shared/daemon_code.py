@@ -1,4 +1,4 @@
-"""Getting today's daemon into a virtual machine, whose image or snapshot may hold an older one."""
+"""Getting the current daemon's code into a virtual machine, whose image or snapshot may hold an older one."""
 
 import io
 import tarfile
@@ -24,7 +24,7 @@ def archive(files: Mapping[str, bytes], folder: Path | None = None) -> bytes:
 
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.mode = 0o755 if member.isdir() else 0o644
-        member.mtime = int(member.mtime)  # As compiled Python records its source's.
+        member.mtime = int(member.mtime)  # Compiled Python records its source's time in whole seconds.
         member.uid, member.gid, member.uname, member.gname = 0, 0, "root", "root"
         return member
 
@@ -47,7 +47,7 @@ def code_digest() -> str:
 
 @cache
 def code_archive() -> bytes:
-    """What the guest's `load-code` takes."""
+    """Return the daemon's code as the tar that the guest's `load-code` script reads."""
     with tempfile.TemporaryDirectory() as folder:
         definition.copy_guest_code(Path(folder))
         return archive({"digest": code_digest().encode()}, Path(folder))
@@ -69,7 +69,7 @@ def update_daemon(guest: Guest) -> None:
         guest.run(["sh", "-c", 'kill "$(cat /run/osw/daemon.pid)"'])
 
     def restarted() -> bool:
-        # On a new channel each time: the caller's is closed if the daemon stays away for long.
+        # Use a new channel each time, because the caller's is closed if the daemon stays away for long.
         with suppress(UnavailableError), Channel(guest.channel.address, guest.channel.token) as channel:
             return _is_current(Guest(channel))
         return False

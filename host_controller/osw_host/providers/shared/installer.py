@@ -1,4 +1,4 @@
-"""The installer as one archive for a guest, and the following of its run there."""
+"""Packing the installer for a guest, and following its log while it runs there."""
 
 import re
 import shlex
@@ -42,13 +42,13 @@ def installer_archive(user: str, apps: Sequence[str], key: str = "") -> bytes:
 
 def follow_installer(fetch_log: Callable[[Path], object], log: Path, progress: Progress) -> None:
     """Pass on the installer's headlines until it ends. `fetch_log` brings `log` up to date."""
-    seen, heard = 0, time.monotonic()
+    seen, last_output = 0, time.monotonic()
     while True:
         fetch_log(log)
         with log.open("rb") as file:
             lines = file.read(MAX_LOG_BYTES).decode(errors="replace").split("\n")[:-1]
         for number, line in enumerate(lines[seen:], seen):
-            heard = time.monotonic()
+            last_output = time.monotonic()
             if end := _END.match(line):
                 if end[1] == "0":
                     return
@@ -57,7 +57,7 @@ def follow_installer(fetch_log: Callable[[Path], object], log: Path, progress: P
             if _HEADLINE.match(line) and line.strip().isprintable():
                 progress(line.strip()[:100])
         seen = len(lines)
-        if time.monotonic() - heard > SILENCE_SECONDS:
+        if time.monotonic() - last_output > SILENCE_SECONDS:
             raise DeadlineError(
                 f"The installer said nothing for {SILENCE_SECONDS // 60} minutes; "
                 f"check that the guest boots and has a network, and see {log}."

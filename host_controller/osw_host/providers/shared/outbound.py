@@ -1,6 +1,6 @@
 """`--network outbound`: a way out of a network namespace, behind a filter that its processes cannot change.
 
-slirp4netns carries the traffic, as the host's own. The filter is in the namespace before the link is.
+slirp4netns sends the traffic on from the host. The filter is installed first, so no packet escapes it.
 """
 
 import ipaddress
@@ -14,6 +14,7 @@ from collections.abc import Iterable, Sequence
 import psutil
 
 from osw.errors import InvalidArgumentError, PreconditionError
+from osw_host.providers.shared.programs import one_line
 
 GATEWAY = "10.0.2.2"
 """The host's loopback as the namespace sees it, if that is allowed."""
@@ -47,7 +48,7 @@ def parse_ranges(allow: Iterable[str]) -> list[ipaddress.IPv4Network]:
 
 
 def problem() -> str | None:
-    """Why this host cannot give a desktop a network, with the remedy."""
+    """Return why this host cannot give a desktop a network, with the remedy, or None if it can."""
     if not all(shutil.which(program, path=_PATH) for program in ("slirp4netns", "nft")):
         return "An outbound network needs two more programs; run `sudo apt-get install slirp4netns nftables`."
     if not os.access("/dev/net/tun", os.R_OK | os.W_OK):
@@ -94,7 +95,7 @@ def _names_loopback(allowed: Iterable[ipaddress.IPv4Network]) -> bool:
 
 
 def _host_addresses() -> set[str]:
-    """A host with a public address must not be reached by that one either."""
+    """Return the host's own addresses, which are refused even if they are public."""
     interfaces = psutil.net_if_addrs().values()
     return {entry.address for entries in interfaces for entry in entries if entry.family == socket.AF_INET}
 
@@ -149,5 +150,5 @@ class Outbound:
 
 
 def _failure(part: str, words: bytes) -> PreconditionError:
-    cause = " ".join(words.decode(errors="replace").split())[:300]
+    cause = one_line(words)
     return PreconditionError(f"The network's {part} could not be set up ({cause}); use `--network none`.")

@@ -1,6 +1,6 @@
-"""Snapshots on disk, for providers whose base snapshot is their image.
+"""The store of snapshots, for providers whose base snapshot is their image, and launching their commands.
 
-Each is a folder that appears whole and is never changed. Beside the provider's own files it holds
+A snapshot is a folder that appears whole and is never changed. Beside the provider's own files it holds
 `snapshot.json`, the record of what it is.
 """
 
@@ -27,6 +27,7 @@ FORMAT = 1
 
 _RECORD = "snapshot.json"
 _LATEST_TIME = 2**35
+_VM_WINDOW_SECONDS = 120
 # Marks this process's unfinished folders. In a container, a process id is the same after each restart.
 _OURS = f".{secrets.token_hex(4)}-"
 
@@ -140,7 +141,7 @@ def _flush(path: Path) -> None:
 
 
 def as_tree(base: Snapshot, others: Iterable[Snapshot]) -> list[Snapshot]:
-    """Each followed by its descendants. One whose parent was deleted is given the base as its parent."""
+    """Order snapshots so that each comes before its descendants. An orphan becomes a child of the base."""
     tree = [base]
     lineages: dict[str, tuple[float, ...]] = {base.name: ()}
     for snapshot in sorted(others, key=lambda snapshot: snapshot.create_time):
@@ -156,16 +157,13 @@ def require_deletable(name: str) -> None:
         raise InvalidArgumentError(f"{INIT_STATE} is the image itself, and cannot be deleted.")
 
 
-_VM_WINDOW_SECONDS = 120
-
-
 def launch_all(guest: Guest, commands: Sequence[str], window_seconds: float) -> None:
     for command in commands:
         guest.launch(shlex.split(command), wait=window_seconds)
 
 
 def launch_and_settle(guest: Guest, commands: Sequence[str]) -> None:
-    """Before a snapshot with memory, which needs no commands run after a revert: they are running in it."""
+    """Start the commands before a snapshot with memory is taken, so that they are already running in it."""
     launch_all(guest, commands, _VM_WINDOW_SECONDS)
     if commands:
         guest.settle(30)

@@ -23,7 +23,7 @@ def base_name(states: Sequence[SavedState]) -> str:
 
 
 def next_base_name(states: Sequence[SavedState]) -> str:
-    """A name that will be the base, and that neither it nor its twin has to take from another."""
+    """Return a name for a new base snapshot, such that it and its twin's name are both unused."""
     taken = {state.name for state in states}
     latest = _PROVISIONED.fullmatch(base_name(states))
     numbers = count(int(latest[1] or 1) + 1 if latest else 1)
@@ -32,7 +32,7 @@ def next_base_name(states: Sequence[SavedState]) -> str:
 
 
 def clone_source(state: SavedState, states: Sequence[SavedState]) -> SavedState:
-    """The snapshot to clone in order to get this one's desktop."""
+    """Return the powered-off snapshot that is cloned in place of `state`. Raises PreconditionError."""
     if not state.live:
         return state
     for twin in states:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from osw._core.atomic import write_atomically
 from osw.errors import InvalidArgumentError, LimitError
+from osw.local.pools import PoolConfig
 
 MAX_FILE_BYTES = 4 * 2**20
 _ESCAPE = re.compile(rb"\|([0-9A-Fa-f]{2})")
@@ -57,6 +58,15 @@ def read_settings(path: Path) -> dict[str, str]:
         raise InvalidArgumentError(
             f"{path} cannot be read as {encoding}, which its `.encoding` line names; correct that line."
         ) from None
+
+
+def memory_mb(vmx: Path) -> int:
+    """Return the machine's memory. Raises InvalidArgumentError if the file is not a .vmx."""
+    settings = read_settings(vmx)
+    if vmx.suffix.lower() != ".vmx" or not {"config.version", "encryption.data"} & settings.keys():
+        raise InvalidArgumentError(f"{vmx} is not a VMware machine; give the .vmx file in its folder.")
+    size = settings.get("memsize", "")
+    return int(size) if size.isdecimal() else PoolConfig().memory_mb
 
 
 def change_settings(path: Path, changes: Mapping[str, str | None]) -> None:

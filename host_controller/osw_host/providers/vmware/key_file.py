@@ -1,4 +1,4 @@
-"""What lets this user into a prepared machine.
+"""The key file of a provisioned machine, which holds its daemon's key and its user's password.
 
 It is kept beside the .vmx, so that it moves with the machine and serves every OSW_HOME.
 """

@@ -34,7 +34,7 @@ class _VmwareMachine(Machine):
         self._asked = self._seen_running = -math.inf
 
     def _usable(self, snapshot: str) -> SavedState:
-        """The snapshot, unless it is certain that no daemon would answer from it."""
+        """Return the snapshot. Raises PreconditionError if it is too old to hold a daemon."""
         key_file, state = require_key_file(self._source.vmx), self._source.snapshot_named(snapshot)
         if 0 < state.create_time < key_file.create_time:
             raise PreconditionError(
@@ -93,7 +93,7 @@ class OwnMachine(_VmwareMachine):
         self._vm.take_snapshot(name)
 
     def stop(self) -> None:
-        """Suspend the machine, unless it was running before we came."""
+        """Suspend the machine, unless it was already running when osw first used it."""
         if self._started_by_us:
             self._vm.suspend()
             self._started_by_us = False
@@ -104,7 +104,7 @@ class Clone(_VmwareMachine):
 
     def __init__(self, source: VirtualMachine, folder: Path, *, headless: bool) -> None:
         super().__init__(VirtualMachine(folder / "clone.vmx"), source, headless=headless)
-        # With the source's key, a stale address could lead to a sibling's daemon, and it would answer.
+        # Each clone has its own key, so that another clone's daemon at a stale address refuses us.
         self._key = new_token()
         self._booted_from = self._booting_from = ""
 

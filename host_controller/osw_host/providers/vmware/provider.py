@@ -2,29 +2,23 @@
 
 from pathlib import Path
 
-from osw.errors import InvalidArgumentError, PreconditionError
+from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.base import Machine, Progress, Provider
 from osw_host.providers.shared.capacity import Footprint
+from osw_host.providers.vmware import requirements
 from osw_host.providers.vmware.bases import base_name
-from osw_host.providers.vmware.files import read_settings
+from osw_host.providers.vmware.files import memory_mb
 from osw_host.providers.vmware.key_file import KeyFile, load_key_file
 from osw_host.providers.vmware.machines import Clone, OwnMachine, remove_clone
 from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import find_vmrun
 
 
-def memory_mb(vmx: Path) -> int:
-    """The machine's memory. Reading it also shows that the file is a .vmx."""
-    settings = read_settings(vmx)
-    if vmx.suffix.lower() != ".vmx" or not {"config.version", "encryption.data"} & settings.keys():
-        raise InvalidArgumentError(f"{vmx} is not a VMware machine; give the .vmx file in its folder.")
-    size = settings.get("memsize", "")
-    return int(size) if size.isdecimal() else PoolConfig().memory_mb
-
-
 class VmwareProvider(Provider):
+    checks = staticmethod(requirements.checks)
+
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._vm = VirtualMachine(Path(config.path))
         self.snapshot_location = self._vm.vmx

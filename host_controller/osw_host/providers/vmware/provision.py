@@ -13,12 +13,12 @@ from osw._core.atomic import write_atomically
 from osw.errors import PreconditionError
 from osw.scope import current_scope
 from osw_host.providers.base import Progress
-from osw_host.providers.link import GuestLink
+from osw_host.providers.link import connected
 from osw_host.providers.shared.installer import follow_installer, installer_archive, new_log
 from osw_host.providers.vmware.bases import base_name, next_base_name, powered_off_twin
+from osw_host.providers.vmware.files import memory_mb
 from osw_host.providers.vmware.key_file import KeyFile, load_key_file, save_key_file
 from osw_host.providers.vmware.machines import OwnMachine
-from osw_host.providers.vmware.provider import memory_mb
 from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import Login
 
@@ -55,14 +55,10 @@ def provision_vmx(vmx: Path, login: Login, apps: Sequence[str], start: str | Non
 
     progress(f"Booting the guest, to take the base snapshot {base}")
     machine = OwnMachine(vm, headless=True)
-    link = GuestLink(vmx.stem, machine, epoch=0)
-    try:
-        machine.start("")
-        link.open()
-        link.guest().settle(60)
-        machine.save(base, (), link.guest())
-    finally:
-        link.close()
+    machine.start("")
+    with connected(vmx.stem, machine) as guest:
+        guest.settle(60)
+        machine.save(base, (), guest)
     if not was_running:
         machine.stop()
     return base

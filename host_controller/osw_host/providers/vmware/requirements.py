@@ -9,9 +9,8 @@ from osw_host.diagnosis import Diagnosis
 from osw_host.providers.base import diagnose
 from osw_host.providers.shared.capacity import require_room_for_virtual_machine
 from osw_host.providers.vmware.bases import base_name, clone_source
-from osw_host.providers.vmware.files import read_settings
+from osw_host.providers.vmware.files import memory_mb, read_settings
 from osw_host.providers.vmware.key_file import require_key_file
-from osw_host.providers.vmware.provider import memory_mb
 from osw_host.providers.vmware.vm import VirtualMachine
 from osw_host.providers.vmware.vmrun import find_vmrun
 

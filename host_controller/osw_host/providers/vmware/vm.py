@@ -15,7 +15,7 @@ QUERY_SECONDS = 30
 POWER_SECONDS = 300
 DISK_SECONDS = 1800
 ADDRESS_SECONDS = 3
-_PASSING_TROUBLE = (
+_TEMPORARY_ERRORS = (
     "file is already in use",
     "cannot read the virtual machine configuration file",
     "not supported for the specified parameters",
@@ -40,13 +40,13 @@ class VirtualMachine:
     def call(
         self, command: str, *arguments: str | Path, seconds: float = POWER_SECONDS, login: Login | None = None
     ) -> list[str]:
-        """Run a vmrun command on the machine. One refused for a lock that is about to go is tried again."""
+        """Run a vmrun command on the machine. After a temporary error it is tried again."""
         with exclusively(self.vmx):
             for attempt in range(1, _TRIES):
                 try:
                     return vmrun(command, self.vmx, *arguments, seconds=seconds, login=login)
                 except PreconditionError as error:
-                    if not any(sign in str(error).lower() for sign in _PASSING_TROUBLE):
+                    if not any(sign in str(error).lower() for sign in _TEMPORARY_ERRORS):
                         raise
                     current_scope().sleep(0.1 * 2**attempt)
             return vmrun(command, self.vmx, *arguments, seconds=seconds, login=login)

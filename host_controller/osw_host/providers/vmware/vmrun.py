@@ -2,17 +2,14 @@
 
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from osw.errors import DeadlineError, LimitError, OswError, PreconditionError
-from osw.scope import wait_for
+from osw_host.providers.shared.programs import run_program
 
-MAX_OUTPUT_BYTES = 2**20
 _PRODUCT = "fusion" if sys.platform == "darwin" else "ws"
 _UMASK = 0o022 if sys.platform == "darwin" else -1  # Fusion cannot start a machine under a stricter one.
 _ENCODING = "mbcs" if sys.platform == "win32" else "utf-8"
@@ -87,26 +84,10 @@ def vmrun(command: str, *arguments: str | Path, seconds: float, login: Login | N
 
 
 def _run(argv: Sequence[str], seconds: float) -> tuple[int | None, list[str]]:
-    # The virtual machine inherits the output of `start`, so a pipe would never reach its end. It
-    # also inherits the session, which must not be one that Ctrl-C reaches.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as warnings:
-        process = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=warnings,
-            start_new_session=True,
-            umask=_UMASK,
-        )
-        try:
-            wait_for(lambda: process.poll() is not None, seconds, 0.01)
-            code = process.poll()
-        finally:
-            process.kill()
-            process.wait()
-        said = warnings if code and not os.fstat(output.fileno()).st_size else output
-        said.seek(0)
-        return code, said.read(MAX_OUTPUT_BYTES).decode(_ENCODING, errors="replace").splitlines()
+    # The virtual machine is a child of `vmrun start`, and must live on.
+    code, output, warnings = run_program(argv, seconds, keep_children=True, umask=_UMASK)
+    said = warnings if code and not output else output
+    return code, said.decode(_ENCODING, errors="replace").splitlines()
 
 
 def _failure(command: str, words: str, passwords: Sequence[str]) -> OswError:
