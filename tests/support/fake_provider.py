@@ -26,8 +26,7 @@ from osw.v1 import (
 from osw.v1.snapshot_pb2 import Snapshot
 from osw.version import GUEST_PROTOCOL, __version__
 from osw_host.diagnosis import Diagnosis
-from osw_host.providers.base import Machine, Provider
-from osw_host.providers.shared.capacity import Footprint
+from osw_host.providers.base import Footprint, Machine, Provider
 from osw_host.providers.shared.snapshots import as_tree
 from tests.support.waiting import PATIENCE
 

@@ -18,8 +18,8 @@ from osw_host.desktops.desktop import Contents, Desktop, Lifetime, Phase
 from osw_host.desktops.lease import Lease, OnRelease
 from osw_host.desktops.pool import Pool, check_name
 from osw_host.providers import make_provider
-from osw_host.providers.base import Provider
-from osw_host.providers.shared.capacity import Footprint, host_memory_mb, require_room
+from osw_host.providers.base import Footprint, Provider
+from osw_host.providers.shared.capacity import host_memory_mb, require_room
 
 DEFAULT_TTL = 300.0
 MAX_TTL = 86_400.0

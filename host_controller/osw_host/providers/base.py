@@ -15,7 +15,6 @@ from osw.errors import OswError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.diagnosis import Diagnosis
-from osw_host.providers.shared.capacity import Footprint
 
 Progress = Callable[[str], None]
 
@@ -41,6 +40,20 @@ class Incident:
     text: str
     """A whole sentence for the user."""
     time: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What one desktop takes from the host's memory."""
+
+    memory_mb: int
+    reserve_mb: int = 0
+    """What must be left for the host itself while any such desktop runs. Desktops share this reserve."""
+
+    @classmethod
+    def of_virtual_machine(cls, memory_mb: int) -> "Footprint":
+        """A guest comes to use all the memory that it was given, so all of it counts."""
+        return cls(memory_mb, reserve_mb=1024)
 
 
 class Endpoint(ABC):

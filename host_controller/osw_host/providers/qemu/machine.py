@@ -84,7 +84,7 @@ class QemuMachine(Machine):
         with ExitStack() as on_failure:
             on_failure.callback(process.remove_folder, folder)
             if saved:
-                # The desktop gets its own hard link, so that the snapshot can be deleted while the desktop runs.
+                # With a hard link of its own, the desktop can run on after the snapshot is deleted.
                 (folder / _PARENT_DISK).hardlink_to(saved / store.DISK)
             disks.create_overlay(folder / process.DISK, _PARENT_DISK if saved else Path(hardware.image))
             qemu = Qemu(hardware, self._resources.config, folder, self._resources.seed, resume=bool(saved))

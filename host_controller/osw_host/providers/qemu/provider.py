@@ -9,7 +9,7 @@ from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.link import connected
 from osw_host.providers.qemu import disks, requirements
 from osw_host.providers.qemu.disks import write_seed
@@ -19,7 +19,7 @@ from osw_host.providers.qemu.machine import PoolResources, QemuMachine
 from osw_host.providers.qemu.process import remove_folder
 from osw_host.providers.qemu.store import open_store
 from osw_host.providers.shared import outbound
-from osw_host.providers.shared.capacity import Footprint, require_room_for_virtual_machine
+from osw_host.providers.shared.capacity import require_room_for_virtual_machine
 from osw_host.providers.shared.daemon_code import code_digest
 from osw_host.providers.shared.locks import exclusively
 from osw_host.providers.shared.programs import find_tool

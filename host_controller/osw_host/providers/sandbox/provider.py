@@ -5,13 +5,12 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers.base import Machine, Progress, Provider
+from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.machine import SandboxMachine
 from osw_host.providers.sandbox.snapshots import SandboxStore
 from osw_host.providers.shared import outbound
-from osw_host.providers.shared.capacity import Footprint
 from osw_host.providers.shared.snapshots import require_deletable
 
 # The usual memory of a desktop with an application open, and its spare. Few ever come near their cap.

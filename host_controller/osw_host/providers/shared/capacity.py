@@ -2,28 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import psutil
 
 from osw.errors import LimitError
-
-_VM_RESERVE_MB = 1024
-
-
-@dataclass(frozen=True)
-class Footprint:
-    """What one desktop takes from the host's memory."""
-
-    memory_mb: int
-    reserve_mb: int = 0
-    """What must be left for the host itself while any such desktop runs. Desktops share this reserve."""
-
-    @classmethod
-    def of_virtual_machine(cls, memory_mb: int) -> "Footprint":
-        """A guest comes to use all the memory that it was given, so all of it counts."""
-        return cls(memory_mb, _VM_RESERVE_MB)
+from osw_host.providers.base import Footprint
 
 
 def host_memory_mb(root: Path = Path("/")) -> int:

@@ -5,8 +5,7 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_host.providers.base import Machine, Progress, Provider
-from osw_host.providers.shared.capacity import Footprint
+from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.vmware import requirements
 from osw_host.providers.vmware.bases import base_name
 from osw_host.providers.vmware.files import memory_mb
