@@ -1,22 +1,20 @@
 """Waiting for what a step has set off: a save, a dialog, a program's exit."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from osw.errors import InternalError
 from osw.scope import wait_for
+from osw.v1.process_pb2 import WaitUntilIdleResponse
 from osw_evaluator.context import Context
-from osw_evaluator.desktop import idle_probe
 from osw_evaluator.desktop.browser import browser_of
 from osw_evaluator.vocabulary.shell_syntax import simple_commands
 
 MAX_BUSY_SECONDS = 60
 # The window that has the focus by chance may be a player's, which is never idle.
-_ASTRAY_SECONDS = 10
+_WRONG_WINDOW_SECONDS = 10
 
 
 @contextmanager
@@ -90,24 +88,15 @@ def _pids(context: Context, argv: Sequence[str]) -> set[int]:
 def wait_until_idle(context: Context, watched: Iterable[int], leaving: Iterable[int] = ()) -> None:
     """Wait until these processes, and those they started, have no work left, and `leaving` have ended."""
     # A window whose owner is unknown has the pid 0.
-    lists = [[pid for pid in pids if pid > 1] for pids in (watched, leaving)]
-    if not any(lists) or context.obstacle:
+    watched, leaving = ([pid for pid in pids if pid > 1] for pids in (watched, leaving))
+    if not (watched or leaving) or context.obstacle:
         return
-    seconds = _ASTRAY_SECONDS if context.target_window_missing else MAX_BUSY_SECONDS
-    argv = ["/usr/bin/python3", "-IS", "-c", _probe_source(), str(seconds), *map(json.dumps, lists)]
-    result = context.guest.run(argv, cwd="/", timeout=seconds + 60)
-    if result.code == idle_probe.BUSY:
+    seconds = _WRONG_WINDOW_SECONDS if context.target_window_missing else MAX_BUSY_SECONDS
+    outcome = context.guest.wait_until_idle(watched, leaving=leaving, wait=seconds)
+    if outcome == WaitUntilIdleResponse.OUTCOME_BUSY:
         if not context.target_window_missing:
             context.obstruct(f"an application was still busy after {MAX_BUSY_SECONDS} seconds")
-    elif result.code == idle_probe.STOPPED:
+    elif outcome == WaitUntilIdleResponse.OUTCOME_STOPPED:
         context.obstruct("an application was left stopped, so it could not save", caused_by_agent=True)
-    elif result.code:
-        detail = result.stderr.decode(errors="replace")[-200:]
-        raise InternalError(
-            f"The wait for the desktop's applications failed with code {result.code}: {detail}"
-        )
-
-
-@cache
-def _probe_source() -> str:
-    return Path(idle_probe.__file__).read_text()
+    elif outcome != WaitUntilIdleResponse.OUTCOME_IDLE:
+        raise InternalError(f"The wait for the desktop's applications had the unknown outcome {outcome}.")
