@@ -35,17 +35,13 @@ class Part:
         self.container = container
         self.name = name
         self._known = known
-        self._root: Element | None = None
 
     def read(self) -> bytes:
         return self.container.read(self.name)
 
-    @property
+    @cached_property
     def root(self) -> Element:
-        # In Python 3.11 a cached_property has one lock for all instances, so two files would take turns.
-        if self._root is None:
-            self._root = self.parse(self.read())
-        return self._root
+        return self.parse(self.read())
 
     def parse(self, xml: bytes) -> Element:
         """The root of this part's XML, or of an abridged copy. Strict namespaces become the usual ones."""

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from osw_evaluator.formats.both import on_both
 from osw_evaluator.judgement import UnreadableError
 
 MAX_PIXELS = 80_000_000
@@ -42,7 +41,9 @@ def read_picture(path: Path) -> Image.Image:
 
 
 def read_pictures(result: Path, expected: Path) -> tuple[Image.Image, Image.Image]:
-    return on_both(read_picture, result, expected)
+    """Return both pictures. The gold is read first, so that a broken task is not blamed on the agent."""
+    gold = read_picture(expected)
+    return read_picture(result), gold
 
 
 def check_pixels(path: Path, width: int, height: int) -> None:

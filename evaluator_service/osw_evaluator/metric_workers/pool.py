@@ -25,33 +25,19 @@ MAX_SECONDS = 120.0
 MAX_MEMORY_BYTES = 4 * 2**30
 # A worker that one large job has left this big is replaced.
 _MAX_IDLE_BYTES = 2**29
-_MEASURE_AFTER_SECONDS = 0.1
 _DIED = object()
-_TUNING = {
-    # Each thread of a numerical library reserves memory, and the workers already fill the cores.
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    # glibc would give freed memory back at once, and faulting it in again is a fifth of a picture's time.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**27),
-    # With its lists of small free blocks, each XML tree lies more scattered in memory than the last.
-    "GLIBC_TUNABLES": "glibc.malloc.mxfast=0",
-}
+# Each thread of a numerical library reserves memory, and the workers already fill the cores.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 class _Worker:
     def __init__(self, scratch: Path, seconds: float, memory: int) -> None:
+        arguments = map(str, (os.getpid(), seconds, memory))
         self._process = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "osw_evaluator.metric_workers.process",
-                *map(str, (os.getpid(), seconds, memory)),
-            ],
+            [sys.executable, "-P", "-m", "osw_evaluator.metric_workers.process", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **_TUNING, "TMPDIR": str(scratch)},
+            env={**os.environ, **_ONE_THREAD, "TMPDIR": str(scratch)},
         )
         self._jobs = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
@@ -128,7 +114,7 @@ class WorkerPool:
                 reply = worker.ask((name, function, arguments))
             seconds = time.monotonic() - began
             spent = reply is _DIED or isinstance(reply, OswError) or scope.cancelled
-            if spent or (seconds > _MEASURE_AFTER_SECONDS and worker.bloated()):
+            if spent or worker.bloated():
                 used += worker.cpu_seconds()
                 code = worker.close()
             else:

@@ -2,7 +2,6 @@
 
 import ctypes
 import faulthandler
-import gc
 import os
 import pickle
 import signal
@@ -16,8 +15,6 @@ from osw_evaluator.judgement import TaskError, UnsupportedError
 from osw_evaluator.vocabulary.plugins import load_vocabulary
 
 _PR_SET_PDEATHSIG = 1
-# With Python's 700, a large file's cells are searched for garbage again and again, which doubles its time.
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(parent: int, seconds: float, memory: int) -> None:
@@ -37,7 +34,6 @@ def main(parent: int, seconds: float, memory: int) -> None:
     warnings.simplefilter("ignore")
     with suppress(TaskError):
         load_vocabulary()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     while jobs.peek(1):
         name, function, arguments = pickle.load(jobs)
         # This watchdog needs no interpreter lock, so it also ends a regular expression or a C library.
@@ -56,7 +52,6 @@ def main(parent: int, seconds: float, memory: int) -> None:
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(reply, replies)
         replies.flush()
-        gc.collect(1)  # What this job left, and not the libraries.
 
 
 if __name__ == "__main__":

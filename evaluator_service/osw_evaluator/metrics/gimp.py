@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from osw_evaluator.formats.both import on_both
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.metrics.pictures import alike, size_of
@@ -68,7 +67,7 @@ def check_brightness_decrease_and_structure_sim(
         gain = 128 / (brightness or 1)
         return brightness, picture.point([min(255, int(value * gain)) for value in range(256)] * 3)
 
-    (after, edited), (before, original) = on_both(evened, *_colours(result, expected))
+    (after, edited), (before, original) = map(evened, _colours(result, expected))
     if after >= before:
         return failed(f"the brightness is {after:.1f}, not below {before:.1f}")
     if not after:
@@ -82,7 +81,7 @@ def check_brightness_decrease_and_structure_sim(
 @metric
 def check_saturation_increase_and_structure_sim(result: Path, expected: Path) -> Score:
     """The picture is more saturated than the original, with similar hues and values."""
-    edited, original = on_both(lambda picture: picture.convert("HSV").split(), *_colours(result, expected))
+    edited, original = (picture.convert("HSV").split() for picture in _colours(result, expected))
     after, before = _moments(edited[1])[0], _moments(original[1])[0]
     if after <= before:
         return failed(f"the saturation is {after:.1f}, not above {before:.1f}")

@@ -5,7 +5,6 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from osw_evaluator.formats.both import on_both
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.rules import Comparison, brief, first_problem
 from osw_evaluator.registry import metric
@@ -28,7 +27,7 @@ def compare_audios(result: Path, expected: Path) -> Score:
     if filecmp.cmp(result, expected, shallow=False):
         read_sound(expected, RATE)
         return passed("the sounds are the same")
-    found, wanted = on_both(lambda path: cepstra(read_sound(path, RATE)), result, expected)
+    wanted, found = (cepstra(read_sound(path, RATE)) for path in (expected, result))
     distance = mean_distance(found, wanted)
     return Score(round(math.exp(-distance), 9), f"the mean distance between the sounds is {distance:.4f}")
 
@@ -59,7 +58,7 @@ def compare_videos(
         with open_video(path) as video:
             return list(video.around(moments, SLACK_SECONDS if path == result else 0))
 
-    (found_length, found), (length, wanted) = on_both(opening, result, expected)
+    (length, wanted), (found_length, found) = opening(expected), opening(result)
     odd = [theirs for ours, theirs in zip(found, wanted, strict=False) if not same(ours, theirs)]
     if len(odd) > min(threshold, len(wanted) - 1):
         return failed(f"{len(odd)} of the first {len(wanted)} frames differ, from {odd[0].seconds:.2f} s")
@@ -70,7 +69,7 @@ def compare_videos(
     start = wanted[-1].seconds + SLACK_SECONDS
     span = min(length, found_length or length) - 2 * SLACK_SECONDS - start
     moments = [start + span * step / SAMPLES for step in range(1, SAMPLES + 1)] if span > 0 else []
-    ours, gold = on_both(near, result, expected)
+    gold, ours = near(expected), near(result)
     for moment, targets, candidates in zip(moments, gold, ours, strict=True):
         if targets and not any(same(candidate, targets[0]) for candidate in candidates):
             return failed(f"the videos differ at {moment:.1f} s")

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from osw_evaluator.formats.document.word_styles import VAL, Styles, W
-from osw_evaluator.formats.document.word_text import MAY_LOWER, TWIPS, Paragraph, Run, children
+from osw_evaluator.formats.document.word_text import MAY_LOWER, TWIPS, Paragraph, children
 from osw_evaluator.formats.opc import RELATIONSHIP, Part, open_package
 from osw_evaluator.formats.xml import Element, child, integer, required
 
 _MAX_COLUMNS = 1024
 _P, _BR, _TBL, _TR, _TC = (W + name for name in ("p", "br", "tbl", "tr", "tc"))
-# The runs that do not themselves name the font $font.
-_NOT_SET_IN = "descendant::w:r[not(w:rPr/w:rFonts[@w:ascii = $font and not(@w:asciiTheme)])]"
 
 
 class TableCell(NamedTuple):
@@ -51,31 +49,8 @@ class Docx:
 
     @cached_property
     def table_paragraphs(self) -> list[Paragraph]:
-        return [Paragraph(each, self._styles) for each in self._in_tables()]
-
-    def _in_tables(self) -> Iterator[Element]:
         cells = (cell for table in children(self._body, _TBL) for cell in table.iter(_TC))
-        return (each for cell in cells for each in children(cell, _P))
-
-    def _everywhere(self) -> Iterator[Element]:
-        return chain(children(self._body, _P), self._in_tables())
-
-    @property
-    def first_paragraph(self) -> Paragraph | None:
-        """The first with any text, outside tables."""
-        paragraphs = (Paragraph(each, self._styles) for each in children(self._body, _P))
-        return next((each for each in paragraphs if each.text.strip()), None)
-
-    @property
-    def has_text(self) -> bool:
-        return any(Paragraph(each, self._styles).runs for each in self._everywhere())
-
-    def runs_not_in(self, font: str) -> Iterator[Run]:
-        """Those with something to see in another font, first outside tables and then in them."""
-        unsure = cast(list[Element], self._body.xpath(_NOT_SET_IN, namespaces={"w": W[1:-1]}, font=font))
-        holders = {paragraph for run in unsure for paragraph in run.iterancestors(_P)}
-        for element in filter(holders.__contains__, self._everywhere()):
-            yield from (run for run in Paragraph(element, self._styles).runs if run.font != font)
+        return [Paragraph(each, self._styles) for cell in cells for each in children(cell, _P)]
 
     def subscripts(self) -> Iterator[tuple[str, str]]:
         """For each subscript, the text before it in its paragraph, and its own. Both are without spaces."""

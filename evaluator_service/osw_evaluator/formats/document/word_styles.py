@@ -8,8 +8,6 @@ from osw_evaluator.formats.xml import Element, attribute, child, flag
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 VAL = W + "val"
 
-_TABLE_STYLE, _STYLE_END = b'<w:style w:type="table"', b"</w:style>"
-
 
 class Styles:
     """The settings of one name that styles give to a run or a paragraph, the strongest first."""
@@ -43,17 +41,7 @@ class Styles:
 
     @cached_property
     def _root(self) -> Element | None:
-        part = self._document.related("styles")
-        if part is None:
-            return None
-        # Table styles, which are not used here, are often nine tenths of the part.
-        pieces = part.read().split(_STYLE_END)
-        kept = (
-            piece
-            for piece in pieces
-            if not piece.lstrip().startswith(_TABLE_STYLE) or piece.count(b"<w:style ") > 1
-        )
-        return part.parse(_STYLE_END.join(kept))
+        return self._document.related_root("styles")
 
     @cached_property
     def _styles(self) -> dict[str | None, Element]:

@@ -1,11 +1,10 @@
 """The metrics about how a document's characters are formatted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from osw_evaluator.formats.both import on_both
 from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.document.odt import Odt
 from osw_evaluator.formats.document.word_text import Run
@@ -49,10 +48,9 @@ def check_highlighted_words(result: Path, expected: Path) -> Score:
 @metric
 def compare_font_names(result: Path, rules: FontName) -> Score:
     """All of a docx document's text, tables included, is in the font `font_name`."""
-    document = Docx(result)
-    if not document.has_text:
+    if not (runs := _runs(Docx(result))):
         return failed("the document has no text")
-    wrong = document.runs_not_in(rules.font_name)
+    wrong = (run for run in runs if run.font != rules.font_name)
     problems = (
         f"{brief(run.text)} is in {run.font or 'no named font'}, expected {rules.font_name}" for run in wrong
     )
@@ -62,17 +60,10 @@ def compare_font_names(result: Path, rules: FontName) -> Score:
 @metric
 def compare_subscript_contains(result: Path, expected: Path) -> Score:
     """One of the gold's subscripts is there: the same characters, at the same place in their paragraph."""
-
-    def subscripts(path: Path) -> Iterable[tuple[str, str]]:
-        found = Docx(path).subscripts()
-        if path != expected:
-            return found  # One at a time, as each holds all the text before it.
-        if kept := dict.fromkeys(found):
-            return kept
+    theirs = dict.fromkeys(Docx(expected).subscripts())
+    if not theirs:
         raise UnreadableError(expected, "has no subscript")
-
-    ours, theirs = on_both(subscripts, result, expected)
-    shared = next((each for each in ours if each in theirs), None)
+    shared = next((each for each in Docx(result).subscripts() if each in theirs), None)
     before, text = shared or next(iter(theirs))
     which = f"{text!r} after {before[-20:]!r}"
     return passed(f"{which} is a subscript") if shared else failed(f"{which} is not a subscript of its own")

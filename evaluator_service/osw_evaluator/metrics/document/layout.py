@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from osw_evaluator.formats.both import on_both
 from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.embedded import same_pixels
 from osw_evaluator.judgement import Score, UnreadableError, failed, passed
@@ -35,7 +34,7 @@ def compare_line_spacing(result: Path, expected: Path) -> Score:
 @metric
 def is_first_line_centered(result: Path) -> Score:
     """The first paragraph with any text is centred."""
-    first = Docx(result).first_paragraph
+    first = next((each for each in Docx(result).paragraphs if each.text.strip()), None)
     if first is None:
         return failed("the document has no text")
     return equal(f"the alignment of {brief(first.text)}", first.alignment, "center")
@@ -94,7 +93,7 @@ def has_page_numbers_in_footers(result: Path) -> Score:
 @metric
 def compare_docx_images(result: Path, expected: Path) -> Score:
     """The document shows the gold's pictures, in order and pixel for pixel."""
-    ours, theirs = on_both(lambda path: Docx(path).pictures, result, expected)
+    theirs, ours = Docx(expected).pictures, Docx(result).pictures
     if len(ours) != len(theirs):
         return failed(f"the number of pictures is {len(ours)}, expected {len(theirs)}")
     pairs = enumerate(zip(ours, theirs, strict=True), 1)

@@ -9,7 +9,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from osw_evaluator.formats.both import on_both
 from osw_evaluator.formats.document import open_document
 from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.document.odt import Odt
@@ -117,7 +116,7 @@ def compare_unique_train_records(result: Path, expected: tuple[Path, Path]) -> S
 @metric
 def compare_docx_tables(result: Path, expected: Path) -> Score:
     """The tables have the gold's rows, columns and text, apart from spaces around a cell's text."""
-    document, gold = on_both(Docx, result, expected)
+    gold, document = Docx(expected), Docx(result)
 
     def problems() -> Iterator[str]:
         yield from _table_count_difference(document, gold)
