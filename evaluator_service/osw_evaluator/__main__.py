@@ -51,7 +51,7 @@ def serve(
     server = Server(authorize)
     lock = FileLock(state_dir / "lock")
     try:
-        lock.acquire(timeout=5)  # One that was told to end may still be ending.
+        lock.acquire(timeout=5)  # An evaluator that was told to stop may still be stopping.
     except Timeout:
         raise PreconditionError(f"Another evaluator is using {state_dir}; stop it first.") from None
     address = _listen(server, listen, state_dir)
@@ -60,10 +60,10 @@ def serve(
     add_ScorerServiceServicer_to_server(identity, server.grpc)
     server.start(service.full_name for service in services_of(SERVER_EVALUATOR))
     print(f"READY {address}", flush=True)
-    os.dup2(2, 1)  # Nobody reads on, and a plugin's prints must not fill the pipe.
+    os.dup2(2, 1)  # Nobody reads our output after this line, so a plugin's prints would fill the pipe.
     structlog.get_logger().info("serving", address=address)
 
-    while not stop.wait(1):  # On Windows, a wait with no end is deaf to Ctrl+C.
+    while not stop.wait(1):  # On Windows, Ctrl+C cannot interrupt a wait that has no time-out.
         pass
     server.stop()
     evaluator.workers.close()
@@ -71,7 +71,7 @@ def serve(
 
 
 def _listen(server: Server, address: str, state_dir: Path) -> str:
-    """Returns the address for clients. Other machines are served over TLS only."""
+    """Listen, and return the address for clients. Other machines are served over TLS only."""
     if not is_private(address):
         from osw.rpc.tls import listen_with_tls
 

@@ -1,4 +1,4 @@
-"""What a step or a getter works with."""
+"""The object through which a step or a getter reaches the desktop and the task's files."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -35,7 +35,7 @@ def _no_workers(name: str, function: Callable[..., T], *arguments: object) -> T:
 
 
 def _attempt(reader: Callable[..., T], *arguments: object) -> T | MissingError:
-    """A worker takes these errors for a crash if they are raised."""
+    """Call a reader, and return its MissingError. A worker would report a raised one as a crash."""
     try:
         return reader(*arguments)
     except (MissingError, UnreadableError) as error:
@@ -48,11 +48,14 @@ class Obstacle:
 
     text: str
     caused_by_agent: bool = False
-    """Whether no fault of the host could have caused it."""
+    """True if no fault of the host could have caused it."""
 
 
 class Context:
-    """One phase of an episode: its setup, or its postconfig and scoring. Use it in a `with` block."""
+    """The first argument of every step and getter.
+
+    One context lasts for one phase of an episode: the setup, or the postconfig and the scoring.
+    """
 
     def __init__(
         self,
@@ -69,21 +72,21 @@ class Context:
         self._guest = guest
         self.password = password
         self.scoring = scoring
-        """Whether the agent has had its turn, so that what is amiss in the desktop may be its doing."""
+        """True after the agent's turn, when anything wrong in the desktop may be the agent's doing."""
         self.notes: list[str] = []
         self.outputs: dict[str, bytes] = {}
         """What commands printed, under the names that their `stdout` and `stderr` gave."""
         self.folder = scratch
-        """Where a getter puts its files. Each getter has an empty one."""
+        """The folder for the current getter's files. Each getter starts with an empty one."""
         self.obstacle: Obstacle | None = None
         """The first thing in the desktop that got in the way of the scoring."""
         self.failed_commands = 0
         self.target_window_missing = False
-        """Whether the window that was last to be activated is not there, so that keystrokes go astray."""
+        """True if the last `activate_window` step failed, so that keystrokes reach some other window."""
         self.opened: Window | None = None
         """The window that the latest step opened a file in."""
         self.verified_needs: set[str] = set()
-        """What the desktop had before the agent's turn, in the words of each `Need`."""
+        """The `what` of each Need that the desktop met before the agent's turn."""
         self.layout = layout
         """The folders, scripts and links in the task's local folders."""
         self._files = files or {}
@@ -100,6 +103,7 @@ class Context:
 
     @property
     def guest(self) -> Guest:
+        """The episode's desktop. Raises TaskError when evidence is rescored, since there is then none."""
         if self._guest is None:
             raise TaskError("This needs a desktop, and there is none when a run is scored again.")
         return self._guest
@@ -110,22 +114,25 @@ class Context:
         return self.guest.info()
 
     def note(self, text: str) -> None:
-        """Record something odd that does not stop the episode."""
+        """Add a note to the verdict, about something unusual that does not stop the episode."""
         if text not in self.notes:
             self.notes.append(text)
 
     def obstruct(self, text: str, *, caused_by_agent: bool = False) -> None:
-        """Record what got in the way of the scoring. It becomes the reason for a score below 1."""
+        """Record what got in the way of the scoring. The first one joins the reason for a score below 1."""
         self.obstacle = self.obstacle or Obstacle(text.rstrip("."), caused_by_agent)
 
     def shared(self, opener: Callable[["Context"], AbstractContextManager[T]]) -> T:
-        """Enter `opener(self)` on first use, and leave it when the phase ends."""
+        """Return the value of `opener(self)`, which is entered on first use and left when the phase ends."""
         if opener not in self._shared:
             self._shared[opener] = self._cleanup.enter_context(opener(self))
         return cast(T, self._shared[opener])
 
     def fetch(self, path: str, name: str = "") -> Path:
-        """Copy a file from the desktop into `folder`. Raises MissingError if there is none to copy."""
+        """Copy a file from the desktop into `folder`, as `name` if that is given, and return the copy.
+
+        Raises MissingError if the file does not exist, cannot be read or is too large.
+        """
         destination = self.folder / (name or PurePosixPath(path).name or "file")
         try:
             self.guest.download(path, destination, MAX_FILE_BYTES)
@@ -136,9 +143,10 @@ class Context:
         return destination
 
     def parse(self, reader: Callable[..., T], file: Path, *arguments: object) -> T:
-        """Call a module's function on a fetched file, within a worker's limits of time and memory.
+        """Return `reader(file, *arguments)`, called in a metric worker, with its limits on time and memory.
 
-        Raises MissingError if the file is unreadable, or too large for those limits.
+        `reader` must be a module's top-level function. Raises MissingError if the file is unreadable or too
+        large for those limits, and WorkerError if the worker crashes.
         """
         try:
             outcome = self._in_worker(f"Reading {file.name}", _attempt, reader, file, *arguments)
@@ -151,14 +159,17 @@ class Context:
         return cast(T, outcome)
 
     def save(self, name: str, content: bytes) -> Path:
-        """Make a file in `folder`."""
+        """Write `content` to a file called `name` in `folder`, and return its path."""
         file = self.folder / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
         return file
 
     def put(self, content: Path | bytes | list[Entry], path: str, *, executable: bool = False) -> None:
-        """Write a task's file or folder. While scoring, what is in its way is the agent's doing."""
+        """Write a file, some bytes or a folder's entries to `path` in the desktop.
+
+        If `path` cannot be written, raises TaskError in the setup and MissingError after the agent's turn.
+        """
         try:
             if isinstance(content, list):
                 self.guest.upload_folder(content, path)
@@ -167,13 +178,16 @@ class Context:
             else:
                 self.guest.write(path, content, executable=executable)
         except (InvalidArgumentError, NotFoundError, PermissionDeniedError, PreconditionError) as error:
-            # Going on would run whatever the agent has put there in the place of the task's file.
+            # We must not go on: a later step would run what the agent put in place of the task's file.
             raise (MissingError if self.scoring else TaskError)(
                 f"{path} cannot be written: {error}"
             ) from None
 
     def local_files(self, path: str) -> dict[str, Path]:
-        """A `LocalPath`'s files, by their paths within it: just "" if it is a file. Only read them."""
+        """Return the files under a `LocalPath`, by their paths within it. A single file has the path "".
+
+        Do not change the files. Raises TaskError if the task has no such file or folder.
+        """
         if path in self._files:
             return {"": self._files[path]}
         prefix = path.rstrip("/") + "/"
@@ -185,11 +199,14 @@ class Context:
         return found
 
     def local_file(self, path: str) -> Path:
-        """The file that a `LocalPath` names. Only read it."""
+        """Return the file of a `LocalPath`; do not change it. Raises TaskError unless it is a file."""
         if file := self.local_files(path).get(""):
             return file
         raise TaskError(f"The task's {path} is a folder; name a file.")
 
     def download(self, url: str, name: str = "") -> Path:
-        """The cached file of a `Url`; `name` says what kind of file is wanted. Only read it."""
+        """Return the cached file of a `Url`; do not change it. Raises TaskError if the download fails.
+
+        The suffix of `name` says what kind of file is wanted, so that an error page is not taken for it.
+        """
         return self._download(url, name)

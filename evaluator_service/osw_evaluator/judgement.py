@@ -1,4 +1,4 @@
-"""What a metric says, and how it says that it cannot read what it was given."""
+"""The score that a metric returns, and the errors that steps, getters and metrics raise."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,25 +8,27 @@ from osw.errors import DeadlineError, InternalError
 
 @dataclass(frozen=True)
 class Score:
-    """From 0 to 1, with a reason that names the first difference."""
+    """A metric's result: a `value` from 0 to 1, and a `reason` that names the first difference."""
 
     value: float
     reason: str
 
 
 def passed(reason: str) -> Score:
+    """Return a score of 1 with this reason."""
     return Score(1.0, reason)
 
 
 def failed(reason: str) -> Score:
+    """Return a score of 0 with this reason."""
     return Score(0.0, reason)
 
 
 class UnreadableError(Exception):
-    """A file is empty, corrupt, oversized or of the wrong kind.
+    """Raise it in a metric if the file at `path` is empty, corrupt, too large or of the wrong kind.
 
-    Readers raise it and metrics let it through: whose file it is decides between a score of 0
-    and a task error, and only the caller knows that. `credit` is the score if the file is the agent's.
+    `problem` follows the file's name in the reason, as in "is empty". If the file is the agent's, the score
+    is `credit`. If it is the task's own, the outcome is `task_error`.
     """
 
     def __init__(self, path: Path, problem: str, credit: float = 0.0) -> None:
@@ -40,11 +42,11 @@ class UnreadableError(Exception):
 
 
 class TaskError(Exception):
-    """The task is at fault: a rule that makes no sense, a failed download, a broken gold file."""
+    """Raise it if the task is at fault, as with a senseless rule. The outcome is `task_error`."""
 
 
 class UnsupportedError(Exception):
-    """The desktop, or the evaluator's machine, lacks something that the task needs."""
+    """Raise it if the desktop or the evaluator lacks what the task needs. The outcome is `unsupported`."""
 
 
 class TooSlowError(DeadlineError):
@@ -56,4 +58,4 @@ class WorkerError(InternalError):
 
 
 class MissingError(Exception):
-    """A getter did not find what the agent should have left. It scores 0, with this message."""
+    """Raise it in a getter that does not find the agent's work. The check scores 0, with this message."""

@@ -13,7 +13,7 @@ from osw.errors import InvalidArgumentError
 
 @dataclass
 class Resources:
-    """What validating a task's parameters has found that it reads."""
+    """The local files and the URLs that a task's parameters name. Validation fills it in."""
 
     local_paths: list[str] = field(default_factory=list)
     urls: list[str] = field(default_factory=list)
@@ -44,8 +44,8 @@ def _file_name(name: str) -> str:
 
 
 LocalPath = Annotated[str, AfterValidator(_local_path)]
-"""A file or folder of the task's own. It travels in the task's bundle; see `Context.local_file`."""
+"""A parameter that names a file or folder that comes with the task. Read it with `Context.local_file`."""
 Url = Annotated[str, AfterValidator(_url)]
-"""A file to download, which `osw-ctl task fetch` caches; see `Context.download`."""
+"""A parameter that names a file to download, with `Context.download`. `osw-ctl task fetch` caches it."""
 FileName = Annotated[str, AfterValidator(_file_name)]
-"""A name for a file in the evaluator's scratch folder, which it cannot leave."""
+"""A parameter that names a file in `Context.folder`. A name that leads outside it is refused."""

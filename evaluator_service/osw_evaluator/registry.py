@@ -13,18 +13,18 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Registry:
-    """The functions of one kind, by name."""
+    """The steps, the getters or the metrics, by name. An instance is also the decorator that adds one."""
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self.functions: dict[str, Callable[..., Any]] = {}
 
     def __call__(self, function: F) -> F:
-        """Register a function under its own name."""
+        """Register a function under its own name, and return it. Raises ValueError if the name is taken."""
         return self.named(function.__name__)(function)
 
     def named(self, *names: str) -> Callable[[F], F]:
-        """Register a function under these names."""
+        """Return a decorator that registers a function under these names instead of its own."""
 
         def register(function: F) -> F:
             for name in names:
@@ -35,7 +35,7 @@ class Registry:
         return register
 
     def find(self, name: str) -> Callable[..., Any]:
-        """The function of that name. Raises TaskError, with the nearest known name, if there is none."""
+        """Return the function of that name. Raises TaskError, suggesting a similar name, if there is none."""
         if name not in self.functions:
             load_builtins()
         if name not in self.functions:
@@ -45,14 +45,17 @@ class Registry:
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A question that offers the nearest known name, or nothing if none is near."""
+    """Return "did you mean ...?" with the most similar known name, or "" if none is similar."""
     nearest = difflib.get_close_matches(name[:200].lower(), list(known), n=1)
     return f"did you mean {nearest[0]!r}?" if nearest else ""
 
 
 step = Registry("step")
+"""Registers a setup step, which takes a Context and the task's keys as keywords, and returns nothing."""
 getter = Registry("getter")
+"""Registers a getter, which is called like a step and returns JSON data, with a Path for each file."""
 metric = Registry("metric")
+"""Registers a metric, which takes the result, any expected value and keyword options, and returns a Score."""
 
 
 @cache
@@ -64,7 +67,7 @@ def load_builtins() -> None:
 
 
 def task_owned(function: F) -> F:
-    """Mark a getter whose value comes from the task. Any other getter's value is the agent's work."""
+    """Mark a getter whose value comes from the task, and return it. Other getters fetch the agent's work."""
     vars(function)["task_owned"] = True
     return function
 

@@ -53,13 +53,13 @@ def _connection(context: Context) -> Iterator["Browser"]:
 
 
 def milliseconds(seconds: float) -> float:
-    """A time-out for Playwright, which ends with the current scope. It takes 0 for none."""
+    """Return a time-out for Playwright that ends with the current scope. Never 0, which means no limit."""
     current_scope().check()
     return max(1.0, 1000 * min(seconds, current_scope().remaining()))
 
 
 def wait_until_quiet(page: "Page") -> None:
-    """Let a page fetch what it shows. Some never stop fetching, so this is only worth a short wait."""
+    """Wait briefly until the page's requests have ended. Some pages never stop making them."""
     from playwright.sync_api import TimeoutError
 
     with suppress(TimeoutError):
@@ -67,7 +67,7 @@ def wait_until_quiet(page: "Page") -> None:
 
 
 class Browser:
-    """Connects on first use, and again if a step has restarted the browser since."""
+    """The desktop's browser. It connects on first use, and again if a step has restarted the browser."""
 
     def __init__(self, context: Context, cleanup: ExitStack) -> None:
         self._context = context
@@ -100,25 +100,25 @@ class Browser:
         return f"{self._context.info.home}/{DATA_FOLDERS[kind]}"
 
     def command_line(self) -> str:
-        """That of the browser's main process: empty if it is not running."""
+        """Return the pid and command line of the browser's main process, or "" if it is not running."""
         deadline = time.monotonic() + START_SECONDS
         while True:
             listing = self._guest.run(["pgrep", "--list-full", "--runstates", "R,S,D", "--exact", _PROCESSES])
             candidates = [line for line in listing.text.splitlines() if " --type=" not in line]
             certain = [line for line in candidates if not _NAME_ONLY.fullmatch(line)]
-            # A name alone may be the browser as it starts, or a helper that outlives it by a moment.
+            # A bare name may be the browser starting, or a helper that is ending, so look again.
             if certain or not candidates or time.monotonic() > deadline:
                 return next(iter(certain or candidates), "")
             current_scope().sleep(0.02)
 
     def answers(self) -> bool:
-        """Whether its debugging port answers. One that is starting is waited for."""
+        """Return whether the browser's debugging port answers. Waits for a browser that is starting."""
 
         def probe() -> str:
             if not (command := self.command_line()):
                 return "closed"
             ports = re.findall(r"--remote-debugging-port=([1-9]\d{1,4})", command)
-            return "ready" if self._greet(int(ports[-1]) if ports else DEBUGGING_PORT) else ""
+            return "ready" if self._connect(int(ports[-1]) if ports else DEBUGGING_PORT) else ""
 
         return wait_for(probe, START_SECONDS, interval=0.05) == "ready"
 
@@ -143,7 +143,7 @@ class Browser:
         raise UnavailableError("The browser does not end when it is asked to; revert the desktop.")
 
     def stop_if_among(self, pids: Collection[int]) -> None:
-        """Before a task kills these processes to have the browser save, end it in the way that does."""
+        """Stop the browser if the task is about to kill it. Tasks do that to make it save its files."""
         if self.command_line().partition(" ")[0] in map(str, pids):
             self.stop()
 
@@ -172,7 +172,7 @@ class Browser:
         ]
 
     def active_tab(self) -> Tab:
-        """The tab in front. The protocol does not say which that is, so the screen does."""
+        """Return the tab in front. DevTools does not say which it is, so the window's title or bar must."""
         tabs = self.tabs()
         if not tabs:
             raise MissingError("the browser has no tab open")
@@ -187,7 +187,7 @@ class Browser:
         return max(titled or tabs, key=lambda tab: _as_shown(tab.url) in shown)
 
     def profile(self) -> "BrowserContext":
-        """Playwright's hold on the user's profile, whose pages are the tabs."""
+        """Return Playwright's context for the user's profile, whose pages are the tabs."""
         self.require()
         if self._endpoint not in self._attached:
             browser = self._playwright.chromium.connect_over_cdp(
@@ -221,14 +221,14 @@ class Browser:
 
     @contextmanager
     def visit(self, url: str) -> Iterator["Page"]:
-        """Load a page in a tab of our own, behind the others, so that the active tab stays so."""
+        """Load a page in a new background tab, so that the active tab does not change."""
         profile = self.profile()
         assert profile.browser
         with profile.expect_page(lambda page: page.url == "about:blank") as opened:
             session = profile.browser.new_browser_cdp_session()
             session.send("Target.createTarget", {"url": "about:blank", "background": True})
         with opened.value as page:
-            # A hidden page neither draws nor takes clicks.
+            # A background page neither draws nor takes clicks, unless it is told that it has the focus.
             profile.new_cdp_session(page).send("Emulation.setFocusEmulationEnabled", {"enabled": True})
             page.goto(url)
             yield page
@@ -239,7 +239,7 @@ class Browser:
 
         return self._cleanup.enter_context(sync_playwright())
 
-    def _greet(self, port: int) -> bool:
+    def _connect(self, port: int) -> bool:
         if port not in self._tunnels:
             self._tunnels[port] = self._cleanup.enter_context(forward_port(self._guest, port))
         self._port = self._tunnels[port]
@@ -261,5 +261,5 @@ def _address_bars(tree: Tree) -> list[str]:
 
 
 def _as_shown(url: str) -> str:
-    """An address without what the address bar may leave out."""
+    """Return an address without the parts that the address bar may hide."""
     return re.sub(r"^(https?|file)://(www\.)?|^www\.", "", unquote(url)).rstrip("/")

@@ -28,7 +28,7 @@ _NOT_INSTALLED = re.compile(r"(?m): (\w[\w.+-]*): (?:command )?not found$")
 
 
 def prepare(context: Context, command: str | Sequence[str], shell: bool) -> list[str]:
-    """The arguments to run, with the placeholders and a leading `~/` filled in."""
+    """Return a command's arguments, with the placeholders and a leading `~/` filled in."""
     argv = argv_of(command, shell)
     if any("{" in word or word.startswith("~/") for word in argv):
         screen, home = context.info.screen, context.info.home
@@ -52,11 +52,11 @@ def run(
     *,
     safe_imports: bool = False,
 ) -> CommandResult:
-    """Run a command and wait for what it sets off. `script` is the text of any script that it runs.
+    """Run a command, wait for the applications that it affects, and return its result.
 
-    With `safe_imports`, a `python -c` after the agent's turn imports nothing from the working folder.
-    A command that fails is a result, as tasks rely on. One that cannot finish, or whose program the
-    desktop lacks, raises.
+    `script` is the text of any script that it runs. With `safe_imports`, a `python -c` after the agent's turn
+    imports nothing from the working folder. A command that fails still returns, since tasks rely on that. An
+    error is raised only if it cannot finish, or if the desktop lacks its program.
     """
     *earlier, last = split_at_pauses(prepare(context, command, shell))
     for argv in earlier:
@@ -69,9 +69,9 @@ def run(
 
 
 def split_at_pauses(argv: Sequence[str]) -> list[list[str]]:
-    """Commands that together do what this one does, cut at each sleep between two pyautogui calls.
+    """Split a command at each sleep between two pyautogui calls, so that the desktop can settle there.
 
-    Only a `python -c` of nothing but imports, sleeps and such calls is cut, as it keeps no state.
+    Only a `python -c` that consists of imports, sleeps and such calls is split, since it keeps no state.
     """
     whole = [list(argv)]
     if len(argv) != 3 or argv[1] != "-c" or not re.fullmatch(r"python[\d.]*", PurePosixPath(argv[0]).name):
@@ -105,7 +105,7 @@ def _run_part(
     if safe_imports and context.scoring and _INLINE_PYTHON.search(text):
         env["PYTHONSAFEPATH"] = "1"
         if argv[1:2] == ["-c"] and _INLINE_PYTHON.search(f"{argv[0]} -c") and "pyautogui" in text:
-            argv = [argv[0], "-I", *argv[1:]]  # The variable is new in Python 3.11.
+            argv = [argv[0], "-I", *argv[1:]]  # Python before 3.11 ignores PYTHONSAFEPATH.
     with (
         acting_on_windows(context) if _SENDS_INPUT.search(text) else nullcontext(),
         ending_programs(context, argv),
@@ -154,15 +154,15 @@ def last_error(result: CommandResult) -> str:
 
 
 def _check_lacking(context: Context, result: CommandResult, text: str) -> None:
-    """Only a name in the task's own text counts: the agent's scripts may call what they like."""
+    """Raise if the shell lacked a program that the task names. The agent's scripts may call anything."""
     for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
-        # Where sudo matters, it was checked before the setup.
+        # A task that really needs sudo was checked for it before the setup.
         if name != "sudo" and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text):
             raise _not_installed(context, name)
 
 
 def check_installed(context: Context, name: str, error: Exception) -> None:
-    """A file that the task or the agent should have made is not a program that the desktop lacks."""
+    """Raise if `error` means that a system program is missing, and not a file of the task or the agent."""
     if (
         isinstance(error, NotFoundError)
         and str(PurePosixPath(name).parent) in _PROGRAM_FOLDERS
@@ -178,7 +178,7 @@ def _not_installed(context: Context, name: str) -> Exception:
 
 
 def shown(command: str | Sequence[str]) -> str:
-    """A command for a note: short, and as the task wrote it, so without the password."""
+    """Return a short form of a command for a note. It is as the task wrote it, so it has no password."""
     line = " ".join((command if isinstance(command, str) else " ".join(command)).split())
     return line if len(line) <= 80 else f"{line[:77]}..."
 

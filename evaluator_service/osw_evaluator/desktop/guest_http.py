@@ -10,7 +10,7 @@ TIMEOUT_SECONDS = 10
 
 
 def get(tunnel_port: int, path: str, headers: Mapping[str, str] | None = None) -> bytes | None:
-    """The body of a successful reply, else None. It uses no proxy, and follows no redirect."""
+    """Return the body of a successful reply, or else None. It uses no proxy, and follows no redirect."""
     connection = HTTPConnection("127.0.0.1", tunnel_port, timeout=TIMEOUT_SECONDS)
     try:
         connection.request("GET", path, headers=dict(headers or {}))

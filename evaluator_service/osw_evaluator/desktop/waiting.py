@@ -1,4 +1,4 @@
-"""Waiting for what a step has set off: a save, a dialog, a program's exit."""
+"""Waiting for the effects of a step: a save, a dialog, a program's exit."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,16 +13,16 @@ from osw_evaluator.desktop.browser import browser_of
 from osw_evaluator.vocabulary.shell_syntax import simple_commands
 
 MAX_BUSY_SECONDS = 60
-# The window that has the focus by chance may be a player's, which is never idle.
+# If the task's window is missing, a media player may have the focus, and that is never idle.
 _WRONG_WINDOW_SECONDS = 10
 
 
 @contextmanager
 def acting_on_windows(context: Context) -> Iterator[None]:
-    """Around keystrokes, clicks and requests to close: the application is ready, and then has finished."""
+    """Wait for the application to be idle before and after a block that sends it input."""
     guest = context.guest
     if not context.scoring:
-        # A setup may leave a video playing, and no verdict hangs on this wait.
+        # A setup may leave a video playing, which is never idle. Settling is enough before the agent's turn.
         guest.settle()
         yield
         return
@@ -40,12 +40,12 @@ def acting_on_windows(context: Context) -> Iterator[None]:
 
 @contextmanager
 def ending_programs(context: Context, argv: Sequence[str]) -> Iterator[None]:
-    """Around a command: what it ends with pkill or killall has written its settings and gone."""
+    """After the block, wait until the programs that `argv` ends with pkill or killall have exited."""
     targets = {pid for words in simple_commands(argv) for pid in _targets(context, words)}
     if not targets:
         yield
         return
-    # A terminal's shells write their history as they go, by when they have lost their parent.
+    # Find the children now: a terminal's shells write their history after their parent has gone.
     children = _pids(context, ["pgrep", "-P", ",".join(map(str, targets))])
     if context.scoring:
         browser_of(context).stop_if_among(targets)
@@ -54,14 +54,14 @@ def ending_programs(context: Context, argv: Sequence[str]) -> Iterator[None]:
 
 
 def wait_for_exit(context: Context, pid: int) -> None:
-    """After a request to close a window: its program has answered, and has gone if that was its last."""
+    """Wait until a program has handled a request to close a window, and has exited if it has no other."""
     wait_until_idle(context, {pid})
     if not any(window.pid == pid for window in context.guest.windows()):
         wait_until_idle(context, (), leaving={pid})
 
 
 def wait_until_written(context: Context, path: str) -> None:
-    """LibreOffice writes its settings a second after a change, from a thread that lives until then."""
+    """If `path` is LibreOffice's settings file, wait for the thread that writes it after a change."""
     if PurePosixPath(path).name != "registrymodifications.xcu":
         return
     writers = ["pgrep", "--lightweight", "--exact", "configmgrWriter"]

@@ -17,7 +17,7 @@ from osw_evaluator.vocabulary.metric_call import Operand
 
 
 def collect(call: Call, context: Context, root: Path, place: str) -> Side:
-    """The getter's files go in `root / place`, so that equal names on two sides stay two files."""
+    """Run a getter. Its files go in `root / place`, so that two sides may use the same file name."""
     folder = context.folder = root / place
     folder.mkdir(parents=True)
 

@@ -1,4 +1,4 @@
-"""An episode's two ends, the setup and the scoring; and scoring again from evidence."""
+"""Setting a task up before the agent's turn, and scoring the desktop after it."""
 
 import dataclasses
 import shutil
@@ -27,9 +27,7 @@ from osw_evaluator.storage.blob_store import TASK_SECONDS, BlobStore
 from osw_evaluator.storage.downloads import Downloads
 from osw_evaluator.task.plan import Plan, PlannedCheck, read_plan
 from osw_evaluator.vocabulary.metric_call import apply_metric
-from osw_evaluator.vocabulary.signatures import signature_of
-
-SIDE_NAMES = ("result", "expected")
+from osw_evaluator.vocabulary.signatures import SIDE_NAMES, signature_of
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Setup:
 
 
 class Evaluator:
-    """Whatever goes wrong with a task or a desktop comes back as a verdict."""
+    """Sets up and scores episodes. A fault of the task or the desktop is returned as a verdict."""
 
     def __init__(self, state: Path) -> None:
         self.blobs = BlobStore(state / "blobs")
@@ -63,7 +61,7 @@ class Evaluator:
         self.workers = WorkerPool(self._scratch)
 
     def describe(self, bundle: Bundle) -> tuple[Plan, Verdict | None]:
-        """The plan, and why it can run on no desktop, if so."""
+        """Return the task's plan, and a verdict if no desktop could run the task."""
         plan = read_plan(bundle.json)
         try:
             require_possible(plan.needs())
@@ -84,7 +82,7 @@ class Evaluator:
         with self.scratch() as folder, self.context(bundle, guest, folder, password) as context:
             try:
                 require_needs(context, plan.needs())
-                # The gold too: an agent's turn that cannot be scored is wasted.
+                # Download the gold files now too, so that a failure does not waste the agent's turn.
                 for url, name in plan.downloads().items():
                     self.downloads.get(url, name)
                 close_before_setup(context, plan.setup)
@@ -99,7 +97,7 @@ class Evaluator:
         return Setup(failure, context.notes, context.failed_commands, settled)
 
     def evaluate(self, bundle: Bundle, guest: Guest, password: str, gave_up: bool) -> tuple[Verdict, bool]:
-        """The verdict, and whether it is a low score that something in the desktop may have caused."""
+        """Score the desktop. Returns the verdict, and whether the host may be to blame for a low score."""
         plan, failure = self.describe(bundle)
         if failure:
             return failure, False
@@ -124,7 +122,7 @@ class Evaluator:
             record = evidence.Evidence(
                 __version__, plan.config, digest, dict(bundle.files), gave_up, checks, verdict
             )
-            return self._keep(record, root), obstacles.is_obstructed(verdict, context)
+            return self._store_evidence(record, root), obstacles.is_obstructed(verdict, context)
 
     def judge(
         self, check: PlannedCheck, sides: list[evidence.Side], root: Path, context: Context
@@ -139,9 +137,9 @@ class Evaluator:
                         score = apply_metric(check.func, operands, check.options, context)
                 else:
                     score = self.workers.score(check.func, operands, check.options)
-                verdict = verdicts.scored(score)
+                verdict = Verdict("scored", score.value, score.reason)
             except (LimitError, TooSlowError) as error:
-                # Playing again would only give the agent that left such a result a second try.
+                # This scores 0, since an error would give the agent that left the result a second try.
                 verdict = Verdict("scored", 0.0, f"the result is too large to judge: {error}")
             except Exception as error:
                 verdict = verdicts.from_error(error)
@@ -167,8 +165,8 @@ class Evaluator:
             in_worker=self.workers.run,
         )
 
-    def _keep(self, record: evidence.Evidence, root: Path) -> Verdict:
-        """The verdict, with the hash of its evidence."""
+    def _store_evidence(self, record: evidence.Evidence, root: Path) -> Verdict:
+        """Store the evidence as a blob, and return the verdict with that blob's hash."""
         members = {
             name: root / name for check in record.checks for side in check.sides for name in side.files
         }

@@ -1,4 +1,4 @@
-"""What the desktop does to the scoring. The agent answers for it, unless the host controller knows better."""
+"""Failures of the desktop during scoring. They count against the agent, unless the host caused them."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -10,19 +10,19 @@ from osw.verdict import Verdict
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, WorkerError
 
-# A desktop that hangs is given up on this long before the call's deadline, so that there is a verdict.
-_SPARE_SECONDS = 30
+# We give up on a hung desktop this long before the call's deadline, to leave time for a verdict.
+_MARGIN_SECONDS = 30
 
 
 @contextmanager
 def in_desktop(context: Context, seconds: float | None = None) -> Iterator[None]:
-    """Around work in the desktop after the agent's turn: turn the desktop's errors into MissingError.
+    """Turn the desktop's errors inside the block into MissingError. Use it after the agent's turn.
 
     The evaluator's own failures pass through, as does the loss of its connection to the host controller.
     """
     left = current_scope().remaining()
-    if seconds is None and left > 2 * _SPARE_SECONDS:
-        seconds = left - _SPARE_SECONDS
+    if seconds is None and left > 2 * _MARGIN_SECONDS:
+        seconds = left - _MARGIN_SECONDS
     try:
         with time_limit(seconds):
             yield
@@ -39,7 +39,7 @@ def in_desktop(context: Context, seconds: float | None = None) -> Iterator[None]
 
 
 def explained(verdict: Verdict, context: Context) -> Verdict:
-    """The verdict, with any obstacle as the first part of the reason for a score below 1."""
+    """Return the verdict, with any obstacle put first in the reason for a score below 1."""
     obstacle = context.obstacle
     if obstacle is None or verdict.score in (None, 1) or obstacle.text in verdict.reason:
         return verdict
@@ -47,7 +47,7 @@ def explained(verdict: Verdict, context: Context) -> Verdict:
 
 
 def is_obstructed(verdict: Verdict, context: Context) -> bool:
-    """Whether the host controller should look for a cause of its own for a score below 1."""
+    """Return whether the host controller should check that it did not cause this low score itself."""
     return (
         verdict.score not in (None, 1)
         and context.obstacle is not None

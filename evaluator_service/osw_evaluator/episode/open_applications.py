@@ -52,7 +52,7 @@ def close_before_setup(context: Context, setup: Sequence[Call]) -> None:
             launched |= {window.pid for window in windows if _is_started_by(context, window, words)}
     browser = browser_of(context)
     browser_pids = {window.pid for window in windows if _BROWSER in _names_of_class(window)}
-    # The browser can run with no window, and has its own way of ending with all its files written.
+    # The browser is stopped separately: it can run with no window, and needs a signal to save its files.
     if browser_launched and not (browser_used or used & browser_pids) and browser.command_line():
         browser.stop()
     for pid in sorted(launched - used - browser_pids):

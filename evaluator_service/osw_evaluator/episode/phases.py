@@ -16,7 +16,7 @@ from osw_evaluator.episode.obstacles import in_desktop
 from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.task.plan import Call, Plan
 
-# A desktop that takes longer over a call with no work in it is hung.
+# A desktop that takes longer than this to answer a trivial call is hung.
 _ANSWER_SECONDS = 60
 
 

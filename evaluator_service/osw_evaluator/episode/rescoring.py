@@ -8,13 +8,14 @@ from osw.verdict import Verdict
 from osw_evaluator.context import Context
 from osw_evaluator.episode import verdicts
 from osw_evaluator.episode.collecting import collect
-from osw_evaluator.episode.evaluator import SIDE_NAMES, Bundle, Evaluator, conclusion, runs_in_desktop
+from osw_evaluator.episode.evaluator import Bundle, Evaluator, conclusion, runs_in_desktop
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.task.plan import Call, PlannedCheck, read_plan
+from osw_evaluator.vocabulary.signatures import SIDE_NAMES
 
 
 def rescore(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Verdict:
-    """Today's metrics on what the getters returned then. A `revised` task brings new rules and gold."""
+    """Apply the current metrics to saved evidence. A `revised` task brings new rules and gold files."""
     kept = evidence.read_evidence(archive)
     bundle = revised or Bundle(json.dumps(kept.task), {})
     plan = read_plan(bundle.json)
@@ -28,19 +29,21 @@ def rescore(evaluator: Evaluator, archive: Path, revised: Bundle | None) -> Verd
                 return kept.verdict
             checks = []
             for index, check in enumerate(plan.checks):
-                sides = sides_again(check, kept, index, revised is not None, context, root)
-                checks.append(_earlier(check, sides, kept) or evaluator.judge(check, sides, root, context))
+                sides = sides_for_rescoring(check, kept, index, revised is not None, context, root)
+                checks.append(
+                    _saved_check(check, sides, kept) or evaluator.judge(check, sides, root, context)
+                )
             return conclusion(plan, checks)
         except Exception as error:
             return verdicts.from_error(error)
 
 
 def was_cut_short(kept: evidence.Evidence) -> bool:
-    """Whether it has no score because its getters never ran or ran too soon. No metric can mend that."""
+    """Return whether the episode failed outside its checks, so that rescoring cannot give it a score."""
     return kept.verdict.score is None and all(each.verdict.score is not None for each in kept.checks)
 
 
-def sides_again(
+def sides_for_rescoring(
     check: PlannedCheck, kept: evidence.Evidence, index: int, revised: bool, context: Context, root: Path
 ) -> list[evidence.Side]:
     """Return the sides of the task's check `index`: the agent's from the evidence, and a revised task's anew.
@@ -56,7 +59,7 @@ def sides_again(
 def _side(
     call: Call, kept: evidence.Evidence, index: int, revised: bool, context: Context, root: Path, place: str
 ) -> evidence.Side:
-    # The same getter may stand in several checks, with different values: prefer this check's own.
+    # The same getter may be used by several checks, with different values, so try this check's own first.
     earlier = [side for check in (*kept.checks[index : index + 1], *kept.checks) for side in check.sides]
     same = next((side for side in earlier if side.getter == call.written), None)
     reads_gold = not call.is_agent_output and (call.resources.local_paths or call.resources.urls)
@@ -67,10 +70,10 @@ def _side(
     return collect(call, context, root, place)
 
 
-def _earlier(
+def _saved_check(
     check: PlannedCheck, sides: list[evidence.Side], kept: evidence.Evidence
 ) -> evidence.Check | None:
-    """A metric that runs in the desktop keeps its verdict, as long as it would be given the same."""
+    """Return the saved result of a metric that needs a desktop, if its inputs have not changed."""
     if not runs_in_desktop(check.func):
         return None
 

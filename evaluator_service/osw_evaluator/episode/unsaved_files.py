@@ -14,7 +14,7 @@ _SAVE_KEYS = re.compile(r"ctrl\w*\W+s\b", re.IGNORECASE)
 
 
 def files_to_save(plan: Plan, context: Context) -> dict[str, float]:
-    """The checked files that are open and that the postconfig is to save, with their times of change."""
+    """Return the modification time of each open file that the postconfig saves and a check reads."""
     if not any(_SAVE_KEYS.search(json.dumps(call.written)) for call in plan.postconfig):
         return {}
     paths: list[str] = []

@@ -7,17 +7,13 @@ import structlog
 from osw.errors import OswError
 from osw.scope import current_scope
 from osw.verdict import Status, Verdict
-from osw_evaluator.judgement import MissingError, Score, TaskError, UnsupportedError
+from osw_evaluator.judgement import MissingError, TaskError, UnsupportedError
 
 log = structlog.get_logger()
 
 
-def scored(score: Score) -> Verdict:
-    return Verdict("scored", score.value, score.reason)
-
-
 def from_error(error: Exception, where: object = "") -> Verdict:
-    """Call it while handling `error`. It raises instead if the call itself is over."""
+    """Return the verdict for the error being handled. Raises if the call was cancelled or timed out."""
     current_scope().check()
     if isinstance(error, MissingError):
         return Verdict("scored", 0.0, str(error))
@@ -34,7 +30,7 @@ def from_error(error: Exception, where: object = "") -> Verdict:
 
 
 def without_checks(infeasible: bool, gave_up: bool) -> Verdict | None:
-    """The verdict, if the agent's last word decides it."""
+    """Return the verdict for an infeasible task or an agent that gave up, and otherwise None."""
     if infeasible:
         said = "said so" if gave_up else "did not say so (FAIL)"
         return Verdict("scored", float(gave_up), f"the task cannot be done, and the agent {said}")
@@ -42,10 +38,10 @@ def without_checks(infeasible: bool, gave_up: bool) -> Verdict | None:
 
 
 def combine(conj: str, funcs: Sequence[str], verdicts: Sequence[Verdict]) -> Verdict:
-    """As OSWorld: `and` gives 0 if any does, else the mean; `or` gives the best.
+    """Combine the checks' verdicts as OSWorld does: `and` gives the mean, or 0 if any is 0; `or` the best.
 
-    A check that could not be finished leaves no score, unless another decides the matter: a 1 in an `or`,
-    or a 0 in an `and`. A check that the task has got wrong is not hidden behind a 0.
+    A check with no score leaves the episode with none, unless another check decides the result: a 1 in an
+    `or`, or a 0 in an `and`. A 0 hides only an `infra_error`, never a fault of the task.
     """
     if len(verdicts) == 1:
         return verdicts[0]
@@ -58,6 +54,6 @@ def combine(conj: str, funcs: Sequence[str], verdicts: Sequence[Verdict]) -> Ver
     total = scores[deciding] if conj == "or" or 0 in scores else sum(scores) / len(scores)
     if conj == "and" and total == 1:
         return Verdict("scored", total, f"all {len(scores)} checks pass")
-    told = range(len(scores)) if conj == "or" and not total else [deciding]
-    reasons = (f"check {i + 1} of {len(scores)} ({funcs[i]}): {verdicts[i].reason}" for i in told)
+    reported = range(len(scores)) if conj == "or" and not total else [deciding]
+    reasons = (f"check {i + 1} of {len(scores)} ({funcs[i]}): {verdicts[i].reason}" for i in reported)
     return Verdict("scored", total, "; ".join(reasons)[:2000])

@@ -46,7 +46,7 @@ def _tar_members(path: Path) -> Iterator[tuple[str, bytes]]:
                 if total > MAX_UNPACKED_BYTES:
                     raise UnreadableError(path, f"unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
                 if not member.isdir():
-                    # A link is not followed: it stands as an empty file.
+                    # A link is not followed; it counts as an empty file.
                     content = archive.extractfile(member) if member.isfile() else None
                     yield member.name, content.read() if content else b""
     except (tarfile.TarError, EOFError, OSError, ValueError, zlib.error, lzma.LZMAError) as error:

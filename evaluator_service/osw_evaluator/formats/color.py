@@ -25,8 +25,8 @@ class Color:
     def __str__(self) -> str:
         return f"#{bytes(self.rgb).hex().upper()}"
 
-    def relit(self, scale: float, offset: float) -> "Color":
-        """This colour with its lightness, which runs from 0 to 1, scaled and then shifted."""
+    def with_lightness(self, scale: float, offset: float) -> "Color":
+        """Return this colour with its lightness, which runs from 0 to 1, scaled and then shifted."""
         if (scale, offset) == (1, 0):
             return self
         hue, lightness, saturation = colorsys.rgb_to_hls(*(channel / 255 for channel in self.rgb))
@@ -40,7 +40,7 @@ WHITE = Color((255, 255, 255))
 
 
 def hex_color(element: Element, text: str) -> Color:
-    """The colour that an element writes as RRGGBB or AARRGGBB. No application heeds the AA."""
+    """Return the colour that an element writes as RRGGBB or AARRGGBB. Applications ignore the AA."""
     if not re.fullmatch(r"(?:[0-9A-Fa-f]{2}){3,4}", text):
         raise malformed(element, f"has {text!r} for a colour")
     red, green, blue = bytes.fromhex(text[-6:])
@@ -48,9 +48,9 @@ def hex_color(element: Element, text: str) -> Color:
 
 
 def theme_colors(theme: Element | None) -> dict[str, Color]:
-    """A theme's colours by their names: dk1, lt1, accent1 and so on."""
+    """A theme's colours by their names, such as accent1. lt1 and dk1 default to white and black."""
     slots = [] if theme is None else theme.findall("{*}themeElements/{*}clrScheme/*/*[@val]")
-    return {
+    return {"lt1": WHITE, "dk1": BLACK} | {
         local_name(next(color.iterancestors())): hex_color(
             color, color.get("val", "") if local_name(color) == "srgbClr" else color.get("lastClr", "000000")
         )

@@ -38,7 +38,7 @@ def query(path: Path, sql: str, *, limit: int = MAX_ROWS) -> list[Any]:
 
 
 def _is_fault_of_query(error: Exception) -> bool:
-    # A missing table has the same code as bad syntax, and a corrupt schema the same words.
+    # Check both code and message: a missing table has bad syntax's code, and a corrupt schema its words.
     if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_AUTH):
         return any(words in str(error) for words in ("syntax error", "not authorized", "incomplete input"))
     return isinstance(error, sqlite3.ProgrammingError)

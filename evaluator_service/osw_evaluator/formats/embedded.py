@@ -10,7 +10,7 @@ MAX_PIXELS = 64_000_000
 
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")
 _THUMBNAIL = (48, 48)
-# Of 255, in any one pixel of the thumbnails. JPEG at a low quality stays under it.
+# How far a pixel of two thumbnails may differ, out of 255. Even low-quality JPEG stays under it.
 _NOISE = 24
 
 

@@ -10,7 +10,7 @@ from osw_evaluator.judgement import UnreadableError
 
 
 def parse_html(path: Path, data: bytes) -> Element:
-    """The root of `data`, which is the file `path` or a part of it. With no elements, it is a bare one."""
+    """Parse `data`, which is the file `path` or a part of it. A page with no elements gives an empty root."""
     if len(data) > MAX_TEXT_BYTES:
         raise UnreadableError(path, f"holds a page of more than {MAX_TEXT_BYTES // 2**20} MiB")
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, collect_ids=False)

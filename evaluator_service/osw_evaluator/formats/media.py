@@ -23,9 +23,9 @@ from osw_evaluator.judgement import UnreadableError
 MAX_MEDIA_BYTES = 2**31
 MAX_SOUND_SECONDS = 3600
 
-# Only containers that hold their own data: a playlist would have FFmpeg open other files and addresses.
+# Allow only formats that hold their own data. A playlist would make FFmpeg open other files and URLs.
 _CONTAINERS = "aac,ac3,aiff,asf,au,avi,flac,flv,gif,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
-# A seek goes back to a key frame, which is usually further than this.
+# Decoding this far ahead is quicker than a seek, which goes back to a key frame.
 _DECODE_AHEAD_SECONDS = 1
 # Tags need not be UTF-8. PyAV 18 and older refuse such a file without this option; newer ones lack it.
 _ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if hasattr(Container, "metadata_errors") else {}
@@ -37,7 +37,7 @@ def _open(path: Path, kind: str) -> Iterator[InputContainer]:
     try:
         with path.open("rb") as file:
             if file.peek()[8:12] == b"WAVE":
-                # Or FFmpeg searches seconds of plain samples for a compressed stream in disguise.
+                # Otherwise FFmpeg searches seconds of plain samples for a hidden compressed stream.
                 options["max_probe_packets"] = "4"
             with av.open(file, "r", options=options, **_ANY_TAGS) as media:
                 yield media
@@ -148,6 +148,6 @@ class Video:
 
     def _still(self, frame: Any) -> Still:
         small = self._shrinker.reformat(frame, 32, 32, "gray", interpolation="AREA").to_ndarray()
-        # A file may say that its frames are to be shown turned.
+        # A file may ask for its frames to be shown rotated.
         pixels = np.rot90(small, round(frame.rotation / 90))
         return Still(self._time(frame), pixels.astype(np.int16))

@@ -10,7 +10,7 @@ from osw_evaluator.judgement import TaskError, UnreadableError
 
 
 def check_whole(path: Path) -> None:
-    """Half of an MP3 stream still plays, but most begin with a header that says how long they are."""
+    """Raise UnreadableError if the file is shorter than its header says. Such a file would still play."""
     try:
         with path.open("rb") as file:
             stream = MPEGInfo(file)
@@ -21,7 +21,7 @@ def check_whole(path: Path) -> None:
 
 
 def read_tags(path: Path, names: list[str]) -> dict[str, str]:
-    """A tag that is not set is empty, and one with several values has commas between them."""
+    """Return the tags by name. A missing tag is empty, and several values are joined by commas."""
     for name in names:
         if name.lower() not in EasyID3.Get and ":" not in name:
             raise TaskError(f"{name!r} is no ID3 tag; use a name such as title, artist or album.")

@@ -44,7 +44,7 @@ class Part:
         return self.parse(self.read())
 
     def parse(self, xml: bytes) -> Element:
-        """The root of this part's XML, or of an abridged copy. Strict namespaces become the usual ones."""
+        """Parse this part's XML, or a shortened copy of it. Strict namespaces become the usual ones."""
         if _STRICT in xml:
             xml = _STRICT_NAMESPACE.sub(_USUAL_NAMESPACE, xml)
         return parse_xml(self.container.path, xml)

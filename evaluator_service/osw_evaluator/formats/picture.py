@@ -15,7 +15,7 @@ from osw_evaluator.judgement import UnreadableError
 MAX_PIXELS = 80_000_000
 WINDOW = 7
 
-# Not all that Pillow knows: for EPS it would run Ghostscript on the file.
+# Pillow reads more formats, but for EPS it would run Ghostscript on the file.
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "PPM", "ICO", "TGA", "PSD")
 _XWD_HEADER = struct.Struct(">25I")
 _STRIP_PIXELS = 2**16
@@ -23,7 +23,7 @@ _STEADY_MEAN, _STEADY_VARIANCE = (0.01 * 255) ** 2, (0.03 * 255) ** 2
 
 
 def read_picture(path: Path) -> Image.Image:
-    """A whole, decoded picture."""
+    """Return the decoded picture. Raises UnreadableError if it is damaged or too large."""
     try:
         with _open_screen_dump(path) or Image.open(path, formats=_FORMATS) as picture:
             check_pixels(path, *picture.size)
@@ -52,7 +52,7 @@ def check_pixels(path: Path, width: int, height: int) -> None:
 
 
 def _open_screen_dump(path: Path) -> Image.Image | None:
-    """What `xwd` writes for a true-colour screen, which Pillow does not read."""
+    """Read the output of `xwd`, which Pillow cannot. Returns None for any other file."""
     with path.open("rb") as file:
         header = _XWD_HEADER.unpack(file.read(_XWD_HEADER.size).ljust(_XWD_HEADER.size, b"\0"))
         start, version, layout, _, width, height, _, big_endian = header[:8]
@@ -76,11 +76,10 @@ def resized(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
     return picture if picture.size == size else picture.resize(size, Image.Resampling.LANCZOS)
 
 
-def is_see_through(picture: Image.Image) -> bool:
-    return picture.has_transparency_data and in_mode(picture, "RGBA").getchannel("A").getextrema() != (
-        255,
-        255,
-    )
+def has_transparent_pixels(picture: Image.Image) -> bool:
+    if not picture.has_transparency_data:
+        return False
+    return in_mode(picture, "RGBA").getchannel("A").getextrema() != (255, 255)
 
 
 def flattened(picture: Image.Image, background: str) -> Image.Image:
@@ -91,7 +90,7 @@ def flattened(picture: Image.Image, background: str) -> Image.Image:
 
 
 def same_looks(first: Image.Image, second: Image.Image) -> bool:
-    """Two pictures of one size show the same pixels, on black and on white."""
+    """Return whether two pictures of one size look the same on both a black and a white background."""
     rows = max(1, _STRIP_PIXELS // (2 * first.width))
     for top in range(0, first.height, rows):
         box = (0, top, first.width, min(top + rows, first.height))
@@ -132,7 +131,7 @@ def _strips(pixels: NDArray[Any]) -> Iterator[slice]:
 
 
 def _similarity_sum(first: NDArray[Any], second: NDArray[Any]) -> float:
-    # Sums stand in for means, so that all is exact in 32-bit integers until the last step.
+    # Use sums instead of means, so that the arithmetic is exact in 32-bit integers until the last step.
     count = WINDOW**2
     x, y = first.astype(np.uint16), second.astype(np.uint16)
     sum_x, sum_y = _window_sums(x).astype(np.int32), _window_sums(y).astype(np.int32)

@@ -70,11 +70,11 @@ def _align(first: Matrix, second: Matrix) -> tuple[float, list[Cell]]:
 def _cheapest_path(
     first: Matrix, second: Matrix, starts: NDArray[np.int_], ends: NDArray[np.int_]
 ) -> tuple[float, list[Cell]]:
-    """From corner to corner, keeping in each row to the columns from its start up to its end."""
+    """Return the cost and cells of the cheapest path between the corners, within each row's columns."""
     ours, theirs = (
         each / np.linalg.norm(each, axis=1, keepdims=True).clip(1e-12) for each in (first, second)
     )
-    # Each row's totals, after one for the column before its start.
+    # For each row: its start, and the totals of its columns, beginning one column before the start.
     table: list[tuple[int, list[float]]] = []
     above_start, above = 0, [0.0]
     for row, start, end in zip(ours, starts.tolist(), ends.tolist(), strict=True):

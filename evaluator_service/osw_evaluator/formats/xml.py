@@ -16,7 +16,7 @@ MAX_XML_BYTES = 96 * 2**20
 
 
 class _Parser(etree.XMLParser):
-    """It remembers the file, so that a bad value deep in a tree can be blamed on it."""
+    """A parser that remembers its file, so that an error deep in the tree can name that file."""
 
     path: Path
 
@@ -87,7 +87,7 @@ def integer(element: Element | None, name: str, default: int = 0, units: Units |
 
 
 def lengths(per_point: int) -> Units:
-    """The units that a length may be written in, for an attribute that otherwise counts parts of a point."""
+    """Return the size of each unit of length, for an attribute whose bare numbers are `per_point` a point."""
     points = {"pt": 1, "pc": 12, "pi": 12, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4}
     return {unit: size * per_point for unit, size in points.items()}
 

@@ -1,4 +1,4 @@
-"""The guard on zip containers: workbooks, documents, decks, books and plain archives."""
+"""Reading zip files within limits: workbooks, documents, decks, books and plain archives."""
 
 import lzma
 import zlib
@@ -25,12 +25,12 @@ def open_zip(path: Path, kind: str = "a zip archive") -> Iterator[ZipFile]:
     Damage that only shows when a member is read inside the block is an UnreadableError too. The
     limits rest on the declared sizes, which is enough: zipfile never unpacks more than is declared.
     """
-    with path.open("rb") as file, blaming(path):
+    with path.open("rb") as file, damage_as_unreadable(path):
         yield _checked_archive(path, file, kind)
 
 
 class Container:
-    """A container within the limits, held in memory, for a reader that comes back to it."""
+    """A zip file that is within the limits, held in memory so that its members can be read at any time."""
 
     def __init__(self, path: Path, kind: str) -> None:
         if path.stat().st_size > MAX_UNPACKED_BYTES:
@@ -51,7 +51,7 @@ class Container:
     def read(self, name: str) -> bytes:
         if name not in self:
             raise UnreadableError(self.path, f"is not {self.kind}: it has no {name}")
-        with blaming(self.path):
+        with damage_as_unreadable(self.path):
             return self._archive.read(name)
 
 
@@ -60,12 +60,12 @@ def _folded(name: str) -> str:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def damage_as_unreadable(path: Path) -> Iterator[None]:
     """Turn the damage that zipfile meets inside the block into an UnreadableError."""
     try:
         yield
     except (*_DAMAGE, OSError) as error:
-        if isinstance(error, OSError) and error.errno:  # The disk's. That of bzip2 has no number.
+        if isinstance(error, OSError) and error.errno:  # A real disk error; bzip2's OSError has no errno.
             raise
         raise UnreadableError(path, f"is damaged ({error})") from error
 

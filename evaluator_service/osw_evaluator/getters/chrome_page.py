@@ -45,7 +45,7 @@ def active_tab_html_parse(
     url_include_expected: list[str] | None = None,
     url_include_expected_multichoice: dict[str, str] | None = None,
 ) -> dict[str, Any]:
-    """An object of texts from the active tab, found by class, label or XPath, and of flags for texts sought.
+    """An object with texts from the active tab, found by class, label or XPath, and flags for wanted texts.
 
     What is not on the page gives an empty text, or false.
     """
@@ -96,7 +96,7 @@ def _texts(page: "Page", selector: str, script: str) -> list[str]:
 
 
 def _flag_filters(found: dict[str, Any], shown: list[str], wanted: list[str]) -> None:
-    """Flag, in lower case, the wanted filters that a shop shows, and whether it shows any other."""
+    """Set a flag for each wanted filter that a shop's page shows, and one for whether it shows others."""
     shown, wanted = [text.lower() for text in shown], [text.lower() for text in wanted]
     found |= {text: True for text in wanted if text in shown}
     other = any(not any(text in each for each in wanted) for text in shown)

@@ -43,7 +43,7 @@ def _extensions(setting: Lookup, *keys: str) -> list[str]:
     return [value for value in values if isinstance(value, str)]
 
 
-# Each getter's description, and its value given a way to look up `setting(name, default)`.
+# For each getter: its description, and a function that finds its value with `setting(name, default)`.
 SETTINGS: dict[str, tuple[str, Callable[[Lookup], Any]]] = {
     "profile_name": ("The name of Chrome's profile.", lambda setting: setting("profile.name")),
     "default_search_engine": (
@@ -158,7 +158,7 @@ def shortcuts_on_desktop(context: Context) -> dict[str, str]:
 def _current(
     context: Context, live: Callable[[Browser], T], file: str, stored: Callable[[Path], T], dest: str = ""
 ) -> T:
-    """Ask the browser if it answers. One that does not is closed, or has had time to write `file`."""
+    """Ask the running browser. If it does not answer, it is closed or has written `file`, so read that."""
     from playwright.sync_api import TimeoutError as NoAnswerError
 
     browser = browser_of(context)

@@ -73,7 +73,7 @@ class Span(Rule):
 
 
 class RelativeRules(Rule):
-    """Any other key is the metric's."""
+    """Any further keys are passed on to the metric."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -102,7 +102,7 @@ def rule_relative_time(context: Context, *, rules: RelativeRules) -> dict[str, A
 
 
 def fill(template: Any, day: date) -> Any:
-    """Put a day into a text, or each of a list of texts, in place of `{Year}` and its kin."""
+    """Replace `{Year}` and similar fields with a day's values, in a text or in each text of a list."""
     if isinstance(template, list):
         return [fill(each, day) for each in template]
     if not isinstance(template, str):

@@ -32,9 +32,9 @@ def vm_file(
     time_suffix: bool = False,
     time_format: str = "",
 ) -> Path | list[Path]:
-    """A file of the desktop, saved as `dest`. With lists, the metric is given the files at the indexes
-    `gives` (the first, by default), and the others lie beside them. Files of different episodes never meet
-    here, so `time_suffix` changes nothing.
+    """A file from the desktop, saved as `dest`. If `path` and `dest` are lists, the metric is given the files
+    at the indexes in `gives` (the first, by default), and the others are saved beside them. `time_suffix` has
+    no effect, since each episode has its own folder.
     """
 
     def fetch(source: str, name: str) -> Path:
@@ -124,7 +124,7 @@ def _gather(
         except MissingError:
             if given == [index]:
                 raise
-            # A path with no file: the metric decides what the others are worth.
+            # Pass a path that does not exist, so that the metric decides what the other files earn.
             file = folder / (name or PurePosixPath(source).name)
         if index in given:
             files.append(file)

@@ -38,7 +38,7 @@ class Reading(Rule):
 
 @contextmanager
 def _site(context: Context, url: str) -> Iterator["Page"]:
-    """A site that fails us is never the agent's fault."""
+    """Open a page in the background. Raises UnavailableError if the site fails."""
     from playwright.sync_api import Error
 
     browser = browser_of(context)

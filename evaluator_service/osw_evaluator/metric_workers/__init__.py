@@ -1,1 +1,1 @@
-"""Applying one metric to two values, in a worker process."""
+"""The processes in which metrics and file readers run, with limits on time and memory."""

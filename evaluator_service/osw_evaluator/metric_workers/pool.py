@@ -1,4 +1,4 @@
-"""Warm worker processes, so that no metric can stall, exhaust or crash the service."""
+"""A pool of worker processes, so that no metric can stall, exhaust or crash the service."""
 
 import os
 import pickle
@@ -46,7 +46,7 @@ class _Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def bloated(self) -> bool:
+    def is_too_large(self) -> bool:
         with suppress(psutil.Error):
             return self._watched.memory_info().rss > _MAX_IDLE_BYTES
         return True
@@ -57,7 +57,7 @@ class _Worker:
         return 0.0
 
     def ask(self, job: object) -> Any:
-        """What the job returned or raised, or _DIED."""
+        """Send a job. Returns its result, the exception that it raised, or _DIED if the worker ended."""
         try:
             pickle.dump(job, self._jobs)
             self._jobs.flush()
@@ -80,10 +80,10 @@ class _Worker:
 
 
 class WorkerPool:
-    """At most one worker for each core; they start when first needed."""
+    """Runs functions in workers, about one for each core. A worker starts when it is first needed."""
 
     def __init__(self, scratch: Path, seconds: float = MAX_SECONDS, memory: int = MAX_MEMORY_BYTES) -> None:
-        """`scratch` takes the temporary files, which a killed worker cannot remove."""
+        """The workers' temporary files go in `scratch`, since a killed worker cannot remove them."""
         self._scratch = scratch
         self._seconds = seconds
         self._memory = memory
@@ -95,7 +95,7 @@ class WorkerPool:
         self._starter = ThreadPoolExecutor(1, "workers")
 
     def warm(self) -> None:
-        """Have a worker start now, while the agent is still at work."""
+        """Start the first worker during the agent's turn, so that the scoring need not wait for it."""
         with self._lock:
             if not self._warmed and not self._idle:
                 self._idle.append(self._start())
@@ -113,8 +113,8 @@ class WorkerPool:
             with scope.on_cancel(worker.kill):
                 reply = worker.ask((name, function, arguments))
             seconds = time.monotonic() - began
-            spent = reply is _DIED or isinstance(reply, OswError) or scope.cancelled
-            if spent or worker.bloated():
+            must_replace = reply is _DIED or isinstance(reply, OswError) or scope.cancelled
+            if must_replace or worker.is_too_large():
                 used += worker.cpu_seconds()
                 code = worker.close()
             else:
@@ -126,7 +126,7 @@ class WorkerPool:
         if reply is not _DIED:
             return cast(T, reply)
         if seconds >= self._seconds:
-            # One that mostly waited was held up by something other than its files.
+            # A worker that used little processor time was slowed by the machine, not by its files.
             kind = TooSlowError if used > self._seconds / 4 else DeadlineError
             raise kind(f"{name} did not finish within its limit of {self._seconds:g} seconds.")
         raise InternalError(f"{name} crashed (exit code {code}); the evaluator's log may say why.")

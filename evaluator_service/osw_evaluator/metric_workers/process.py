@@ -1,4 +1,4 @@
-"""A process that runs metrics, one at a time, within limits. `workers.py` is the other end."""
+"""A process that runs metrics one at a time, with limits on time and memory. `pool.py` starts it."""
 
 import ctypes
 import faulthandler
@@ -27,7 +27,7 @@ def main(parent: int, seconds: float, memory: int) -> None:
             return
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, (memory if hard < 0 else min(memory, hard), hard))
-    # What a metric prints or reads must not mix with the jobs.
+    # Move the pipes aside, so that a metric that prints or reads cannot disturb them.
     jobs, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -25,7 +25,7 @@ METRIC_FOR_TYPE = {
     "video": "compare_videos",
 }
 SAME_PDF = 0.95
-# A book's two index files, each with the mark of the lines that differ from one conversion to the next.
+# A book's index files. Lines that hold the given word differ between conversions, and are ignored.
 _BOOK_INDEXES = {"toc.ncx": "navPoint", "content.opf": "dc:identifier"}
 
 
@@ -37,7 +37,7 @@ def compare_archive(
     file_path: str = "",
     file_type: Literal["text", "pdf", "docx", "ppt", "image", "csv", "audio", "video"] = "text",
 ) -> Score:
-    """Two zip or tar archives have the same names under `file_path`: the mean likeness of those files."""
+    """The mean similarity of the files under `file_path` in two zip or tar archives with the same names."""
     from osw_evaluator.formats.archive import unpacked
 
     prefix = posixpath.normpath(f"/{file_path}/.").rstrip("/")[1:] + "/" if file_path.strip("./") else ""
@@ -109,7 +109,7 @@ def _book_parts(path: Path) -> dict[str, list[str]]:
                 lines = book.read(name).decode("utf-8-sig").splitlines()
                 parts[name] = [line for line in lines if _BOOK_INDEXES[name] not in line]
             elif name.endswith(".html"):
-                # Line ends are the writer's whim, so the lines are made anew from the elements.
+                # Line ends depend on the program that wrote the page, so rebuild the lines from its elements.
                 page = parse_html(path, book.read(name).translate(None, b"\r\n"))
                 text = etree.tostring(page, method="html", pretty_print=True, encoding="unicode")
                 parts[name] = text.splitlines()

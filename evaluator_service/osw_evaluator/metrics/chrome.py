@@ -120,7 +120,7 @@ def _url(tab: Page | str) -> str:
 
 @metric
 def is_expected_active_tab(result: Page | str, rules: UrlRule) -> Score:
-    """The tab is at `url`, with or without `www.`, or at a regional twin of that site."""
+    """The tab is at `url`, with or without `www.`, or at a regional version of that site."""
     if same_url(_url(result), rules.url):
         return passed(f"the tab is at {brief(_url(result))}")
     return failed(f"the tab is at {brief(_url(result))}, not {brief(rules.url)}")

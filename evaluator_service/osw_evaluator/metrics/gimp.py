@@ -12,7 +12,7 @@ from osw_evaluator.registry import metric
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# No band of a black object, or of the dark end of its soft edge, is above this.
+# No colour channel of a black object, or of the dark part of its soft edge, is above this.
 NEARLY_BLACK = 32
 
 

@@ -15,8 +15,8 @@ from osw_evaluator.registry import metric
 if TYPE_CHECKING:
     from osw_evaluator.formats.xml import Element
 
-# What an exporter says about itself and the moment, not about the content.
-_STAMPS = "/html/head/meta[@name='generator' or @name='created' or @name='changed']"
+# These tags name the exporting program and the time, and are no part of the content.
+_EXPORT_TAGS = "/html/head/meta[@name='generator' or @name='created' or @name='changed']"
 
 
 class TreeRule(Rule):
@@ -44,7 +44,7 @@ def compare_htmls(result: Path, expected: Path, *, ignore_sdnum: bool = False) -
 
     def page(path: Path) -> "Element":
         root = parse_html(path, read_text(path).encode())
-        for stamp in root.xpath(_STAMPS):
+        for stamp in root.xpath(_EXPORT_TAGS):
             stamp.set("content", "")
         if ignore_sdnum:
             etree.strip_attributes(root, "sdnum")

@@ -12,7 +12,7 @@ from osw_evaluator.registry import metric
 if TYPE_CHECKING:
     from osw_evaluator.formats.media import Still
 
-# After its opening frames, a video is looked at in so many places.
+# After its opening frames, a video is compared at this many moments.
 SAMPLES = 6
 # Converting a video may shift it, and cut or pad its end, by this much.
 SLACK_SECONDS = 0.5

@@ -12,7 +12,7 @@ from osw_evaluator.registry import metric
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Of the 64 bits of two perceptual hashes, so many may differ.
+# Two pictures look alike if at most this many of their hashes' 64 bits differ.
 MAX_HASH_DISTANCE = 5
 
 
@@ -23,7 +23,7 @@ class PageCountRule(Rule):
 
 @metric
 def check_pdf_pages(result: Path, rules: PageCountRule) -> Score:
-    """The number of pages stands in `relation` to `ref_value`."""
+    """The number of pages compares with `ref_value` as `relation` says."""
     from osw_evaluator.formats.pdf import open_pdf
 
     with open_pdf(result) as pdf:
@@ -35,7 +35,7 @@ def check_pdf_pages(result: Path, rules: PageCountRule) -> Score:
 
 @metric
 def compare_pdfs(result: Files, expected: Files) -> Score:
-    """The likeness of the texts of two PDFs, or its mean over two lists. With no text, the pages' looks."""
+    """The similarity of two PDFs' texts, or its mean over two lists. PDFs with no text must look alike."""
     scores, faults = [], []
     for number, (ours, theirs) in enumerate(pairs(result, expected), 1):
         try:
@@ -94,7 +94,7 @@ def _text(path: Path) -> str:
 def _text_ratio(found: str, wanted: str) -> float:
     from rapidfuzz.distance import Indel
 
-    # The work falls with the distance that is allowed, and most results are close.
+    # A high cutoff makes the comparison much quicker, and most results are close, so try that first.
     ratios = (Indel.normalized_similarity(found, wanted, score_cutoff=least) for least in (0.99, 0.9, 0))
     return next(filter(None, ratios), 0.0)
 

@@ -43,7 +43,7 @@ def size_of(picture: "Image") -> str:
 
 
 def alike(found: "Image", wanted: "Image", threshold: float = SIMILAR, what: str = "picture") -> Score:
-    """The two have one size, and their colours reach `threshold` in structural similarity."""
+    """Pass if the pictures have the same size, and a structural similarity of at least `threshold`."""
     from osw_evaluator.formats.picture import in_mode, structural_similarity
 
     if found.size != wanted.size:
@@ -90,11 +90,11 @@ def compare_image_list(result: Files, expected: Files) -> Score:
 
 @metric
 def check_structure_sim(result: Path, expected: Path) -> Score:
-    """Two pictures have one size and a structural similarity of 0.9, in what is transparent too."""
-    from osw_evaluator.formats.picture import flattened, is_see_through, read_pictures
+    """Two pictures have the same size and a structural similarity of at least 0.9, transparency included."""
+    from osw_evaluator.formats.picture import flattened, has_transparent_pixels, read_pictures
 
     found, wanted = read_pictures(result, expected)
-    if not is_see_through(found) and not is_see_through(wanted):
+    if not has_transparent_pixels(found) and not has_transparent_pixels(wanted):
         return alike(found, wanted)
     for background in ("black", "white"):
         score = alike(

@@ -44,12 +44,12 @@ def equal(what: str, found: object, wanted: object) -> Score:
 
 
 def gain_over(base: float, likeness: float) -> float:
-    """How far a likeness is on the way from `base`, which doing nothing gives, to 1."""
+    """Rescale a similarity so that `base`, which doing nothing would score, becomes 0, and 1 stays 1."""
     return (likeness - base) / (1 - base) if likeness >= base + 0.01 else 0.0
 
 
 def same_names(where: str, found: Iterable[str], wanted: Iterable[str]) -> Score:
-    """The two hold the same names, in any order."""
+    """Pass if `found` and `wanted` hold the same names, in any order."""
     ours, theirs = Counter(iter(found)), Counter(iter(wanted))
     problems = [f"{brief(name)} is not in {where}" for name in theirs - ours]
     problems += [f"{brief(name)} should not be in {where}" for name in ours - theirs]
@@ -113,7 +113,7 @@ class Comparison(Rule):
         return re.split("[.:_]", self.method)[0]
 
     def holds(self, value: Any) -> bool:
-        """A value of a kind that the method cannot compare does not pass."""
+        """Return whether the value passes the test. One of a type that cannot be compared fails."""
         try:
             return bool(self._compare(value))
         except (TypeError, ValueError, OverflowError):

@@ -27,7 +27,7 @@ _PYTHON_HEADERS = ("#!", "# -*- coding:", "# coding:", "# coding=")
 
 
 def first_difference(found: list[str], wanted: list[str], unit: str = "line") -> str:
-    """Where two lists of lines, or of other units, first part."""
+    """Describe the first difference between two lists of lines, or of other units."""
     for number, (ours, theirs) in enumerate(zip_longest(found, wanted), 1):
         if ours is None:
             return f"{unit} {number}, {brief(theirs)}, is missing"

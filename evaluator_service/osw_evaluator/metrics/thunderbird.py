@@ -106,7 +106,7 @@ def check_thunderbird_folder(
 
 
 def _messages(path: Path) -> list[bytes]:
-    """Without the line before each, which says when it was filed. A folder may be empty."""
+    """Return a folder's messages, without the line before each that says when it was filed."""
     check_size(path, 4 * MAX_TEXT_BYTES, may_be_empty=True)
     content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return [

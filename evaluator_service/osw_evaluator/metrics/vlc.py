@@ -146,7 +146,7 @@ def is_vlc_playing(
         wanted = rules.file_name
         playing = bool(names) and wanted in (names[0], re.split(r"[/\\]", names[0])[-1])
     else:
-        # Of a stream, VLC mostly tells only the last part of the address.
+        # For a stream, VLC usually reports only the last part of the address.
         wanted, address = rules.url, urlsplit(rules.url)
         last = posixpath.basename(address.path)
         playing = any(

@@ -1,4 +1,7 @@
-"""What a task needs of a desktop, so that a lack is `unsupported` and never the agent's zero."""
+"""What a task needs of a desktop. A task whose needs are not met is `unsupported`, and never scores 0.
+
+This module declares needs. Those beside it gather a task's needs, and ask a desktop whether it meets them.
+"""
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping
@@ -12,11 +15,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Need:
-    """`what` completes "This task needs ...".
+    """One thing that a task requires of a desktop. `what` completes the sentence "This task needs ...".
 
-    `probe` is a shell command that succeeds on a desktop that has it, and finds the user's password
-    in `$password`. With no probe, no desktop has it. `provides` names a program that the task goes on
-    to install, and so does not need beforehand.
+    `probe` is a shell command that succeeds on a desktop that has it; `$password` holds the user's password.
+    If there is no probe, no desktop has it. `provides` names a program that the task installs itself, and so
+    does not need beforehand.
     """
 
     what: str
@@ -25,13 +28,14 @@ class Need:
 
 
 def program(name: str, *alternatives: str) -> Need:
-    """A program on the desktop's PATH, under any of these names."""
+    """Return the need for a program on the desktop's PATH, under any one of these names."""
     probe = " || ".join(f"command -v {shlex.quote(each)}" for each in (name, *alternatives))
     return Need(f"the program {name}", probe)
 
 
 CHROME_PROGRAMS = ("google-chrome", "chromium", "chromium-browser")
 CHROME = program(*CHROME_PROGRAMS)
+LIBREOFFICE = program("libreoffice", "soffice")
 SUDO = Need("sudo", 'echo "$password" | sudo -S -k true')
 NETWORK = Need("the internet", "awk '$2 == \"00000000\" {found = 1} END {exit !found}' /proc/net/route")
 GNOME = Need("a GNOME session", "pgrep -x gnome-shell")
@@ -43,7 +47,10 @@ Needs = Need | Callable[[Mapping[str, Any]], Iterable[Need]]
 
 
 def needs(*wanted: Needs) -> Callable[[F], F]:
-    """Declare what a step, a getter or a metric needs: each a Need, or a function of its parameters."""
+    """Return a decorator that declares what a step, a getter or a metric needs of a desktop.
+
+    Each argument is a Need, or a function that takes the parameters from the task and returns Needs.
+    """
 
     def declare(function: F) -> F:
         vars(function)["needs"] = (*vars(function).get("needs", ()), *wanted)
@@ -53,7 +60,7 @@ def needs(*wanted: Needs) -> Callable[[F], F]:
 
 
 def network_for(key: str) -> Callable[[Mapping[str, Any]], list[Need]]:
-    """The internet is needed if the parameter `key`, an address or a list of them, leaves the desktop."""
+    """Return a function that asks for the internet if the parameter `key` holds a remote address."""
 
     def needed(parameters: Mapping[str, Any]) -> list[Need]:
         urls = parameters.get(key) or []

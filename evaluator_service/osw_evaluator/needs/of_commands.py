@@ -15,17 +15,17 @@ _BUILTINS = re.compile(
     "let|local|printf|pushd|popd|pwd|read|return|set|shift|shopt|source|test|time|trap|true|type|ulimit|"
     "umask|unset|wait"
 )
-# What a program is no use without.
+# These programs are of no use unless a service is running.
 _SERVICES = {"pactl": SOUND, "pulseaudio": SOUND, "systemctl": SYSTEMD, "timedatectl": SYSTEMD}
 _GNOME_SCHEMAS = ("org.gnome.shell", "org.gnome.desktop.", "org.gnome.settings-daemon.")
 
 
 def command_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
-    """What the `command` of a step or a getter needs of a desktop."""
+    """Yield what the `command` parameter of a step or a getter needs of a desktop."""
     argv = argv_of(parameters["command"], parameters["shell"])
     commands = list(simple_commands(argv))
     names = [PurePosixPath(words[0]).name for words in commands]
-    # An install that fails for want of sudo is harmless only if nothing else hangs on it.
+    # An install that fails without sudo is harmless only if the command does nothing else.
     only_installs = bool(_APT & set(names)) and set(names) <= {"echo", "sudo", *_APT}
     for name, (path, *arguments) in zip(names, commands, strict=True):
         wanted = [word for word in arguments if not word.startswith("-")]

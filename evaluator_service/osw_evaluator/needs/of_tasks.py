@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
-from osw_evaluator.needs import CHROME, GNOME, NETWORK, SUDO, Need, program
+from osw_evaluator.needs import CHROME, GNOME, LIBREOFFICE, NETWORK, SUDO, Need, program
 
 _LABELS = {"gnome": GNOME, "internet": NETWORK, "sudo": SUDO}
 _APPLICATIONS = {
     "chrome": CHROME,
     "gimp": program("gimp"),
-    "libreoffice": program("libreoffice", "soffice"),
+    "libreoffice": LIBREOFFICE,
     "thunderbird": program("thunderbird"),
     "vlc": program("vlc"),
     "vs_code": program("code"),

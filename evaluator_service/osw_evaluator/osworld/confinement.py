@@ -1,4 +1,4 @@
-"""Running Python with no network, none of the user's files, and nowhere to write that outlasts it."""
+"""Running Python with no network, none of the user's files, and only a temporary folder to write in."""
 
 import os
 import subprocess

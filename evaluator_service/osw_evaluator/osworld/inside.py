@@ -22,7 +22,7 @@ FILES = "/tmp/files"
 
 
 class Unavailable(BaseException):
-    """The metric cannot run here. It is no Exception, since the metrics turn those into a score of 0."""
+    """The metric cannot run here. This is not an Exception, since the metrics turn those into a 0."""
 
 
 class NoOcr(types.ModuleType):

@@ -37,7 +37,7 @@ def installed() -> Path:
 
 
 def _install(folder: Path) -> None:
-    """The folder appears only when it is whole."""
+    """Install into a temporary folder and rename it, so that `folder` is never half full."""
     partial = folder.with_name("partial")
     shutil.rmtree(partial, ignore_errors=True)
     try:

@@ -44,7 +44,7 @@ def prepare() -> Path:
 
 
 class MetricProcess:
-    """Code that one call runs can alter what later calls return, so each agent's work needs a new one."""
+    """Runs OSWorld's metrics. Use a new one for each agent's work, whose code could alter later scores."""
 
     def __init__(self, seconds: float = MAX_SECONDS, memory_bytes: int = MAX_MEMORY_BYTES) -> None:
         self._seconds = seconds
@@ -52,7 +52,8 @@ class MetricProcess:
 
     def __enter__(self) -> Self:
         python = confined_python({"/packages": prepare(), "/inside.py": INSIDE})
-        # The metrics may turn a refused allocation into a 0, so the kernel's limit only backs up our own.
+        # We watch the memory ourselves, with the kernel's limit set higher: a metric may turn MemoryError
+        # into 0.
         self._process = subprocess.Popen(
             [*python, "/inside.py", "/packages", str(self._memory_bytes + MAX_MEMORY_BYTES)],
             stdin=subprocess.PIPE,

@@ -9,7 +9,7 @@ from osw._core import operands
 from osw.errors import InvalidArgumentError
 from osw_evaluator.episode import verdicts
 from osw_evaluator.episode.evaluator import Bundle, Evaluator
-from osw_evaluator.episode.rescoring import sides_again, was_cut_short
+from osw_evaluator.episode.rescoring import sides_for_rescoring, was_cut_short
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.osworld.process import MetricProcess, ReferenceScore, prepare
 from osw_evaluator.task.outline import INFEASIBLE
@@ -18,7 +18,7 @@ from osw_evaluator.task.plan import read_plan
 
 @dataclass(frozen=True)
 class ReferenceResult:
-    """The episode's outcome, and that of each check that OSWorld would have reached, with its metric."""
+    """OSWorld's score for the episode, and for each check that it would have reached, by metric."""
 
     outcome: ReferenceScore
     checks: list[tuple[str, ReferenceScore]] = field(default_factory=list)
@@ -47,7 +47,7 @@ def _revise(evaluator: Evaluator, kept: evidence.Evidence, revised: Bundle, root
     checks = []
     with evaluator.context(revised, None, root, scoring=True) as context:
         for index, check in enumerate(plan.checks):
-            sides = sides_again(check, kept, index, True, context, root)
+            sides = sides_for_rescoring(check, kept, index, True, context, root)
             checks.append(evidence.Check(check.func, check.options, sides, kept.verdict))
     return replace(kept, task=plan.config, checks=checks)
 
@@ -86,11 +86,11 @@ def _score_episode(kept: evidence.Evidence, root: Path) -> ReferenceResult:
 
 
 def _score_check(check: evidence.Check, root: Path) -> ReferenceScore:
-    """What the agent did not leave is None, as it is from OSWorld's getters, and the metric decides."""
+    """Score one check. Missing work is passed to the metric as None, as OSWorld's getters do."""
     for side in check.sides:
         if side.failure:
             return ReferenceScore(reason=f"its getter failed: {side.failure.reason}")
-        if "the limit of" in side.missing:  # It was there, and OSWorld would have read it.
+        if "the limit of" in side.missing:  # The file existed, and OSWorld would have read it.
             return ReferenceScore(reason=f"osw did not keep the result: {side.missing}")
     values = [_as_osworld_gives(side, root) for side in check.sides]
     with MetricProcess() as process:
@@ -98,14 +98,14 @@ def _score_check(check: evidence.Check, root: Path) -> ReferenceScore:
 
 
 def _as_osworld_gives(side: evidence.Side, root: Path) -> object:
-    """Of several files, OSWorld gives only the first unless the task has `gives`, where osw may give all."""
+    """Return a side's value as OSWorld would pass it: only the first file, unless the task has `gives`."""
     value = operands.decode(side.value, root)
     several = isinstance(side.getter.get("path"), list) and isinstance(value, list)
     return value[0] if several and side.getter.get("gives") is None else value
 
 
 def _files(sides: Sequence[evidence.Side], root: Path) -> dict[str, Path]:
-    """Both sides' files go in one folder, where a test suite finds the agent's code, unless names clash."""
+    """Name both sides' files in one folder, where a test suite finds the agent's code, unless two clash."""
     members = {member: operands.inside(root, member) for side in sides for member in side.files}
     if absent := next((member for member, file in members.items() if not file.is_file()), None):
         raise InvalidArgumentError(f"The evidence is damaged, as it lacks {absent}; run its task again.")

@@ -11,7 +11,7 @@ MAX_LINE_LENGTH = 2000
 
 
 def preview(path: Path) -> str | None:
-    """None for a file of another kind, or one that cannot be read."""
+    """Return the file's text, or None if it is of another kind or cannot be read."""
     if not (reader := READERS.get(path.suffix.lower())):
         return None
     try:

@@ -1,4 +1,4 @@
-"""ScorerService: which code scores, and the refusal to score once that code has been replaced."""
+"""ScorerService, which names the code that scores, and refuses to score once that code has been replaced."""
 
 from typing import Any
 

@@ -242,7 +242,7 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
 
 @contextmanager
 def _as_status() -> Iterator[None]:
-    """Outside an episode there is no verdict to carry these."""
+    """Turn a task's errors into gRPC statuses, for calls that have no verdict to report them in."""
     try:
         yield
     except TaskError as error:

@@ -1,4 +1,4 @@
-"""OSWorld's names for Google Drive. They are known, so that their tasks are unsupported and not invalid."""
+"""OSWorld's Google Drive steps. They are registered so that their tasks are unsupported, not invalid."""
 
 from typing import Any
 

@@ -20,7 +20,7 @@ Port = Annotated[int, Field(gt=0, lt=2**16)]
 
 # Chrome counts microseconds from 1601.
 _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
-# A followed link that starts and ends a chain of redirects: only such a visit shows in the history.
+# Chrome's flags for a visit that starts and ends a redirect chain. It shows only these in the history.
 _WHOLE_VISIT = 0x3000_0000
 
 
@@ -33,7 +33,7 @@ class Visit(BaseModel):
 @step
 @needs(CHROME, network_for("urls_to_open"))
 def chrome_open_tabs(context: Context, *, urls_to_open: list[str]) -> None:
-    """Open each address in a new tab of the running browser, and close the tab that it started with."""
+    """Opens each address in a new tab of the running browser, and closes the tab that it started with."""
     from playwright.sync_api import Error, TimeoutError
 
     if not urls_to_open:
@@ -59,7 +59,7 @@ def chrome_open_tabs(context: Context, *, urls_to_open: list[str]) -> None:
 @step
 @needs(CHROME)
 def chrome_close_tabs(context: Context, *, urls_to_close: list[str]) -> None:
-    """Close one tab for each address."""
+    """Closes one tab for each address."""
     browser = browser_of(context)
     for url in urls_to_close:
         if tab := next((tab for tab in browser.tabs() if same_url(tab.url, url)), None):
@@ -81,7 +81,7 @@ def google_chrome_browser(
     full_screen: bool = False,
     incognito: bool = False,
 ) -> None:
-    """Start the browser with a tab for each address, and relay `listening_port` to its debugging port."""
+    """Starts the browser with a tab for each address, and relays `listening_port` to its debugging port."""
     options = ["--start-fullscreen"] * full_screen + ["--incognito"] * incognito
     browser = browser_of(context)
     # The protocol cannot open a tab in an incognito window, but the command line can.
@@ -98,7 +98,7 @@ def google_chrome_browser(
 @step
 @needs(CHROME)
 def update_browse_history(context: Context, *, history: list[Visit]) -> None:
-    """Replace the browser's history, before it is launched, with visits made so many seconds ago."""
+    """Replaces the browser's history, before it is launched, with visits made so many seconds ago."""
     browser = browser_of(context)
     if browser.command_line():
         raise TaskError("The browser is running; put update_browse_history before the step that launches it.")
@@ -106,7 +106,7 @@ def update_browse_history(context: Context, *, history: list[Visit]) -> None:
     try:
         copy = context.fetch(path)
     except MissingError:
-        # Only the browser knows the tables that its version wants.
+        # Let the browser create the database, since the tables depend on its version.
         browser.start()
         wait_for(lambda: context.guest.run(["test", "-e", path]).code == 0, START_SECONDS)
         browser.stop()

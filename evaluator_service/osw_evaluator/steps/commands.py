@@ -18,7 +18,7 @@ from osw_evaluator.parameters import LocalPath
 from osw_evaluator.registry import step
 from osw_evaluator.vocabulary.shell_syntax import Command, programs_of
 
-# How long `launch` waits for a window, or for the program's end. Any other program may never show one.
+# How long `launch` waits for a window or an exit. An unknown program may never show a window.
 _APPLICATION_SECONDS, _OTHER_SECONDS = 60, 5
 _APPLICATIONS = {
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "firefox", "thunderbird"),
@@ -27,7 +27,7 @@ _APPLICATIONS = {
 
 
 class Until(BaseModel):
-    """Any one of these ends the repetition."""
+    """The command is repeated until any one of these conditions holds."""
 
     returncode: int | None = None
     stdout: str | None = None

@@ -12,7 +12,7 @@ from osw.v1.window_pb2 import Window
 from osw_evaluator.context import Context
 from osw_evaluator.desktop.waiting import wait_for_exit, wait_until_idle
 from osw_evaluator.judgement import TaskError, UnsupportedError
-from osw_evaluator.needs import Need, needs, program
+from osw_evaluator.needs import LIBREOFFICE, Need, needs
 from osw_evaluator.registry import step
 
 Name = Annotated[str, Field(min_length=1)]
@@ -24,7 +24,7 @@ _OFFICE_SUFFIXES = (".doc", ".docx", ".odp", ".ods", ".odt", ".ppt", ".pptx", ".
 
 def _opener_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
     if PurePosixPath(parameters["path"]).suffix.lower() in _OFFICE_SUFFIXES:
-        yield program("libreoffice", "soffice")
+        yield LIBREOFFICE
 
 
 @step.named("open")
@@ -71,7 +71,7 @@ def activate_window(
 def close_window(
     context: Context, *, window_name: Name, strict: bool = False, by_class: bool = False
 ) -> None:
-    """Closes such a window, and waits until its program has ended if that was its last."""
+    """Closes the window that `window_name` matches, and waits for its program to end if it has no other."""
     if window := _find(context, "close", window_name, strict, by_class):
         with suppress(NotFoundError):  # It may have been closing already.
             context.guest.close_window(window_name, strict=strict, by_class=by_class)

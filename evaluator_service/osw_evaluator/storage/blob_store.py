@@ -1,4 +1,4 @@
-"""A bounded store of files by content."""
+"""A store of files that are named by their SHA-256, with a limit on its total size."""
 
 import hashlib
 import os
@@ -16,11 +16,11 @@ from osw.rpc.blobs import MAX_BLOB_BYTES, sha256_of
 CAPACITY_BYTES = 8 * 2**30
 # A task's files must outlast its episode, however much evidence other episodes add meanwhile.
 TASK_SECONDS = 24 * 3600
-_BLOCK = 2**16  # Counted for each blob, so that their number is bounded too.
+_BLOCK = 2**16  # This is added to each blob's size, which limits their number too.
 
 
 class BlobStore:
-    """A blob's modification time says until when it is wanted; the earliest go first when room is short."""
+    """A blob's modification time is set to its expiry. When space is short, the earliest are deleted."""
 
     def __init__(self, folder: Path, capacity: int = CAPACITY_BYTES) -> None:
         self._folder = folder

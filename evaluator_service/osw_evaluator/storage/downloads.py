@@ -1,4 +1,4 @@
-"""The cache of tasks' downloads: files by content, and a note for each URL that names its file."""
+"""The cache of tasks' downloads. Files are named by their hash, and a record for each URL names its file."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path, PurePosixPath
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
@@ -28,11 +28,11 @@ _ZIP_SUFFIXES = {".docx", ".epub", ".odp", ".ods", ".odt", ".pptx", ".vsix", ".w
 
 
 class _TransientError(Exception):
-    """Another attempt may do better."""
+    """A download failed in a way that another attempt may not."""
 
 
 class Downloads:
-    """Safe for many threads and processes at once: each URL is fetched by one, and appears whole."""
+    """The download cache. Threads and processes may share it: one fetches a URL while the others wait."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "v1"
@@ -48,7 +48,7 @@ class Downloads:
     def cached(self, url: str) -> Path | None:
         """The URL's file, whose name is its SHA-256, or None if it is not in the cache."""
         try:
-            sha256, size = self._note(url).read_text().split()
+            sha256, size = self._url_record(url).read_text().split()
             file = self._folder / "files" / sha256
             return file if file.stat().st_size == int(size) else None
         except (FileNotFoundError, ValueError):
@@ -73,9 +73,9 @@ class Downloads:
 
     def add(self, url: str, copy: Path) -> None:
         """Cache `copy` as the URL's file. Raises InvalidArgumentError if it plainly is not that file."""
-        if _is_stray_page(url, "", copy, content_type=""):
+        if _is_error_page(url, "", copy, content_type=""):
             raise InvalidArgumentError("it is a web page, not the file")
-        if _is_cut_short(url, "", copy, framed=False):
+        if _is_cut_short(url, "", copy, complete=False):
             raise InvalidArgumentError("it is cut short")
         sha256 = sha256_of(copy)
         with self._locked(url):
@@ -85,24 +85,22 @@ class Downloads:
 
     def _record(self, url: str, sha256: str) -> None:
         size = (self._folder / "files" / sha256).stat().st_size
-        write_atomically(self._note(url), f"{sha256} {size}")
+        write_atomically(self._url_record(url), f"{sha256} {size}")
 
-    def _note(self, url: str) -> Path:
+    def _url_record(self, url: str) -> Path:
         return self._folder / "urls" / hashlib.sha256(url.encode()).hexdigest()
 
-    @contextmanager
-    def _locked(self, url: str) -> Iterator[None]:
-        with holding_file(self._note(url).with_suffix(".lock")):
-            yield
+    def _locked(self, url: str) -> AbstractContextManager[object]:
+        return holding_file(self._url_record(url).with_suffix(".lock"))
 
     def _attempt(self, url: str, name: str) -> Iterator[int]:
-        # One name for each URL, so that what a killed service left is overwritten, not kept.
-        partial = self._note(url).with_suffix(".partial")
+        # The name is fixed for each URL, so that the leftovers of a killed service are overwritten.
+        partial = self._url_record(url).with_suffix(".partial")
         try:
-            content_type, framed = yield from _transfer(url, partial)
-            if _is_stray_page(url, name, partial, content_type):
+            content_type, complete = yield from _transfer(url, partial)
+            if _is_error_page(url, name, partial, content_type):
                 raise _failure(url, "the server sent a web page, not the file")
-            if _is_cut_short(url, name, partial, framed):
+            if _is_cut_short(url, name, partial, complete):
                 raise _TransientError("the file is cut short")
             sha256 = sha256_of(partial)
             (self._folder / "files").mkdir(exist_ok=True)
@@ -124,7 +122,7 @@ def direct_url(url: str) -> str:
 
 
 def _transfer(url: str, destination: Path) -> Generator[int, None, tuple[str, bool]]:
-    """Returns the content type, and whether the reply marked its own end."""
+    """Download a URL. Returns the content type, and whether the server marked the end of its reply."""
     import httpx
 
     scope, size, reported = current_scope(), 0, time.monotonic()
@@ -151,8 +149,8 @@ def _transfer(url: str, destination: Path) -> Generator[int, None, tuple[str, bo
                     yield size
             file.flush()
             os.fsync(file.fileno())
-            framed = "content-length" in reply.headers or "transfer-encoding" in reply.headers
-            return reply.headers.get("content-type", ""), framed
+            complete = "content-length" in reply.headers or "transfer-encoding" in reply.headers
+            return reply.headers.get("content-type", ""), complete
     except httpx.TransportError as error:
         scope.check()
         raise _TransientError(str(error) or type(error).__name__) from None
@@ -164,7 +162,7 @@ def _suffix(url: str, name: str = "") -> str:
     return (PurePosixPath(name).suffix or PurePosixPath(unquote(urlsplit(url).path)).suffix).lower()
 
 
-def _is_stray_page(url: str, name: str, file: Path, content_type: str) -> bool:
+def _is_error_page(url: str, name: str, file: Path, content_type: str) -> bool:
     """Whether a server sent a web page in the file's place, with a status of success."""
     suffix = _suffix(url, name)
     with file.open("rb") as opened:
@@ -174,11 +172,11 @@ def _is_stray_page(url: str, name: str, file: Path, content_type: str) -> bool:
     return bool(_HTML.match(start)) and not on_purpose and _suffix(url) not in (".htm", ".html")
 
 
-def _is_cut_short(url: str, name: str, file: Path, framed: bool) -> bool:
-    """Whether an archive lacks its end. `framed` says that the transfer is known to have been complete."""
+def _is_cut_short(url: str, name: str, file: Path, complete: bool) -> bool:
+    """Whether an archive lacks its end. `complete` says that the transfer is known to have been complete."""
     if _suffix(url, name) not in _ZIP_SUFFIXES:
         return False
-    return not file.stat().st_size or not (framed or zipfile.is_zipfile(file))
+    return not file.stat().st_size or not (complete or zipfile.is_zipfile(file))
 
 
 def _failure(url: str, cause: str) -> TaskError:

@@ -1,1 +1,1 @@
-"""Reading a task file, and finding out what is wrong with it and what it needs."""
+"""Reading and validating a task file, and documenting its format."""

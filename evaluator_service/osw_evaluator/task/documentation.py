@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from osw_evaluator.registry import Registry, getter, is_task_owned, metric, step
 from osw_evaluator.task.outline import INFEASIBLE, GetterEntry, TaskFile
 from osw_evaluator.vocabulary.plugins import load_vocabulary
-from osw_evaluator.vocabulary.signatures import signature_of
+from osw_evaluator.vocabulary.signatures import SIDE_NAMES, signature_of
 
 Schema = dict[str, Any]
 
@@ -54,7 +54,7 @@ def json_schema() -> Schema:
         {"enum": [*names, INFEASIBLE]},
         {"type": "array", "items": {"enum": names}},
     ]
-    for side in ("result", "expected"):
+    for side in SIDE_NAMES:
         evaluator["properties"][side]["anyOf"] = [one, {"type": "array", "items": one}]
     _allow_quoted_booleans(definitions)
     dialect = "https://json-schema.org/draft/2020-12/schema"
@@ -93,7 +93,7 @@ def _entry(kind: Registry, function: Callable[..., Any]) -> Iterator[str]:
     signature = signature_of(function)
     lines: list[str] = []
     if kind is metric:
-        for name, side in zip(("result", "expected"), signature.sides, strict=False):
+        for name, side in zip(SIDE_NAMES, signature.sides, strict=False):
             schema = side.adapter.json_schema()
             lines += _describe(
                 f"*{name}*", schema, schema.get("$defs", {}), "" if side.required else ", optional"

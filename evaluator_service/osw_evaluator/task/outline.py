@@ -1,4 +1,4 @@
-"""The outline of a task file. The signatures of steps, getters and metrics give the rest."""
+"""The structure of a task file. The signatures of steps, getters and metrics define their own keys."""
 
 from typing import Any, Literal
 

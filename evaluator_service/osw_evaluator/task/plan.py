@@ -16,11 +16,11 @@ from osw_evaluator.needs.of_tasks import task_needs
 from osw_evaluator.parameters import Resources
 from osw_evaluator.registry import Registry, getter, is_task_owned, metric, step
 from osw_evaluator.task.outline import INFEASIBLE, EvaluatorEntry, GetterEntry, StepEntry, TaskFile
-from osw_evaluator.task.validation import INVALID, Findings, join, slip_for
+from osw_evaluator.task.validation import INVALID, Findings, closest_key, join
 from osw_evaluator.vocabulary.metric_call import count_problem
 from osw_evaluator.vocabulary.plugins import load_vocabulary
 from osw_evaluator.vocabulary.shell_syntax import argv_of
-from osw_evaluator.vocabulary.signatures import SideParameter, signature_of
+from osw_evaluator.vocabulary.signatures import SIDE_NAMES, SideParameter, signature_of
 
 MAX_ENTRIES = 1000
 _OUTLINE = TypeAdapter(TaskFile)
@@ -51,7 +51,7 @@ class Call:
 
 @dataclass(frozen=True)
 class PlannedCheck:
-    """One metric, with the getters of its sides."""
+    """A check before it has run: one metric, with the getters of its result and its expected value."""
 
     func: str
     getters: list[Call]
@@ -89,7 +89,7 @@ class Plan:
         return task_needs(task.id, task.related_apps, task.proxy, declared)
 
     def valid(self) -> TaskFile:
-        """The outline. Raises TaskError if the task is invalid."""
+        """Return the task's outline. Raises TaskError if the task is invalid."""
         if self.task is None or self.findings.problems:
             first, *others = self.findings.problems
             more = f" `osw-ctl task check` lists {len(others)} more." if others else ""
@@ -98,7 +98,7 @@ class Plan:
 
 
 def read_plan(text: str) -> Plan:
-    """Never raises for what is in the task: that goes in the plan's findings."""
+    """Return the plan of a task's JSON. Faults of the task go in the plan's findings, and are not raised."""
     plan = Plan()
     try:
         load_vocabulary()
@@ -116,10 +116,10 @@ def read_plan(text: str) -> Plan:
 
 
 def check_options(func: str, options: Any) -> tuple[str, ...]:
-    """Notes on the options of one metric, outside any task. Raises TaskError if they are wrong."""
+    """Validate one metric's options, and return notes on ignored keys. Raises TaskError if they are wrong."""
     load_vocabulary()
     signature, findings = signature_of(metric.find(func)), Findings()
-    findings.validate(signature.adapter, options, "options", extras=not signature.takes_any_key)
+    findings.validate_keys(signature, options, "options")
     if findings.problems:
         raise TaskError(f"The options of {func} are wrong: {findings.problems[0].sentence()}")
     return findings.notes()
@@ -142,10 +142,8 @@ class _Reader:
         if task is INVALID:
             return
         self.plan.task = task
-        if (
-            max(map(len, (task.config, task.evaluator.postconfig, _listed(task.evaluator.func))))
-            > MAX_ENTRIES
-        ):
+        lists = (task.config, task.evaluator.postconfig, _listed(task.evaluator.func))
+        if max(map(len, lists)) > MAX_ENTRIES:
             self.findings.problem("", f"it has more than the limit of {MAX_ENTRIES:,} steps or metrics")
             return
         self.plan.setup = self.steps(task.config, "config")
@@ -154,15 +152,15 @@ class _Reader:
             self.checks(task)
 
     def other_key(self, key: str, config: dict[str, Any]) -> None:
-        """A key at the top that nothing reads is for people, unless it looks as if it was meant for us."""
+        """Treat an unknown top-level key as a comment, unless it looks like a misplaced or misspelt key."""
         value, evaluator = config[key], config.get("evaluator")
-        inner = slip_for(key, EvaluatorEntry.model_fields)
-        prose = inner in ("result", "expected") and isinstance(value, str)
+        inner = closest_key(key, EvaluatorEntry.model_fields)
+        prose = inner in SIDE_NAMES and isinstance(value, str)
         if inner and value and not prose and isinstance(evaluator, dict) and not evaluator.get(inner):
             self.findings.problem(key, f"nothing reads this key here; move it to `evaluator.{inner}`")
             return
         names_a_call = any(isinstance(each, dict) and "type" in each for each in _listed(value))
-        suspect = bool(inner or names_a_call or slip_for(key, TaskFile.model_fields))
+        suspect = bool(inner or names_a_call or closest_key(key, TaskFile.model_fields))
         self.findings.unknown_key("", key, TaskFile.model_fields.keys() - config.keys(), report=suspect)
 
     def steps(self, entries: list[StepEntry], where: str) -> list[Call]:
@@ -196,9 +194,7 @@ class _Reader:
             return
         signature = signature_of(function)
         options = parts["options"] or {}
-        self.findings.validate(
-            signature.adapter, options, places["options"], extras=not signature.takes_any_key
-        )
+        self.findings.validate_keys(signature, options, places["options"])
         keys = ["result", "expected"] if parts["expected"] else ["result"]
         if not parts["result"]:
             self.findings.problem(places["result"], "this key is required")
@@ -232,7 +228,7 @@ class _Reader:
     def files(self, call: Call, side: SideParameter) -> None:
         path, dest, gives = (call.arguments[key] for key in ("path", "dest", "gives"))
         if gives is None and isinstance(path, list) and side.takes_many_files:
-            # OSWorld would give the first alone, and so check one file of the several that the task lists.
+            # OSWorld would pass only the first file, and so leave the task's other files unchecked.
             gives = call.arguments["gives"] = list(range(len(path)))
         try:
             file_getters.pair_up(path, dest, gives)
@@ -245,10 +241,7 @@ class _Reader:
         if not (function := self.find(kind, written["type"], join(where, "type"))):
             return None
         signature, inner = signature_of(function), join(where, under) if under else where
-        if (
-            self.findings.validate(signature.adapter, given, inner, extras=not signature.takes_any_key)
-            is INVALID
-        ):
+        if self.findings.validate_keys(signature, given, inner) is INVALID:
             return None
         resources = Resources()
         arguments = signature.arguments(given, resources)

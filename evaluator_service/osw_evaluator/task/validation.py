@@ -11,11 +11,12 @@ from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from osw_evaluator.registry import suggestion
+from osw_evaluator.vocabulary.signatures import Signature
 
 MAX_FINDINGS = 100
 INVALID: Any = object()
-# A key this like one that is known, and absent, is a slip. Ignoring it would change the score.
-_SLIP_LIKENESS = 0.85
+# An unknown key this similar to an absent one is a typing mistake. Ignoring it would change the score.
+_TYPO_SIMILARITY = 0.85
 _COMMENT_MARKS = ("_", "$")  # The latter is for `$schema`.
 
 
@@ -65,18 +66,22 @@ class Findings:
                 self.problem(path, _explain(each))
         return checked
 
+    def validate_keys(self, signature: Signature, keys: Any, where: str) -> Any:
+        """Like `validate`, for the keys that a task gives to a step, a getter or a metric."""
+        return self.validate(signature.adapter, keys, where, extras=not signature.takes_any_key)
+
     def unknown_key(self, where: str, key: str, absent: set[str], *, report: bool = True) -> None:
         if key.startswith(_COMMENT_MARKS):
             return
-        if slip := slip_for(key, absent):
-            self.problem(join(where, key), f"nothing reads this key; did you mean {slip!r}?")
+        if meant := closest_key(key, absent):
+            self.problem(join(where, key), f"nothing reads this key; did you mean {meant!r}?")
         elif report:
             _add(self.ignored, Finding(join(where, key), "nothing reads this key"))
 
 
-def slip_for(key: str, known: Iterable[str]) -> str:
-    """The known key that this one is, or nearly is. It is empty if there is none, or if this is a comment."""
-    close = difflib.get_close_matches(key[:200].lower(), known, n=1, cutoff=_SLIP_LIKENESS)
+def closest_key(key: str, known: Iterable[str]) -> str:
+    """Return the known key that this one equals or resembles, or "" if none does or it is a comment."""
+    close = difflib.get_close_matches(key[:200].lower(), known, n=1, cutoff=_TYPO_SIMILARITY)
     return close[0] if close and not key.startswith(_COMMENT_MARKS) else ""
 
 
@@ -90,7 +95,7 @@ def _add(findings: list[Finding], finding: Finding) -> None:
 
 
 def _extra_keys(value: Any) -> Iterator[str]:
-    """The keys that a model has taken without knowing them, to pass them on."""
+    """Yield the unknown keys that a model accepts on purpose, in order to pass them on."""
     if isinstance(value, BaseModel):
         yield from value.model_extra or ()
         value = list(vars(value).values())
@@ -99,7 +104,7 @@ def _extra_keys(value: Any) -> Iterator[str]:
 
 
 def _locate(value: Any, steps: Sequence[str | int], where: str) -> tuple[str, Any]:
-    """pydantic's locations also name the members of unions, which are no part of the JSON."""
+    """Return the JSON path and value at a pydantic location, skipping its names of union members."""
     for part in steps:
         in_list = isinstance(value, list) and isinstance(part, int) and part < len(value)
         if in_list or (isinstance(value, dict) and part in value):

@@ -1,1 +1,1 @@
-"""What steps, getters and metrics are built from, and how users' own are loaded."""
+"""Loading and calling the steps, getters and metrics that a task names, and parsing their parameters."""

@@ -1,4 +1,4 @@
-"""Calling one metric on two values, and deciding whose fault it is when one of them is unfit."""
+"""Calling one metric on two values, and deciding whose fault it is if one of them is unusable."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import MissingError, Score, TaskError, UnreadableError
 from osw_evaluator.registry import metric
-from osw_evaluator.vocabulary.signatures import SideParameter, first_fault, signature_of
+from osw_evaluator.vocabulary.signatures import SIDE_NAMES, SideParameter, first_fault, signature_of
 
 MAX_REASON = 1000
 _OMITTED: Any = object()
@@ -32,7 +32,7 @@ class Operand:
 def judge(
     func: str, result: Any, expected: Any = _OMITTED, options: Mapping[str, Any] | None = None
 ) -> Score:
-    """Score in this process, with `result` as the agent's and `expected` as the task's."""
+    """Apply a metric in this process, with `result` as the agent's work and `expected` as the task's."""
     operands = [Operand(result, is_agent_output=True)]
     if expected is not _OMITTED:
         operands.append(Operand(expected, is_agent_output=False))
@@ -42,7 +42,7 @@ def judge(
 def apply_metric(
     func: str, operands: Sequence[Operand], options: Mapping[str, Any], context: Context | None = None
 ) -> Score:
-    """An unfit operand scores 0 if it is the agent's, and raises TaskError if it is the task's."""
+    """Return a metric's score. An unusable operand scores 0 if it is the agent's, or raises TaskError."""
     signature = signature_of(metric.find(func))
     try:
         keywords = signature.arguments(options)
@@ -54,7 +54,7 @@ def apply_metric(
         raise TaskError(problem)
 
     values = {}
-    # The task's side first: a broken task must not pass for the agent's failure.
+    # Check the task's side first, so that a broken task is not blamed on the agent.
     for index in sorted(range(len(operands)), key=lambda index: operands[index].is_agent_output):
         try:
             values[index] = _checked(operands[index], signature.sides[index])
@@ -73,12 +73,12 @@ def apply_metric(
 
 
 def count_problem(func: str, count: int) -> str:
-    """What is wrong with giving a metric this many sides, if anything."""
+    """Return what is wrong with giving a metric this many sides, or "" if nothing is."""
     sides = signature_of(metric.find(func)).sides
     if count > len(sides):
         return f"{func} takes no `expected`; leave it out."
     if count < sum(side.required for side in sides):
-        return f"{func} needs `{('result', 'expected')[min(count, 1)]}`; add it."
+        return f"{func} needs `{SIDE_NAMES[min(count, 1)]}`; add it."
     return ""
 
 
@@ -120,7 +120,7 @@ def _paths(value: Any) -> Iterator[Path]:
 
 
 def _owner(error: UnreadableError, operands: Sequence[Operand]) -> Operand:
-    """The operand that holds the file, or else the one that it lies closest beside."""
+    """Return the operand that holds the unreadable file, or else the one whose files are nearest to it."""
 
     def closeness(file: Path) -> tuple[bool, bool, int]:
         beside = error.path.is_relative_to(file.parent)

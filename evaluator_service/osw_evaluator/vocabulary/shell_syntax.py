@@ -27,7 +27,7 @@ Command = Annotated[str | list[str], AfterValidator(_not_empty)]
 
 
 def argv_of(command: str | Sequence[str], shell: bool) -> list[str]:
-    """Raises ValueError for a line with an open quote."""
+    """Return a command's program and arguments. Raises ValueError for a line with an open quote."""
     if shell:
         return ["/bin/sh", "-c", *([command] if isinstance(command, str) else command)]
     return shlex.split(command) if isinstance(command, str) else list(command)
@@ -58,7 +58,7 @@ def programs_of(argv: Sequence[str]) -> set[str]:
 
 
 def _split_script(script: str) -> list[list[str]]:
-    """A script's commands. One with constructs that would mislead this reading gives none."""
+    """Return the words of each command in a script, or nothing if its syntax is too complex to read."""
     if re.search(r"<<|\bcase\b.*\bin\b|\w\s*\(\)|=\(|\(\(|\[\[|`", re.sub(r"'[^']*'", "", script), re.S):
         return []
     script = re.sub(r"(?m)^\s*#.*$|\\\n|\d*[<>]&[\d-]|&(?=>)", " ", script)

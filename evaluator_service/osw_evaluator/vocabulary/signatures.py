@@ -13,10 +13,12 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_mode
 from osw_evaluator.context import Context
 from osw_evaluator.parameters import Resources
 
+SIDE_NAMES = ("result", "expected")
+
 
 @dataclass(frozen=True)
 class SideParameter:
-    """A metric's positional parameter."""
+    """A metric's positional parameter, which takes the result or the expected value."""
 
     annotation: Any
     required: bool
@@ -30,7 +32,7 @@ class SideParameter:
         return any(get_origin(part) in (list, Sequence) and Path in _parts(part) for part in self._parts)
 
     def mismatch(self, returned: Any) -> str:
-        """Why no value of a getter's return type can do here, which would score every episode 0."""
+        """Return why a getter with this return type can never suit the parameter, or "" if it can."""
         gives = _parts(returned)
         if Any in gives or Any in self._parts or object in self._parts:
             return ""

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-# Countries' suffixes that are sold to all the world, and so name no region.
+# These country suffixes are sold worldwide, so they do not mark a regional version of a site.
 _WORLDWIDE = {"ai", "cc", "co", "fm", "gg", "io", "ly", "me", "sh", "so", "tk", "to", "tv", "ws"}
 
 
 def same_url(first: str, second: str) -> bool:
-    """Equal but for `www.`, a lone `/`, and a site's regional twin, to which many sites redirect."""
+    """Return whether two addresses are equal, ignoring `www.`, a lone `/` and a regional suffix."""
     try:
         (first_host, *first_rest), (second_host, *second_rest) = _parts(first), _parts(second)
     except ValueError:
@@ -35,7 +35,7 @@ def same_site(first: str, second: str) -> bool:
 
 
 def is_remote(url: str) -> bool:
-    """Whether opening it takes a network."""
+    """Return whether the address is on another machine, so that opening it needs a network."""
     host = re.match(r"https?://(?:[^/?#]*@)?(\[[^]]*\]|[^/:?#]*)", url.lower())
     return bool(host and not re.fullmatch(r"(.+\.)?localhost|127(\.\d+){3}|\[::1\]", host[1]))
 

@@ -1,1 +1,1 @@
-"""Decks (pptx). What they say of a shape or a run is what a viewer sees, wherever it is inherited from."""
+"""Decks (pptx). A shape's or a run's properties are those that a viewer sees, even if they are inherited."""

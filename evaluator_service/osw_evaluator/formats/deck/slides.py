@@ -29,7 +29,7 @@ class Box(NamedTuple):
 
 
 def _check_known(elements: Iterable[Element], namespace: str) -> None:
-    """Refuse what is in another namespace: it would read as empty, and equal all else that does."""
+    """Refuse elements of another namespace. They would read as empty, so any two would be equal."""
     for element in elements:
         if not str(element.tag).startswith(namespace):
             raise malformed(element, "is of an unknown kind of XML")
@@ -41,8 +41,8 @@ def _shapes_in(group: Element) -> Iterator[Element]:
             _check_known([each], P)
             if each.tag in _SHAPES:
                 yield each
-        # Ink and the like count as the plain shapes that stand in for them. An equation's stand-in is a
-        # picture that each application draws in its own way.
+        # Ink and similar content counts as its fallback shapes. An equation's fallback is skipped, since it
+        # is a picture that each application draws differently.
         elif (plain := child(each, "{*}Fallback")) is not None and each.find(".//{*}oMath") is None:
             yield from _shapes_in(plain)
 
@@ -164,7 +164,7 @@ class Shape:
 
     @property
     def is_picture(self) -> bool:
-        """One that was inserted freely: not into a placeholder, and not as a film's or a sound's cover."""
+        """Whether it is a plain picture: not in a placeholder, and not the cover of a video or a sound."""
         extras = self._element.iterfind(f"*/{P}nvPr/*")
         return self._element.tag == P + "pic" and all(each.tag == P + "extLst" for each in extras)
 
@@ -186,8 +186,8 @@ class Shape:
     @cached_property
     def box(self) -> Box:
         frame = child(self._settings, "{*}xfrm")
-        if frame is None and self._model:
-            return self._model.box
+        if frame is None and self._base_shape:
+            return self._base_shape.box
         corner, size = child(frame, A + "off"), child(frame, A + "ext")
         left, top = (integer(corner, name, units=_EMU) for name in "xy")
         return Box(left, top, *(integer(size, name, units=_EMU) for name in ("cx", "cy")))
@@ -209,7 +209,7 @@ class Shape:
 
     @property
     def fitted(self) -> tuple[str, ...]:
-        """The measures that Impress has fitted to the text, and that so depend on the fonts installed."""
+        """The dimensions that Impress has fitted to the text. They depend on which fonts are installed."""
         if self.members:
             return min((member.fitted for member in self.members), key=len)
         body = child(child(self._element, P + "txBody"), A + "bodyPr")
@@ -219,7 +219,7 @@ class Shape:
 
     @property
     def picture(self) -> bytes | None:
-        """The file of the picture that it is, or is filled with."""
+        """The bytes of the picture that the shape shows or is filled with, if any."""
         fill = (
             child(self._settings, A + "blipFill") if self.takes_text else child(self._element, P + "blipFill")
         )
@@ -259,8 +259,8 @@ class Shape:
     @cached_property
     def _layers(self) -> list[Element | Format | None]:
         layers: list[Element | Format | None] = []
-        if self._model:
-            layers += self._model._layers
+        if self._base_shape:
+            layers += self._base_shape._layers
         elif self.placeholder is not None:
             styles = child(self._page.lineage[-1].part.root, P + "txStyles")
             layers.append(child(styles, P + _MASTER_STYLES.get(self._role, "otherStyle")))
@@ -274,7 +274,7 @@ class Shape:
         return "" if self.placeholder is None else _ON_MASTER.get(self.placeholder.get("type", ""), "body")
 
     @cached_property
-    def _model(self) -> "Shape | None":
+    def _base_shape(self) -> "Shape | None":
         """The placeholder of the layout or the master that this one is based on."""
         if self.placeholder is None:
             return None

@@ -46,7 +46,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Inheritance:
-    """What a text body takes its format from: list styles, or formats for all levels; the weakest first."""
+    """The sources of a text's format, weakest first. Each is a list style, or one format for all levels."""
 
     theme: Theme
     roles: dict[str, str]
@@ -97,7 +97,7 @@ _SWITCHES: dict[str, tuple[str, Callable[[Element, str], object]]] = {
 
 
 def paragraphs(body: Element | None, inheritance: Inheritance) -> list[Paragraph]:
-    """Without empty ones at the end, which Impress drops. A shape with no text has one empty paragraph."""
+    """Return at least one paragraph. Empty ones at the end are left out, since Impress drops them."""
     levels: dict[int, Format] = {}
     found = []
     for element in () if body is None else body.iterchildren(A + "p"):
@@ -127,7 +127,7 @@ def _text(part: Element) -> str:
         return "\v"
     kind = part.get("type", "").rstrip("0123456789")
     if kind in ("slidenum", "datetime"):
-        return f"<{kind}>"  # What was saved for it depends on the day and on the application.
+        return f"<{kind}>"  # The saved text depends on the day and on the application.
     text = child(part, A + "t")
     return "" if text is None else text.text or ""
 

@@ -4,7 +4,7 @@ import colorsys
 from collections.abc import Iterable
 from contextlib import suppress
 
-from osw_evaluator.formats.color import BLACK, WHITE, Color, hex_color, theme_colors
+from osw_evaluator.formats.color import Color, hex_color, theme_colors
 from osw_evaluator.formats.opc import Part
 from osw_evaluator.formats.xml import Element, attribute, child, local_name, number
 
@@ -13,14 +13,14 @@ P = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 
 _WHOLE = 100_000
 _FULL_TURN = 21_600_000
-_GAMMA = 2.3  # As LibreOffice has it, so that a shade matches what it saves.
+_GAMMA = 2.3  # LibreOffice's value, so that a shade matches what it saves.
 _USUAL_ROLES = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
 
 
 class Theme:
     def __init__(self, master: Part) -> None:
         self._root = master.related_root("theme")
-        self._colors = {"lt1": WHITE, "dk1": BLACK} | theme_colors(self._root)
+        self._colors = theme_colors(self._root)
         roles = child(master.root, P + "clrMap")
         self.roles = _USUAL_ROLES | ({} if roles is None else dict(roles.items()))
         self._fonts = {
@@ -77,9 +77,9 @@ def _share(element: Element, name: str) -> float:
 
 def _changed(color: Color, change: str, amount: float) -> Color:
     if change == "lumMod":
-        return color.relit(amount, 0)
+        return color.with_lightness(amount, 0)
     if change == "lumOff":
-        return color.relit(1, amount)
+        return color.with_lightness(1, amount)
     if change not in ("shade", "tint"):
         return color
     amount = min(max(amount, 0), 1)
@@ -88,7 +88,7 @@ def _changed(color: Color, change: str, amount: float) -> Color:
 
 
 def _from_light(light: Iterable[float]) -> Color:
-    """From how much red, green and blue light there is, each from 0 to 1."""
+    """Return the colour with these linear amounts of red, green and blue, each from 0 to 1."""
     return _from_shares(max(each, 0) ** (1 / _GAMMA) for each in light)
 
 

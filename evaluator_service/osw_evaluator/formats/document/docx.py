@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from osw_evaluator.formats.document.word_styles import VAL, Styles, W
-from osw_evaluator.formats.document.word_text import MAY_LOWER, TWIPS, Paragraph, children
+from osw_evaluator.formats.document.word_text import SUBSCRIPT_TAGS, TWIPS, Paragraph, children
 from osw_evaluator.formats.opc import RELATIONSHIP, Part, open_package
 from osw_evaluator.formats.xml import Element, child, integer, required
 
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     """Whether the file holds it as several tables that touch."""
 
     def texts(self, *, spread: bool) -> list[list[str]]:
-        """A merged cell's text stands in each row that it covers, and if `spread`, in each column."""
+        """Return the cells' texts. A merged cell's is repeated in each row, and if `spread`, each column."""
         return [_spread(row) if spread else [cell.text for cell in row] for row in self.rows]
 
 
@@ -44,7 +44,7 @@ class Docx:
 
     @cached_property
     def paragraphs(self) -> list[Paragraph]:
-        """Those outside tables."""
+        """The paragraphs outside tables."""
         return [Paragraph(each, self._styles) for each in children(self._body, _P)]
 
     @cached_property
@@ -54,7 +54,7 @@ class Docx:
 
     def subscripts(self) -> Iterator[tuple[str, str]]:
         """For each subscript, the text before it in its paragraph, and its own. Both are without spaces."""
-        marks = self._body.iter(*MAY_LOWER)
+        marks = self._body.iter(*SUBSCRIPT_TAGS)
         for element in dict.fromkeys(paragraph for mark in marks for paragraph in mark.iterancestors(_P)):
             before = ""
             for lowered, runs in groupby(
@@ -87,7 +87,7 @@ class Docx:
 
     @property
     def tables(self) -> list[Table]:
-        """Tables that touch count as one."""
+        """The tables. Those with no paragraph between them count as one."""
         return [
             Table([row for table in group for row in self._rows(table)], joined=len(group) > 1)
             for group in self._touching_tables
@@ -124,7 +124,7 @@ class Docx:
 
     @property
     def text_width(self) -> int:
-        """Between the first section's margins, in twips."""
+        """The width between the first section's margins, in twips."""
         section = next(self._body.iter(W + "sectPr"), self._body)
         margins = section.find(W + "pgMar")
         page = integer(section.find(W + "pgSz"), W + "w", 12240, TWIPS)

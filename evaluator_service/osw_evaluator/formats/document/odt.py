@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from osw_evaluator.formats.xml import Element, integer, parse_xml
-from osw_evaluator.formats.zipped import Container, blaming
+from osw_evaluator.formats.zipped import Container, damage_as_unreadable
 from osw_evaluator.judgement import UnreadableError
 
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
@@ -92,7 +92,7 @@ class Odt:
             if name in self._container:
                 parse_xml(self.path, self._container.read(name))
         try:
-            with blaming(self.path):
+            with damage_as_unreadable(self.path):
                 return load(BytesIO(self._container.content))
         except (AssertionError, AttributeError, KeyError, ValueError, SAXException) as error:
             raise UnreadableError(self.path, f"is damaged ({error})") from error

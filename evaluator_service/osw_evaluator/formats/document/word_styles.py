@@ -10,7 +10,7 @@ VAL = W + "val"
 
 
 class Styles:
-    """The settings of one name that styles give to a run or a paragraph, the strongest first."""
+    """A document's styles, and the settings that runs and paragraphs inherit from them."""
 
     def __init__(self, document: Part) -> None:
         self._document = document
@@ -21,7 +21,7 @@ class Styles:
         return attribute(self._document.related_root("theme"), path, "typeface")
 
     def settings(self, group: str, name: str, character: str | None, paragraph: str | None) -> list[Element]:
-        """`group` is rPr or pPr; `character` and `paragraph` are the styles' ids."""
+        """Return the inherited settings called `name` in rPr or pPr, strongest first, for two style ids."""
         key = group, name, character, paragraph
         if key not in self._inherited:
             if paragraph not in self._styles:

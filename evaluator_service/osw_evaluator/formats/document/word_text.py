@@ -27,7 +27,7 @@ _WRAPPERS = {
     )
 }
 _RUN_SETTINGS, _RUN_STYLE = W + "rPr", W + "rStyle"
-MAY_LOWER = (W + "vertAlign", _RUN_STYLE)
+SUBSCRIPT_TAGS = (W + "vertAlign", _RUN_STYLE)
 _CHARACTERS = {W + "tab": "\t", W + "ptab": "\t", W + "cr": "\n", W + "noBreakHyphen": "-"}
 _SIDES = {"start": "left", "end": "right"}
 
@@ -56,7 +56,7 @@ def _text(run: Element) -> str:
 
 
 class LineSpacing(NamedTuple):
-    """In lines, or in points if it is fixed."""
+    """The spacing of lines: `amount` is in lines, or in points if it is `fixed`."""
 
     amount: float
     fixed: bool = False
@@ -65,7 +65,7 @@ class LineSpacing(NamedTuple):
         return f"{round(self.amount, 2):g}{' pt' if self.fixed else ''}"
 
     def matches(self, other: "LineSpacing") -> bool:
-        """Writer rounds a spacing down to a whole percentage, and then to what the file can hold."""
+        """Compare with a tolerance, since Writer rounds a spacing when it saves."""
         return self.fixed == other.fixed and abs(self.amount - other.amount) < 0.015
 
 
@@ -98,7 +98,7 @@ class Run:
 
     @property
     def italic_by_style(self) -> bool:
-        """Italic through its paragraph's style, with nothing of its own to say so."""
+        """Whether the run is italic only because of its paragraph's style."""
         return self.italic and not self._own.keys() & {W + "i", _RUN_STYLE}
 
     @property
@@ -107,8 +107,8 @@ class Run:
 
     @property
     def subscript(self) -> bool:
-        """Lowered against the rest of its line, which a paragraph's style cannot do."""
-        setting = self._setting("vertAlign") if self._own.keys() & MAY_LOWER else None
+        """Whether the run is lower than the rest of its line. A paragraph's style does not count."""
+        setting = self._setting("vertAlign") if self._own.keys() & SUBSCRIPT_TAGS else None
         return setting is not None and setting.get(VAL) == "subscript"
 
     @property
@@ -146,7 +146,7 @@ class Paragraph:
 
     @property
     def runs(self) -> list[Run]:
-        """Those with something to see."""
+        """The runs that hold more than white space."""
         return [Run(run, text, self) for run, text in self._runs if text.strip()]
 
     @cached_property
@@ -176,7 +176,7 @@ class Paragraph:
 
     @property
     def tab_stops(self) -> list[tuple[str, int]]:
-        """The paragraph's own stops that do something: their alignment, and their place in twips."""
+        """The alignment and position, in twips, of the paragraph's own tab stops that have an effect."""
         tabs = self._element.iterfind(f"{W}pPr/{W}tabs/{W}tab")
         stops = [
             (_SIDES.get(side := tab.get(VAL, ""), side), integer(tab, W + "pos", units=TWIPS)) for tab in tabs

@@ -32,7 +32,7 @@ class Workbook:
         return self.sheet(integer(self.part.root.find("{*}bookViews/{*}workbookView"), "activeTab"))
 
     def sheet(self, key: int | str) -> "Sheet":
-        """By name, or by position from 0."""
+        """Return a sheet by its name, or its position from 0. Raises UnreadableError if there is none."""
         if isinstance(key, str) and key in self.names:
             return self.sheets[self.names.index(key)]
         if isinstance(key, int) and -len(self.sheets) <= key < len(self.sheets):
@@ -52,7 +52,7 @@ class Workbook:
         return Calendar(None if styles is None else styles.root, from_1904=from_1904)
 
     def optional_part(self, kind: str) -> Part | None:
-        """Some programs refer to a part that they had no need to write."""
+        """Return a related part, or None. Some programs refer to a part and do not write it."""
         part = self.part.related(kind)
         return part if part is not None and part.name in part.container else None
 

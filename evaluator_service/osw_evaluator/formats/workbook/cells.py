@@ -13,7 +13,7 @@ LAST_COLUMN = 16_384
 EPOCH = datetime.datetime(1899, 12, 30)
 
 _CORNER = re.compile(r"\$?([A-Z]{1,3})?\$?([1-9][0-9]{0,6})?")
-_DAY = datetime.timedelta(days=1)
+DAY = datetime.timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ def plain(value: Value) -> Plain:
     if isinstance(value, datetime.time):
         value = datetime.datetime.combine(EPOCH, value)
     if isinstance(value, datetime.datetime):
-        return (value.replace(tzinfo=None) - EPOCH) / _DAY
+        return (value.replace(tzinfo=None) - EPOCH) / DAY
     if isinstance(value, datetime.date):
-        return (value - EPOCH.date()) / _DAY
-    return value / _DAY if isinstance(value, datetime.timedelta) else value
+        return (value - EPOCH.date()) / DAY
+    return value / DAY if isinstance(value, datetime.timedelta) else value
 
 
 def date_of(days: float) -> datetime.datetime:
-    return EPOCH + days * _DAY
+    return EPOCH + days * DAY
 
 
 def column_name(column: int) -> str:
@@ -56,7 +56,7 @@ def column_number(name: str) -> int:
 
 
 class Cell(NamedTuple):
-    """Counted from 1."""
+    """A cell's position. Rows and columns are counted from 1."""
 
     row: int
     column: int
@@ -75,7 +75,7 @@ class Area(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Area":
-        """From B2, $B$2:C5, B:C or 2:5. Raises ValueError."""
+        """Parse an address such as B2, $B$2:C5, B:C or 2:5. Raises ValueError for anything else."""
         corners = [_CORNER.fullmatch(corner) for corner in text.upper().split(":", 1)]
         rows = sorted(int(corner[2]) for corner in corners if corner and corner[2])
         columns = sorted(column_number(corner[1]) for corner in corners if corner and corner[1])

@@ -42,7 +42,7 @@ class Condition:
                 return is_number(value) and self._stands_out(value)
             case "duplicateValues" | "uniqueValues":
                 return (self._counts[_folded(value)] > 1) == (self._kind == "duplicateValues")
-        # Every other kind is saved with a formula that says the same.
+        # Every other kind of rule is saved with an equivalent formula.
         results = (formula.at(cell) for formula in self._formulas[:1])
         return any(isinstance(result, int | float) and result != 0 for result in results)
 
@@ -57,13 +57,13 @@ class Condition:
 
     def _stands_out(self, value: float) -> bool:
         if self._kind == "top10":
-            return value <= self._bar if flag(self._rule, "bottom") else value >= self._bar
-        if value == self._bar:
+            return value <= self._threshold if flag(self._rule, "bottom") else value >= self._threshold
+        if value == self._threshold:
             return flag(self._rule, "equalAverage")
-        return (value > self._bar) == flag(self._rule, "aboveAverage", True)
+        return (value > self._threshold) == flag(self._rule, "aboveAverage", True)
 
     @cached_property
-    def _bar(self) -> float:
+    def _threshold(self) -> float:
         """The average, or the last value that is among the top or bottom few."""
         numbers = sorted(filter(is_number, self._values()), reverse=not flag(self._rule, "bottom"))
         if self._kind == "aboveAverage":

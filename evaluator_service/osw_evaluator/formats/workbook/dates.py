@@ -7,14 +7,13 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime, time, timedelta
 
-from osw_evaluator.formats.workbook.cells import EPOCH, Value
+from osw_evaluator.formats.workbook.cells import DAY, EPOCH, Value
 from osw_evaluator.formats.xml import Element, integer
 
 Reading = Callable[[float], Value]
 """Turns a count of days into what a number format shows it as."""
 
 _EPOCH_1904 = datetime(1904, 1, 1)
-_DAY = timedelta(days=1)
 _DAY_MS = 86_400_000
 _MILLISECOND = timedelta(milliseconds=1)
 # The built-in formats for East Asian and Thai dates, whose codes depend on the reader's language.
@@ -41,7 +40,7 @@ class Calendar:
         self._epoch = _EPOCH_1904 if from_1904 else EPOCH
         codes = format_codes(styles)
         self.readings: dict[int, Reading] = {}
-        """By the number of a cell style, for the styles that show a date, a time or a duration."""
+        """The reading of each cell style that shows a date, a time or a duration, by the style's number."""
         for index, style in enumerate(() if styles is None else styles.iterfind("{*}cellXfs/*")):
             key = integer(style, "numFmtId")
             if key not in codes:
@@ -61,11 +60,11 @@ class Calendar:
                 length = days + hours / 24 + minutes / 1440 + seconds / 86_400
                 return self.readings.get(style, _duration)(-length if found[1] else length)
             if ":" in text[:4]:
-                count = (datetime.combine(EPOCH, time.fromisoformat(text), None) - EPOCH) / _DAY
+                count = (datetime.combine(EPOCH, time.fromisoformat(text), None) - EPOCH) / DAY
             else:
                 moment = datetime.fromisoformat(text)
                 moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-                count = (moment - self._epoch) / _DAY
+                count = (moment - self._epoch) / DAY
         except (ValueError, OverflowError):
             return text
         return self.readings.get(style, self._moment)(count)
@@ -83,7 +82,7 @@ class Calendar:
 
 
 def _duration(days: float) -> Value:
-    """To the millisecond. A count that is too large for a duration stays a number."""
+    """Return a duration, to the millisecond. A count that is too large for one stays a number."""
     try:
         return round(days * _DAY_MS) * _MILLISECOND
     except (OverflowError, ValueError):

@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 )
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]?\d+)?")
 _RELATIVE = re.compile(r"(?<![$A-Z])[A-Z]|(?<![$\d])\d")
-# From the loosest to the tightest.
+# The operators, from the lowest precedence to the highest.
 _LEVELS = (("=", "<>", "<", "<=", ">", ">="), ("&",), ("+", "-"), ("*", "/"), ("^",))
 
 

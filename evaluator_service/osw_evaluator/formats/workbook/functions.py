@@ -27,7 +27,7 @@ def is_number(value: object) -> TypeGuard[float]:
 
 
 def compare(sign: str, left: Plain, right: Plain) -> bool:
-    """Numbers come before text, and text before truth values; case does not count."""
+    """Compare as a spreadsheet does: numbers sort before text, text before booleans, and case is ignored."""
 
     def rank(value: Plain, other: Plain) -> tuple[int, Any]:
         if isinstance(value, bool):
@@ -40,7 +40,7 @@ def compare(sign: str, left: Plain, right: Plain) -> bool:
 
 
 def call(function: Callable[..., Any], arguments: list[Any]) -> Any:
-    """An error among the arguments is the result, and so is #VALUE! for arguments that do not suit."""
+    """Call a function. An error among the arguments is returned, and unsuitable ones give #VALUE!."""
     error = next((argument for argument in arguments if isinstance(argument, ErrorValue)), None)
     if error and function not in _TAKE_ERRORS.values():
         return error

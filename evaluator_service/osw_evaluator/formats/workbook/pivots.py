@@ -35,7 +35,7 @@ def captions(sheet: Sheet) -> dict[Cell, str]:
 
 
 class _Pivot:
-    """Fields go by their column in the source sheet, so it does not matter what else was selected."""
+    """One pivot table. Fields are named by their source column, so the selected range does not matter."""
 
     def __init__(self, part: Part) -> None:
         self._table = part.root

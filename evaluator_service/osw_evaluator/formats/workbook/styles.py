@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from itertools import product
 from typing import Any, Literal
 
-from osw_evaluator.formats.color import BLACK, WHITE, Color, hex_color, theme_colors
+from osw_evaluator.formats.color import BLACK, Color, hex_color, theme_colors
 from osw_evaluator.formats.workbook.book import Sheet, Workbook
 from osw_evaluator.formats.workbook.cells import Cell, areas_of, column_number
 from osw_evaluator.formats.workbook.conditions import Condition
@@ -32,8 +32,8 @@ _PLAIN: Style = {
 }
 
 
-class Looks:
-    """Some StyleProperties of a sheet's cells. What cannot be seen, like an empty cell's font, is None."""
+class CellStyles:
+    """The chosen properties of a sheet's cells. An invisible one, such as an empty cell's font, is None."""
 
     def __init__(self, sheet: Sheet, names: Collection[StyleProperty]) -> None:
         self._sheet = sheet
@@ -60,7 +60,7 @@ class Looks:
         return styles
 
     @property
-    def telling(self) -> set[tuple[int, int]]:
+    def cells_to_compare(self) -> set[tuple[int, int]]:
         """The cells where a difference from another sheet would show: those stored, and merges' corners."""
         return set(self._stored).union(
             *(product((area.top, area.bottom), (area.left, area.right)) for area in self._merges)
@@ -179,7 +179,7 @@ class _StyleTable:
         return style
 
     def _color(self, color: Element) -> Color | None:
-        """None is the automatic colour."""
+        """Return an element's colour, or None for the automatic colour."""
         if rgb := color.get("rgb"):
             base: Color | None = hex_color(color, rgb)
         elif color.get("theme"):
@@ -187,11 +187,11 @@ class _StyleTable:
         else:
             base = self._palette.get(integer(color, "indexed")) if color.get("indexed") else None
         tint = number(color, "tint")
-        return base and base.relit(1 - abs(tint), max(tint, 0))
+        return base and base.with_lightness(1 - abs(tint), max(tint, 0))
 
     @cached_property
     def _theme(self) -> dict[int, Color]:
-        colors = {"lt1": WHITE, "dk1": BLACK} | theme_colors(self._book.part.related_root("theme"))
+        colors = theme_colors(self._book.part.related_root("theme"))
         return {index: colors[name] for index, name in enumerate(_THEME_ORDER) if name in colors}
 
     @cached_property

@@ -17,7 +17,7 @@ from osw_evaluator.metrics.rules import Rule, first_problem
 from osw_evaluator.registry import metric
 
 _HALF_INCH = 457_200
-_MARGIN = 50  # Of 255: by how much a channel must lead for a colour to go by its name.
+_MARGIN = 50  # A colour is red, green or blue if that channel exceeds the others by this, out of 255.
 
 _Channel = Annotated[int, Field(ge=0, le=255)]
 

@@ -1,4 +1,4 @@
-"""Holding one deck against another, slide by slide and shape by shape."""
+"""Comparing one deck with another, slide by slide and shape by shape."""
 
 import re
 from collections.abc import Iterator
@@ -52,9 +52,10 @@ def compare_pptx_files(
     examine_top_position: bool = False,
     approximately_tolerance: Annotated[float, Field(ge=0)] = 0.005,
 ) -> Score:
-    """The deck has the gold's slides, shapes, pictures and tables, and is like it in all that is examined.
-    `examine_shape` is each shape's place and size. The four `_position` options belong to particular
-    OSWorld tasks, and take the original deck as `expected`.
+    """The deck has the gold's slides, shapes, pictures and tables, and matches it in each examined property.
+
+    `examine_shape` is each shape's place and size. The four `_position` options belong to particular OSWorld
+    tasks, and take the original deck as `expected`.
     """
     aspects = {
         "slides": examine_number_of_slides,
@@ -104,7 +105,7 @@ def _within(where: str, problems: Iterator[str]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class _Comparison:
-    """Each method yields the differences. Only the first is asked for, so a count is checked before a zip."""
+    """Each method yields differences. Only the first is used, so a zip never follows unequal counts."""
 
     examined: set[str]
     placement: Placement
@@ -155,20 +156,16 @@ class _Comparison:
         for ours, theirs in zip(found, wanted, strict=True):
             # How an empty paragraph is formatted cannot be seen.
             for name in ("level", "alignment", "bullet") if theirs.text.strip() else ():
-                if name in self.examined and getattr(ours, name) != getattr(theirs, name):
-                    yield from _differ(
-                        f"the {name} of {brief(ours.text)}", getattr(ours, name), getattr(theirs, name)
-                    )
+                if name in self.examined and (a := getattr(ours, name)) != (b := getattr(theirs, name)):
+                    yield from _differ(f"the {name} of {brief(ours.text)}", a, b)
             for run, model in side_by_side(ours.runs, theirs.runs):
                 for name in _RUN_FORMATS:
-                    if name in self.examined and not _same(name, run.format[name], model.format[name]):
-                        yield from _differ(
-                            f"`{name}` of {brief(run.text)}", run.format[name], model.format[name]
-                        )
-            if "runs" in self.examined and (count := _run_count(ours)) != (
-                wanted_count := _run_count(theirs)
-            ):
-                yield from _differ(f"the number of runs in {brief(ours.text)}", count, wanted_count)
+                    a, b = run.format[name], model.format[name]
+                    if name in self.examined and not _same(name, a, b):
+                        yield from _differ(f"`{name}` of {brief(run.text)}", a, b)
+            if "runs" in self.examined:
+                counts = _run_count(ours), _run_count(theirs)
+                yield from _differ(f"the number of runs in {brief(ours.text)}", *counts)
 
 
 def _run_count(paragraph: Paragraph) -> int:
@@ -177,7 +174,7 @@ def _run_count(paragraph: Paragraph) -> int:
 
 
 def _same(name: str, found: object, wanted: object) -> bool:
-    """None is left to the application, so it matches plain text, and in the gold it matches anything."""
+    """Compare one property. None is the application's default: it matches plain text, or in the gold, all."""
     if found is None:
         return wanted is None or wanted in ((BLACK, WHITE) if name == "color" else (False, "none"))
     return wanted is None or found == wanted

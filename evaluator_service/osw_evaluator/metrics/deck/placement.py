@@ -44,7 +44,7 @@ class Placement:
             if shape.box.top > limit:
                 yield f"its top is {centimetres(shape.box.top)}, expected less than {centimetres(limit)}"
 
-        # Each option frees some shapes from some measures, and holds all others where the gold has them.
+        # Each option compares only `measures` for its special shapes, and the whole box for all others.
         held: set[str] = set()
         for examined, special, measures in (
             (self.everything, False, ()),

@@ -125,7 +125,7 @@ def evaluate_colored_words_in_tables(result: Path, expected: Path, *, threshold:
         for paragraph in paragraphs:
             for (word,), run in side_by_side(map(_Word, paragraph.text.split()), paragraph.runs):
                 color, wanted = run.color, _color_for(word)
-                # An entry such as "ice cream" may go by its first word.
+                # An entry such as "ice cream" may be coloured by its first word.
                 if not near(color.rgb, wanted) and not near(color.rgb, _color_for(paragraph.text)):
                     yield f"{brief(word)} is {color}, expected {'red' if wanted == _RED else 'blue'}"
 

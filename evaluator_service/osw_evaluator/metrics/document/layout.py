@@ -44,7 +44,8 @@ def is_first_line_centered(result: Path) -> Score:
 def check_tabstops(
     result: Path, expected: Path, *, word_number_split_by_tabstop: int | None = None, index: int = 0
 ) -> Score:
-    """Each paragraph has the gold's tab stops; being off by a share of the text's width costs that share.
+    """Each paragraph has the gold's tab stops. The score falls by their error, as a share of the text width.
+
     The stretch between tabs at `index` must have `word_number_split_by_tabstop` words, if that is given.
     """
     gold = Docx(expected)

@@ -93,7 +93,7 @@ def compare_references(
 
 @metric
 def compare_unique_train_records(result: Path, expected: tuple[Path, Path]) -> Score:
-    """Each train of the gold has one line of the original. `expected` is the gold, then the original."""
+    """One line of the original is kept for each of the gold's trains. `expected` is [gold, original]."""
     gold, original, lines = (
         [text.strip() for text in Docx(path).texts if text.strip()] for path in (*expected, result)
     )
@@ -135,7 +135,7 @@ def compare_docx_tables(result: Path, expected: Path) -> Score:
 
 
 def changed_text(document: Docx | Odt, gold: Docx | Odt) -> Iterator[str]:
-    """For the metrics of formatting, which want the words left as they were."""
+    """Yield the ways in which the words differ from the gold's. Metrics of formatting allow none."""
     yield from _word_differences("the text", document.texts, gold.texts)
     yield from _table_count_difference(document, gold)
     yield from _word_differences("the text in tables", document.table_texts, gold.table_texts)
@@ -190,7 +190,7 @@ def _likeness(found: list[str], wanted: list[str], what: str) -> Score:
 
 @metric
 def fuzzy_place_math(result: Path, rules: Expected[list[str]]) -> Score:
-    """A document lists three places, with no spaces in them: their mean likeness to three in `expected`."""
+    """The mean similarity of the three one-word places in a document to three of those in `expected`."""
     from rapidfuzz.distance import Indel
 
     places = " ".join(Docx(result).texts).split()

@@ -71,13 +71,13 @@ class SheetRule(TableRule):
 
 
 class PairRule(TableRule):
-    """A rule that holds one sheet against another."""
+    """A rule that compares one sheet with another."""
 
     sheet_idx0: SheetKey
     sheet_idx1: SheetKey
 
     def problems(self, books: Books) -> Iterator[str]:
-        wanted = books.sheet(self.sheet_idx1)  # First, so that a broken task is never the agent's failure.
+        wanted = books.sheet(self.sheet_idx1)  # The gold first: a broken task is not the agent's fault.
         return self.compare(books.sheet(self.sheet_idx0), wanted)
 
     @abstractmethod

@@ -30,7 +30,7 @@ def compare_csv(
 
 
 def read_lines(path: Path, *, strip: bool) -> list[str]:
-    """Without any blank lines at the end. Bytes that are not UTF-8 are kept, so they equal themselves."""
+    """Return a file's lines, without blank ones at the end. Bytes that are not UTF-8 are preserved."""
     if not path.is_file():
         raise UnreadableError(path, "does not exist")
     check_size(path, MAX_TEXT_BYTES)

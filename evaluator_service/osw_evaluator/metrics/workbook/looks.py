@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 from osw_evaluator.formats.color import Color
 from osw_evaluator.formats.workbook.book import Sheet
 from osw_evaluator.formats.workbook.cells import Area, Cell, ErrorValue, plain
-from osw_evaluator.formats.workbook.styles import Looks, StyleProperty
+from osw_evaluator.formats.workbook.styles import CellStyles, StyleProperty
 from osw_evaluator.metrics.rules import Comparison
 from osw_evaluator.metrics.workbook.base import PairRule, SheetRule, differences, shown
 
@@ -22,8 +22,8 @@ class SameStyle(PairRule):
     props: list[StyleProperty]
 
     def compare(self, found: Sheet, wanted: Sheet) -> Iterator[str]:
-        theirs, ours = Looks(wanted, self.props), Looks(found, self.props)
-        for position in sorted(ours.telling | theirs.telling):
+        theirs, ours = CellStyles(wanted, self.props), CellStyles(found, self.props)
+        for position in sorted(ours.cells_to_compare | theirs.cells_to_compare):
             cell = Cell(*position)
             if (a := ours.of(cell)) != (b := theirs.of(cell)):
                 yield from differences(f"{found.name}!{cell}'s", a, b)
@@ -46,7 +46,7 @@ class CheckCell(SheetRule):
     def check(self, sheet: Sheet) -> Iterator[str]:
         cell = Area.parse(self.coordinate).first
         names = [name for name in self.props if name != "value"]
-        style = Looks(sheet, names).of(cell) if names else {}
+        style = CellStyles(sheet, names).of(cell) if names else {}
         for name, test in self.props.items():
             found = _value(sheet, cell) if name == "value" else style[name]
             if isinstance(found, Color):

@@ -36,7 +36,7 @@ class SamePivotTables(PairRule):
 def _unmatched(
     sheet: Sheet, kind: str, found: list[Facts], wanted: list[Facts], names: Sequence[str]
 ) -> Iterator[str]:
-    """Each must have its like on the other side, in any order. The first of `names` says which one it is."""
+    """Yield the objects with no equal on the other side. The first of `names` identifies an object."""
     found, wanted = ([{name: each[name] for name in names} for each in side] for side in (found, wanted))
     extra = [each for each in found if each not in wanted]
     for missing in (each for each in wanted if each not in found):

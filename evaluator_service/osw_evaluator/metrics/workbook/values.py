@@ -18,7 +18,7 @@ from osw_evaluator.metrics.rules import Rule
 from osw_evaluator.metrics.workbook.base import AreasText, Books, PairRule, TableRule, difference, shown
 from osw_evaluator.metrics.workbook.exports import line_differences, read_lines
 
-# "417" may stand for 417, but "00417" says something that the number does not.
+# The text "417" may equal the number 417, but "00417" may not, since its zeros carry meaning.
 _NUMERAL = re.compile(r" *[-+]?(0|[1-9][0-9]{0,14})(\.[0-9]+)? *")
 _LINE_BREAK = re.compile(r"\r\n?")
 
@@ -53,7 +53,7 @@ class SheetData(PairRule):
             )
             return all(value == "" or is_number(value) or _is_numeral(value) for value in body)
 
-        def excused(cell: Cell, a: Value, b: Value) -> bool:
+        def equivalent(cell: Cell, a: Value, b: Value) -> bool:
             if isinstance(a, str) and isinstance(b, str):
                 return pivot_captions(found).get(cell, a) == pivot_captions(wanted).get(cell, b)
             spelt_out = (is_number(a) and _is_numeral(b)) or (_is_numeral(a) and is_number(b))
@@ -71,7 +71,7 @@ class SheetData(PairRule):
             if ours == theirs and [*map(type, ours)] == [*map(type, theirs)]:
                 continue
             for column, (a, b) in enumerate(zip_longest(ours, theirs, fillvalue=""), 1):
-                if not self._same(a, b) and not excused(Cell(row, column), a, b):
+                if not self._same(a, b) and not equivalent(Cell(row, column), a, b):
                     yield difference(f"{found.name}!{Cell(row, column)}", a, b)
 
     def _same(self, a: Value, b: Value) -> bool:
