@@ -126,7 +126,7 @@ def _run_part(
         # Its output is incomplete, and a check for something's absence would pass on it.
         raise LimitError(f"`{shown(command)}` could not run, as the desktop has too many processes")
     if result.code and context.scoring and "pyautogui" in " ".join(argv):
-        cause = last_error(result)
+        cause = last_error(result) or f"exit code {result.code}"
         if _MISTAKE.match(cause) and not pyautogui_problem(context):
             raise TaskError(f"The postconfig's keystrokes failed ({cause}).")
         context.obstruct(f"the postconfig's keystrokes failed ({cause})")

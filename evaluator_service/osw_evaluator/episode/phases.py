@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
 from osw import actions
-from osw.errors import UnavailableError, UnimplementedError
+from osw.errors import NotFoundError, PermissionDeniedError, UnavailableError, UnimplementedError
 from osw.v1.daemon_pb2 import ReleaseInputRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.verdict import Verdict
@@ -60,6 +60,7 @@ def run_postconfig(plan: Plan, context: Context) -> Verdict | None:
         with in_desktop(context, _ANSWER_SECONDS), suppress(UnimplementedError):
             context.guest.channel.stub(DaemonServiceStub).ReleaseInput(ReleaseInputRequest())
         with in_desktop(context):
+            _require_readable_home(context)
             if not context.guest.settle():
                 context.note("The desktop had not settled when the scoring began.")
             open_files = unsaved_files.files_to_save(plan, context)
@@ -70,6 +71,15 @@ def run_postconfig(plan: Plan, context: Context) -> Verdict | None:
     except Exception as error:
         return verdicts.from_error(error)
     return None
+
+
+def _require_readable_home(context: Context) -> None:
+    """Raise MissingError if the agent has locked its home, where a check for a file's absence would pass."""
+    try:
+        with suppress(NotFoundError):
+            context.guest.stat("~/.osw")
+    except PermissionDeniedError:
+        raise MissingError("the agent left its home folder unreadable (Permission denied)") from None
 
 
 def check_still_there(verdict: Verdict, context: Context) -> Verdict:
