@@ -8,12 +8,8 @@ from osw import actions
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
 from osw.tunnel import forward_port
-from osw_evaluator.context import Context
+from osw_evaluator import Context, FileName, MissingError, Need, getter, needs, program
 from osw_evaluator.desktop import guest_http
-from osw_evaluator.judgement import MissingError
-from osw_evaluator.needs import Need, needs, program
-from osw_evaluator.parameters import FileName
-from osw_evaluator.registry import getter
 
 VLC_SETTINGS = "~/.config/vlc/vlcrc"
 VLC_PORT = 8080

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
-from osw_evaluator.context import Context
+from osw_evaluator import Context, getter, needs
 from osw_evaluator.desktop.browser import browser_of
-from osw_evaluator.needs import CHROME, needs
-from osw_evaluator.registry import getter
+from osw_evaluator.needs import CHROME
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page

@@ -11,15 +11,12 @@ from typing import Any, TypeVar
 
 from osw.errors import NotFoundError
 from osw.scope import wait_for
-from osw_evaluator.context import Context
+from osw_evaluator import Context, FileName, MissingError, UnreadableError, getter, needs
 from osw_evaluator.desktop.browser import Browser, browser_of
 from osw_evaluator.formats.database import query
 from osw_evaluator.formats.structured import dig, read_json
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.judgement import MissingError, UnreadableError
-from osw_evaluator.needs import CHROME, needs
-from osw_evaluator.parameters import FileName
-from osw_evaluator.registry import getter
+from osw_evaluator.needs import CHROME
 
 T = TypeVar("T")
 

@@ -4,11 +4,9 @@ from itertools import pairwise
 from typing import Any, Literal
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from osw_evaluator.context import Context
+from osw_evaluator import Context, MissingError, getter, needs
 from osw_evaluator.desktop.browser import browser_of
-from osw_evaluator.judgement import MissingError
-from osw_evaluator.needs import CHROME, needs
-from osw_evaluator.registry import getter
+from osw_evaluator.needs import CHROME
 
 _HALF_PRICE = "50_PERCENT_ off & more"
 _SMALLER_DISCOUNTS = {"20_PERCENT_ off & more", "30_PERCENT_ off & more"}

@@ -1,13 +1,9 @@
 """Getters for what a command or a terminal shows."""
 
 from osw.client.guest import DEFAULT_MAX_OUTPUT, CommandResult
-from osw_evaluator.context import Context
+from osw_evaluator import Context, LocalPath, MissingError, getter, needs
 from osw_evaluator.desktop import commands
-from osw_evaluator.judgement import MissingError
-from osw_evaluator.needs import needs
 from osw_evaluator.needs.of_commands import command_needs
-from osw_evaluator.parameters import LocalPath
-from osw_evaluator.registry import getter
 from osw_evaluator.vocabulary.shell_syntax import Command
 
 

@@ -7,9 +7,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from osw_evaluator.context import Context
+from osw_evaluator import Context, getter, task_owned
 from osw_evaluator.metrics.rules import Rule
-from osw_evaluator.registry import getter, task_owned
 
 # Written out, since those of `calendar` follow the evaluator's locale.
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")

@@ -6,12 +6,9 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from pydantic import NonNegativeInt
 
-from osw_evaluator.context import Context
+from osw_evaluator import Context, FileName, MissingError, getter
 from osw_evaluator.formats.deck.slides import Deck
 from osw_evaluator.formats.opc import RELATIONSHIP, Link, Part
-from osw_evaluator.judgement import MissingError
-from osw_evaluator.parameters import FileName
-from osw_evaluator.registry import getter
 
 
 @getter

@@ -7,11 +7,8 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from osw._core.operands import inside
-from osw_evaluator.context import Context
+from osw_evaluator import Context, FileName, LocalPath, MissingError, TaskError, Url, getter, task_owned
 from osw_evaluator.desktop.waiting import wait_until_written
-from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.parameters import FileName, LocalPath, Url
-from osw_evaluator.registry import getter, task_owned
 
 
 @getter

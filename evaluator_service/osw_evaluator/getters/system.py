@@ -10,11 +10,8 @@ from osw.errors import (
 )
 from osw.scope import wait_for
 from osw.v1.accessibility_pb2 import Tree
-from osw_evaluator.context import Context
-from osw_evaluator.judgement import MissingError
-from osw_evaluator.needs import GNOME, needs, program
-from osw_evaluator.parameters import FileName
-from osw_evaluator.registry import getter
+from osw_evaluator import Context, FileName, MissingError, getter, needs, program
+from osw_evaluator.needs import GNOME
 
 MAX_FOLDERS = 200
 TREE_SECONDS = 20

@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from osw.errors import UnavailableError
-from osw_evaluator.context import Context
+from osw_evaluator import Context, FileName, getter, needs, task_owned
 from osw_evaluator.desktop.browser import QUIET_SECONDS, browser_of, milliseconds, wait_until_quiet
 from osw_evaluator.metrics.rules import Rule
-from osw_evaluator.needs import CHROME, needs, network_for
-from osw_evaluator.parameters import FileName
-from osw_evaluator.registry import getter, task_owned
+from osw_evaluator.needs import CHROME, network_for
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page

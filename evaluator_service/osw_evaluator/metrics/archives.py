@@ -6,12 +6,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
+from osw_evaluator import Score, TaskError, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.zipped import open_zip
-from osw_evaluator.judgement import Score, TaskError, UnreadableError, failed, passed
 from osw_evaluator.metrics.file_lists import mean
 from osw_evaluator.metrics.rules import same_names
 from osw_evaluator.metrics.text import line_similarity
-from osw_evaluator.registry import metric
 from osw_evaluator.vocabulary.metric_call import judge
 
 METRIC_FOR_TYPE = {

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from osw_evaluator.judgement import Score, failed, passed
+from osw_evaluator import Score, failed, metric, passed
 from osw_evaluator.metrics.rules import Expected, Regex, Rule, brief, equal, first_problem, same_names
-from osw_evaluator.registry import metric
 from osw_evaluator.vocabulary.urls import same_site, same_url
 
 # Extensions that the store has renamed.

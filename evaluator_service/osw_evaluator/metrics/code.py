@@ -5,14 +5,11 @@ import math
 import secrets
 from pathlib import Path
 
-from osw_evaluator.context import Context
+from osw_evaluator import Context, Score, UnreadableError, failed, metric, needs, program
 from osw_evaluator.desktop.commands import last_error
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.judgement import Score, UnreadableError, failed
 from osw_evaluator.metrics.file_lists import Files, listed
 from osw_evaluator.metrics.rules import brief
-from osw_evaluator.needs import needs, program
-from osw_evaluator.registry import metric
 
 SUITE_SECONDS = 60
 

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from osw_evaluator.judgement import Score
+from osw_evaluator import Score, metric
 from osw_evaluator.metrics.rules import Rule, brief
-from osw_evaluator.registry import metric
 
 
 class QueryRule(Rule):

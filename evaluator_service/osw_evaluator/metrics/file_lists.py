@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from osw_evaluator.judgement import Score
+from osw_evaluator import Score
 
 Files = Path | list[Path | None]
 """In a list, None stands for a file that is missing."""

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from osw_evaluator import Score, failed, metric, passed
 from osw_evaluator.formats.structured import parse_literal
-from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.metrics.rules import Expected, Rule, brief, equal, first_problem
-from osw_evaluator.registry import metric
 
 
 class Inclusions(Rule):

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from osw_evaluator import Score, failed, metric, passed
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.judgement import Score, failed, passed
 from osw_evaluator.metrics.pictures import alike, size_of
 from osw_evaluator.metrics.rules import Rule, brief
-from osw_evaluator.registry import metric
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -3,12 +3,11 @@
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size
 from osw_evaluator.formats.xml import parse_xml
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.characters import FontName
 from osw_evaluator.metrics.rules import Rule, equal
-from osw_evaluator.registry import metric
 
 _OOR = "{http://openoffice.org/2001/registry}"
 

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
+from osw_evaluator import Score, TaskError, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.judgement import Score, TaskError, UnreadableError, failed, passed
 from osw_evaluator.metrics.rules import Rule, brief
-from osw_evaluator.registry import metric
 
 if TYPE_CHECKING:
     from osw_evaluator.formats.xml import Element

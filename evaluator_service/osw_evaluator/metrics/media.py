@@ -5,9 +5,8 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.metrics.rules import Comparison, brief, first_problem
-from osw_evaluator.registry import metric
 
 if TYPE_CHECKING:
     from osw_evaluator.formats.media import Still

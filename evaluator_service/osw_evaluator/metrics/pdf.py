@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.metrics.file_lists import Files, listed, mean, pairs
 from osw_evaluator.metrics.rules import ORDERINGS, Rule
 from osw_evaluator.metrics.text import first_difference
-from osw_evaluator.registry import metric
 
 if TYPE_CHECKING:
     from PIL.Image import Image

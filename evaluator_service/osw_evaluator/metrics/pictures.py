@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from osw_evaluator.judgement import Score, UnsupportedError, failed, passed
+from osw_evaluator import Score, UnsupportedError, failed, metric, passed
 from osw_evaluator.metrics.file_lists import Files, pairs
 from osw_evaluator.metrics.rules import Rule, brief, first_problem, gain_over
-from osw_evaluator.registry import metric
 
 if TYPE_CHECKING:
     from PIL.Image import Image

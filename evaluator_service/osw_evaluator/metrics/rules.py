@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
-from osw_evaluator.judgement import Score, failed, passed
+from osw_evaluator import Score, failed, passed
 
 T = TypeVar("T")
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.structured import dig, parse_commented_json, read_json, read_yaml
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.rules import (
     Comparison,
     Expectations,
@@ -17,7 +17,6 @@ from osw_evaluator.metrics.rules import (
     equal,
     first_problem,
 )
-from osw_evaluator.registry import metric
 
 _ABSENT: Any = object()
 

@@ -2,10 +2,9 @@
 
 import re
 
+from osw_evaluator import Score, failed, metric
 from osw_evaluator.formats.structured import parse_literal
-from osw_evaluator.judgement import Score, failed
 from osw_evaluator.metrics.rules import Expected, Rule, brief, equal, first_problem, same_names
-from osw_evaluator.registry import metric
 
 
 class Entry(Rule):

@@ -8,8 +8,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.rules import (
     Expectations,
     Expected,
@@ -19,7 +19,6 @@ from osw_evaluator.metrics.rules import (
     equal,
     first_problem,
 )
-from osw_evaluator.registry import metric
 
 _LINE_WITH_TIME = re.compile(r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60).*")
 _NUMBER = re.compile(r"(?<![\d.])(?<!\d,)-?\d++(?:\.\d++)?+(?!,\d{3})")

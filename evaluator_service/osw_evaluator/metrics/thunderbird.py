@@ -8,11 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size, read_text
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.file_lists import Files, pairs
 from osw_evaluator.metrics.rules import Comparison, Expectations, Rule, brief, check_records
-from osw_evaluator.registry import metric
 
 _ANY_NAME = r'(?:[^"\\\n]|\\.)++'
 _FILTER_LINE = re.compile(r'^(\w+)="(.*)"[ \t]*$', re.MULTILINE)

@@ -11,10 +11,9 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, create_model
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size, read_text
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.rules import Rule, brief, equal
-from osw_evaluator.registry import metric
 
 BLACKISH = 100
 _SLIDER_COLOURS = "153;210;153;20;210;20;255;199;15;245;39;29"

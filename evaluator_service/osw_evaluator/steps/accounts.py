@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from osw_evaluator.context import Context
-from osw_evaluator.judgement import UnsupportedError
-from osw_evaluator.needs import GOOGLE_DRIVE, needs
-from osw_evaluator.registry import getter, step
+from osw_evaluator import Context, UnsupportedError, getter, needs, step
+from osw_evaluator.needs import GOOGLE_DRIVE
 
 
 @getter.named("googledrive_file")

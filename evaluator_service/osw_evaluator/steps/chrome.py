@@ -9,11 +9,9 @@ from pydantic import BaseModel, Field
 
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
-from osw_evaluator.context import Context
+from osw_evaluator import Context, MissingError, TaskError, needs, step
 from osw_evaluator.desktop.browser import DEBUGGING_PORT, START_SECONDS, browser_of
-from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.needs import CHROME, needs, network_for
-from osw_evaluator.registry import step
+from osw_evaluator.needs import CHROME, network_for
 from osw_evaluator.vocabulary.urls import same_url
 
 Port = Annotated[int, Field(gt=0, lt=2**16)]

@@ -8,14 +8,10 @@ from pydantic import BaseModel, Field
 from osw.client.guest import CommandResult
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
 from osw.scope import current_scope
-from osw_evaluator.context import Context
+from osw_evaluator import Context, LocalPath, TaskError, needs, step
 from osw_evaluator.desktop import commands
 from osw_evaluator.desktop.waiting import ending_programs
-from osw_evaluator.judgement import TaskError
-from osw_evaluator.needs import needs
 from osw_evaluator.needs.of_commands import command_needs
-from osw_evaluator.parameters import LocalPath
-from osw_evaluator.registry import step
 from osw_evaluator.vocabulary.shell_syntax import Command, programs_of
 
 # How long `launch` waits for a window or an exit. An unknown program may never show a window.

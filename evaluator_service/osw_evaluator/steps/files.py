@@ -8,10 +8,7 @@ from pydantic import BaseModel, Field
 
 from osw.folders.packing import Entry
 from osw.v1.file_pb2 import FolderPiece
-from osw_evaluator.context import Context
-from osw_evaluator.judgement import TaskError
-from osw_evaluator.parameters import LocalPath, Url
-from osw_evaluator.registry import step
+from osw_evaluator import Context, LocalPath, TaskError, Url, step
 
 GuestPath = Annotated[str, Field(min_length=1)]
 

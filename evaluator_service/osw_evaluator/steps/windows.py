@@ -9,11 +9,9 @@ from pydantic import Field
 
 from osw.errors import NotFoundError, PreconditionError
 from osw.v1.window_pb2 import Window
-from osw_evaluator.context import Context
+from osw_evaluator import Context, Need, TaskError, UnsupportedError, needs, step
 from osw_evaluator.desktop.waiting import wait_for_exit, wait_until_idle
-from osw_evaluator.judgement import TaskError, UnsupportedError
-from osw_evaluator.needs import LIBREOFFICE, Need, needs
-from osw_evaluator.registry import step
+from osw_evaluator.needs import LIBREOFFICE
 
 Name = Annotated[str, Field(min_length=1)]
 

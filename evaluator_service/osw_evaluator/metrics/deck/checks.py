@@ -8,13 +8,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.color import BLACK, WHITE, Color
 from osw_evaluator.formats.deck.slides import Deck, Page
 from osw_evaluator.formats.embedded import look_alike
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.deck.placement import centimetres
 from osw_evaluator.metrics.rules import Rule, first_problem
-from osw_evaluator.registry import metric
 
 _HALF_INCH = 457_200
 _MARGIN = 50  # A colour is red, green or blue if that channel exceeds the others by this, out of 255.

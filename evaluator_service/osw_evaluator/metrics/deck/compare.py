@@ -8,15 +8,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from osw_evaluator import Score, UnreadableError, metric
 from osw_evaluator.formats.color import BLACK, WHITE
 from osw_evaluator.formats.deck.slides import Deck, Page, Shape
 from osw_evaluator.formats.deck.text import Paragraph
 from osw_evaluator.formats.embedded import look_alike
-from osw_evaluator.judgement import Score, UnreadableError
 from osw_evaluator.metrics.deck.placement import Placement
 from osw_evaluator.metrics.rules import brief, first_problem
 from osw_evaluator.metrics.runs import side_by_side
-from osw_evaluator.registry import metric
 
 _RUN_FORMATS = ("font", "size", "bold", "italic", "color", "underline", "strike")
 _TABS_APART = re.compile(r"\t|[^\t]+")

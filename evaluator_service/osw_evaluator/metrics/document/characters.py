@@ -5,15 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.document.odt import Odt
 from osw_evaluator.formats.document.word_text import Run
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.color_difference import ciede2000
 from osw_evaluator.metrics.document.text import changed_text
 from osw_evaluator.metrics.rules import Rule, brief, first_problem
 from osw_evaluator.metrics.runs import side_by_side
-from osw_evaluator.registry import metric
 
 _YELLOW, _WHITE = "#ffff00", "#ffffff"
 _RED, _BLUE = (255, 0, 0), (0, 0, 255)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.embedded import same_pixels
-from osw_evaluator.judgement import Score, UnreadableError, failed, passed
 from osw_evaluator.metrics.document.text import changed_text
 from osw_evaluator.metrics.rules import Rule, brief, equal, first_problem
-from osw_evaluator.registry import metric
 
 
 class PageBreaks(Rule):

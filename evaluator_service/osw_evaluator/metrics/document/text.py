@@ -9,12 +9,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from osw_evaluator import Score, UnreadableError, failed, metric
 from osw_evaluator.formats.document import open_document
 from osw_evaluator.formats.document.docx import Docx
 from osw_evaluator.formats.document.odt import Odt
-from osw_evaluator.judgement import Score, UnreadableError, failed
 from osw_evaluator.metrics.rules import Expected, brief, first_problem, gain_over
-from osw_evaluator.registry import metric
 
 _CONTEXT = 30
 

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from osw_evaluator import TaskError
 from osw_evaluator.formats.workbook.book import Sheet, Workbook
 from osw_evaluator.formats.workbook.cells import parse_areas
-from osw_evaluator.judgement import TaskError
 from osw_evaluator.metrics.rules import Rule, brief
 
 

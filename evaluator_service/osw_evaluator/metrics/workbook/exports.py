@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
+from osw_evaluator import Score, TaskError, UnreadableError, metric
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size
-from osw_evaluator.judgement import Score, TaskError, UnreadableError
 from osw_evaluator.metrics.rules import brief, first_problem
-from osw_evaluator.registry import metric
 
 
 @metric

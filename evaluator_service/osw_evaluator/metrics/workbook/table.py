@@ -6,16 +6,15 @@ from typing import Annotated
 
 from pydantic import Field
 
+from osw_evaluator import Score, metric
 from osw_evaluator.formats.workbook.book import Workbook
 from osw_evaluator.formats.workbook.cells import Cell
-from osw_evaluator.judgement import Score
 from osw_evaluator.metrics.rules import Expected, first_problem
 from osw_evaluator.metrics.workbook.base import Books, shown
 from osw_evaluator.metrics.workbook.looks import CheckCell, SameStyle
 from osw_evaluator.metrics.workbook.objects import SameCharts, SamePivotTables
 from osw_evaluator.metrics.workbook.setup import DataValidation, SameExtras, SameFreeze, SameLines, Zoom
 from osw_evaluator.metrics.workbook.values import SheetData, SheetFuzzy, SheetNames, SheetPrint
-from osw_evaluator.registry import metric
 
 AnyRule = Annotated[
     SheetNames
