@@ -1,6 +1,7 @@
 """Frame streams: their rate on a scrolling page, their silence on a still one, their bytes while typing."""
 
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,7 +12,7 @@ from benchmarks import harness
 from benchmarks.harness import Row, Setting
 from osw import actions, images
 from osw.errors import CancelledError, DeadlineError
-from osw.frames import Canvas, watch_encoded, watch_frames
+from osw.frames import reassemble, watch_encoded, watch_frames
 from osw.images import image_options
 from osw.scope import Scope
 from osw.v1.screen_pb2 import WatchFramesRequest, WatchFramesResponse
@@ -87,9 +88,7 @@ def typing(desktop: osw.Desktop) -> Iterator[Row]:
     )
     share = 100 * delta_bytes / whole_bytes
     yield harness.at_most("typing in Writer", "client", share, 5, "% of the bytes of whole frames")
-    canvas = Canvas()
-    for message in deltas.result():
-        frame = canvas.apply(message)
+    (frame,) = deque(reassemble(deltas.result()), maxlen=1)
     same = frame.picture.tobytes() == images.decode(desktop.screenshot(options)).tobytes()
     operation = f"{len(deltas.result())} frames reassembled"
     yield Row(operation, "client", "identical" if same else "different", "as a screenshot", same)

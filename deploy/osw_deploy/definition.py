@@ -73,7 +73,7 @@ def copy_installer(destination: Path) -> None:
 
 def guest_sources() -> dict[Path, Path]:
     """Return the files of a guest's /opt/osw/lib: where each goes, and where it is now."""
-    sources = {}
+    sources: dict[Path, Path] = {}
     for package, patterns in GUEST_MODULES.items():
         spec = importlib.util.find_spec(package)
         assert spec and spec.origin

@@ -10,24 +10,7 @@ from collections.abc import Sequence
 from osw.errors import InvalidArgumentError
 from osw.v1 import input_pb2
 from osw.v1.geometry_pb2 import Point
-from osw.v1.input_pb2 import Action
-
-__all__ = [
-    "Action",
-    "button_down",
-    "button_up",
-    "chord",
-    "click",
-    "drag",
-    "key_down",
-    "key_up",
-    "move",
-    "press",
-    "pyautogui",
-    "scroll",
-    "type_text",
-    "wait",
-]
+from osw.v1.input_pb2 import Action as Action
 
 _BUTTONS = {
     "left": input_pb2.BUTTON_LEFT,

@@ -1,6 +1,6 @@
 """Following a desktop's screen."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
@@ -33,30 +33,18 @@ class Frame:
     images: Sequence[Image]
 
 
-class Canvas:
-    """Puts a stream's key frames and changed rectangles together."""
-
-    def __init__(self) -> None:
-        self._picture: PIL.Image.Image | None = None
-
-    def apply(self, message: WatchFramesResponse) -> Frame:
-        """Return the frame after `message`. Its picture is a copy, which the caller may draw on."""
-        pieces = message.images
-        if message.key_frame and len(pieces) == 1:
-            self._picture = images.decode(pieces[0])
-        elif self._picture and not message.key_frame:
-            for piece in pieces:
-                self._picture.paste(images.decode(piece), (piece.offset.x, piece.offset.y))
+def reassemble(messages: Iterable[WatchFramesResponse]) -> Iterator[Frame]:
+    """Put key frames and changed rectangles together. The caller may keep each picture, or draw on it."""
+    picture = None
+    for each in messages:
+        if each.key_frame and len(each.images) == 1:
+            picture = images.decode(each.images[0])
+        elif picture and not each.key_frame:
+            for piece in each.images:
+                picture.paste(images.decode(piece), (piece.offset.x, piece.offset.y))
         else:
             raise UnavailableError("The stream of frames has no key frame; open it again.")
-        return Frame(
-            self._picture.copy(),
-            message.epoch,
-            message.sequence,
-            message.capture_time,
-            message.key_frame,
-            pieces,
-        )
+        yield Frame(picture.copy(), each.epoch, each.sequence, each.capture_time, each.key_frame, each.images)
 
 
 def watch_frames(
@@ -66,9 +54,8 @@ def watch_frames(
 
     However slow the caller is, each frame is the screen as it is when the caller asks for it.
     """
-    canvas = Canvas()
     with closing(watch_encoded(guest, options, deltas=True, max_fps=max_fps)) as messages:
-        yield from map(canvas.apply, messages)
+        yield from reassemble(messages)
 
 
 def watch_encoded(

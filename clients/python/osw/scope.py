@@ -4,15 +4,13 @@ A server runs each call in a scope, and calls made within it inherit the scope. 
 call stops all that it caused, in every service, and the logic underneath need not know gRPC.
 """
 
-from __future__ import annotations
-
 import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from osw.errors import CancelledError, DeadlineError
 
@@ -72,7 +70,7 @@ class Scope:
                     self._callbacks.remove(callback)
 
     @contextmanager
-    def entered(self) -> Iterator[Scope]:
+    def entered(self) -> Iterator[Self]:
         """Make this the current scope for the block, in place of any other."""
         outer = _current.get()
         _current.set(self)
@@ -104,7 +102,7 @@ def time_limit(seconds: float | None) -> Iterator[Scope]:
 
 
 @contextmanager
-def holding(lock: threading.Lock | threading.RLock | threading.Semaphore) -> Iterator[None]:
+def holding(lock: "threading.Lock | threading.RLock | threading.Semaphore") -> Iterator[None]:
     """Hold a lock for the block, but stop waiting for it when the current scope ends."""
     while not lock.acquire(timeout=0.05):
         current_scope().check()

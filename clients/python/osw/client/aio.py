@@ -60,12 +60,8 @@ async def iterate(stream: Iterator[R]) -> AsyncIterator[R]:
 
 class _Async(Generic[S]):
     def __init__(self, sync: S) -> None:
-        self._sync = sync
-
-    @property
-    def sync(self) -> S:
+        self.sync = sync
         """The synchronous object underneath."""
-        return self._sync
 
 
 def _awaitable(

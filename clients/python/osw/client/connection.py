@@ -5,9 +5,8 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Self
 
 from osw.client.episode import Episode
 from osw.client.guest import Guest
@@ -57,7 +56,7 @@ def connect(
     return Client(Channel(address, token), is_local=host_controller.is_own_token(token))
 
 
-class Client:
+class Client(AbstractContextManager["Client"]):
     """A connection to a host controller, from `connect`. Threads may share it, and `with` closes it.
 
     Any method raises UnavailableError if the host controller does not answer.
@@ -125,9 +124,6 @@ class Client:
         """Close the connection. The services keep running."""
         self.channel.close()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -175,7 +171,7 @@ class Desktop(Guest):
         return self.channel.stub(SnapshotServiceStub)
 
 
-class Lease(Desktop):
+class Lease(Desktop, AbstractContextManager["Lease"]):
     """A desktop that only this client may change, from `Client.lease`. It lasts until it is closed."""
 
     def __init__(self, client: Client, lease_id: str, name: str) -> None:
@@ -204,9 +200,6 @@ class Lease(Desktop):
                 desktop_pb2.ReleaseLeaseRequest(lease_id=self.id)
             )
         self._holding.cancel()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -3,10 +3,10 @@
 import os
 import weakref
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from osw import errors
 from osw._core.terminal import progress
@@ -36,7 +36,7 @@ def _acquire(config: PoolConfig, client: Client) -> Lease:
     return client.lease(pool=pool)
 
 
-class DesktopEnv:
+class DesktopEnv(AbstractContextManager["DesktopEnv"]):
     """A leased desktop with OSWorld's constructor, methods and `controller`. `with` closes it.
 
     - `provider_name` is `sandbox`, `qemu` or `vmware`. The sandbox has the options that `osw-ctl up` gave it.
@@ -172,9 +172,6 @@ class DesktopEnv:
     def close(self) -> None:
         """Give the desktop back, and close the connection."""
         self._keeper.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

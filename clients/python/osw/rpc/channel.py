@@ -5,6 +5,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, Self, TypeVar, cast
 
 import grpc
@@ -47,7 +48,7 @@ def _refuse_after_fork() -> None:
         )
 
 
-class Channel:
+class Channel(AbstractContextManager["Channel"]):
     """A connection to one service. Calls made in a `Scope` end with it."""
 
     def __init__(
@@ -103,9 +104,6 @@ class Channel:
         self._closed.set()
         if _grpc_pid == os.getpid():
             self._grpc.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -85,25 +85,16 @@ class Server:
 class _Interceptor(grpc.ServerInterceptor):
     def __init__(self, authorize: Authorize) -> None:
         self._authorize = authorize
-        self._wrapped: dict[str, Any] = {}
 
     def intercept_service(self, continuation: Any, handler_call_details: Any) -> Any:
         method = handler_call_details.method
         try:
             self._authorize(method, bearer_token(dict(handler_call_details.invocation_metadata)))
         except errors.OswError as error:
-            return _refusal(error)
-        if method not in self._wrapped:
-            handler = continuation(handler_call_details)
-            if handler is None or method.startswith("/grpc."):
-                return handler
-            self._wrapped[method] = _wrap(method, handler)
-        return self._wrapped[method]
-
-
-def _refusal(error: errors.OswError) -> Any:
-    # A streaming handler runs before any request is read, so a refused caller cannot send us data.
-    return grpc.stream_stream_rpc_method_handler(lambda _, context: _abort(context, error))
+            # A streaming handler runs before any request is read, so a refused caller cannot send us data.
+            return grpc.stream_stream_rpc_method_handler(lambda _, context, why=error: _abort(context, why))
+        handler = continuation(handler_call_details)
+        return handler if handler is None or method.startswith("/grpc.") else _wrap(method, handler)
 
 
 def _abort(context: grpc.ServicerContext, error: errors.OswError) -> Any:

@@ -21,19 +21,11 @@ NAMESPACES = {
 }
 """The XML's namespaces by prefix, for XPath and ElementTree."""
 _DECLARATIONS = "".join(f' xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())
-_ILLEGAL = "\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff"  # XML 1.0 cannot hold these, even escaped.
-_UNWRITABLE = re.compile(f"[{_ILLEGAL}]")
-_SPECIAL = re.compile(f'[{_ILLEGAL}&<>"\t\n\r]')
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these, even escaped.
 _NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]")
-_ENTITIES = {
-    "&": "&amp;",
-    "<": "&lt;",
-    ">": "&gt;",
-    '"': "&quot;",
-    "\t": "&#9;",
-    "\n": "&#10;",
-    "\r": "&#13;",
-}
+_ENTITIES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+)
 _VALUE_NAMES = {"current": "value", "minimum": "min", "maximum": "max", "step": "step"}
 _MAX_NAME = 100
 _MAX_CACHED_BYTES = 1024
@@ -99,8 +91,4 @@ def _xml_name(name: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return _SPECIAL.sub(_entity, text)
-
-
-def _entity(match: re.Match[str]) -> str:
-    return _ENTITIES.get(match[0], "")
+    return writable(text).translate(_ENTITIES)
