@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 import osw
-from osw_deploy.definition import OPTIONAL_APPS
+from osw._core.applications import OPTIONAL_APPS
 from tests.support.ctl import Ctl
 
 pytest_plugins = ["tests.support.tiers"]

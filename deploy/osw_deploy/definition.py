@@ -7,11 +7,10 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from osw._core.applications import DEFAULT_APPS, OPTIONAL_APPS
 from osw.errors import InvalidArgumentError
 
 FOLDER = Path(__file__).parent
-DEFAULT_APPS = ("chromium", "libreoffice")
-OPTIONAL_APPS = ("files", "gimp", "thunderbird", "vlc")
 # The modules that a guest is sent, by package. They are exactly those that the daemon imports, because a
 # change to any of them makes virtual machines take their base snapshot again.
 _GUEST_SERVICES = "accessibility clipboard daemon file input process recording screen step tunnel window"
@@ -19,7 +18,8 @@ GUEST_MODULES = {
     "osw_guest": ("**/*",),
     "osw": (
         *("__init__", "errors", "scope", "version", "folders/*"),
-        *("_core/__init__", "_core/atomic", "_core/logs", "rpc/__init__", "rpc/server", "rpc/tokens"),
+        *("_core/__init__", "_core/applications", "_core/atomic", "_core/logs"),
+        *("rpc/__init__", "rpc/server", "rpc/tokens"),
         *("v1/__init__", "v1/geometry_pb2", "v1/routing_pb2"),
         *(f"v1/{service}_pb2*" for service in _GUEST_SERVICES.split()),
     ),

@@ -6,21 +6,11 @@ import re
 import time
 from pathlib import Path
 
+from osw._core.applications import APPLICATIONS
 from osw.errors import PreconditionError
 
 # The packages whose version can change a score.
-_APPLICATIONS = (
-    "chromium",
-    "code",
-    "gimp",
-    "gnome-terminal",
-    "google-chrome-stable",
-    "libreoffice-calc",
-    "libreoffice-impress",
-    "libreoffice-writer",
-    "thunderbird",
-    "vlc",
-)
+_APPLICATIONS = {package for app in APPLICATIONS.values() for package in app.packages}
 _PACKAGES = Path("/var/lib/dpkg/status")
 _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
 

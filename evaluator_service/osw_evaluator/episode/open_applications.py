@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from osw._core.applications import APPLICATIONS
 from osw.errors import NotFoundError, UnavailableError
 from osw.scope import wait_for
 from osw.v1.window_pb2 import Window
@@ -22,11 +23,7 @@ from osw_evaluator.vocabulary.shell_syntax import simple_commands
 _BROWSER, _OFFICE = "chrome", "libreoffice"
 _END_SECONDS = 30
 _OFFICE_PARTS = ("base", "calc", "draw", "impress", "math", "writer")
-# The names by which an application's commands, process and windows go.
-_OTHER_NAMES = {
-    _BROWSER: r"(google-)?chrom(e|ium)(-stable|-browser)?",
-    _OFFICE: rf"libreoffice.*|soffice(\.bin)?|lo({'|'.join(_OFFICE_PARTS)})",
-}
+_OTHER_NAMES = {name: app.other_names for name, app in APPLICATIONS.items() if app.other_names}
 # These say nothing about which application it is.
 _INTERPRETERS = re.compile(r"python|perl|ruby|node|java|gjs|wish|(ba|da|z)?sh")
 _IN_BACKGROUND = re.compile(r"(?<![&<>|])&(?![&>])|\b(nohup|setsid)\b")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from osw._core.applications import APPLICATIONS
 from osw_evaluator.vocabulary.urls import is_remote
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -33,9 +34,9 @@ def program(name: str, *alternatives: str) -> Need:
     return Need(f"the program {name}", probe)
 
 
-CHROME_PROGRAMS = ("google-chrome", "chromium", "chromium-browser")
+CHROME_PROGRAMS = (APPLICATIONS["chrome"].commands[0], *APPLICATIONS["chromium"].commands)
 CHROME = program(*CHROME_PROGRAMS)
-LIBREOFFICE = program("libreoffice", "soffice")
+LIBREOFFICE = program(*APPLICATIONS["libreoffice"].commands)
 SUDO = Need("sudo", 'echo "$password" | sudo -S -k true')
 NETWORK = Need("the internet", "awk '$2 == \"00000000\" {found = 1} END {exit !found}' /proc/net/route")
 GNOME = Need("a GNOME session", "pgrep -x gnome-shell")

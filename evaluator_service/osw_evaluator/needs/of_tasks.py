@@ -5,17 +5,14 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 
-from osw_evaluator.needs import CHROME, GNOME, LIBREOFFICE, NETWORK, SUDO, Need, program
+from osw._core.applications import APPLICATIONS
+from osw_evaluator.needs import CHROME, GNOME, NETWORK, SUDO, Need, program
 
 _LABELS = {"gnome": GNOME, "internet": NETWORK, "sudo": SUDO}
 _APPLICATIONS = {
-    "chrome": CHROME,
-    "gimp": program("gimp"),
-    "libreoffice": LIBREOFFICE,
-    "thunderbird": program("thunderbird"),
-    "vlc": program("vlc"),
-    "vs_code": program("code"),
-    "vscode": program("code"),
+    prefix: CHROME if name == "chrome" else program(*app.commands)
+    for name, app in APPLICATIONS.items()
+    for prefix in app.related_apps
 }
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from osw._core.applications import APPLICATIONS
 from osw.client.guest import CommandResult
 from osw.errors import InvalidArgumentError, NotFoundError, PermissionDeniedError
 from osw.scope import current_scope
@@ -16,10 +17,7 @@ from osw_evaluator.vocabulary.shell_syntax import Command, programs_of
 
 # How long `launch` waits for a window or an exit. An unknown program may never show a window.
 _APPLICATION_SECONDS, _OTHER_SECONDS = 60, 5
-_APPLICATIONS = {
-    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "firefox", "thunderbird"),
-    *("code", "gimp", "gnome-terminal", "libreoffice", "nautilus", "soffice", "vlc"),
-}
+_APPLICATIONS = {command for app in APPLICATIONS.values() for command in app.commands}
 
 
 class Until(BaseModel):

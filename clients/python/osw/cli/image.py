@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from osw._core.applications import OPTIONAL_APPS
 from osw._core.logs import configure_logging
 from osw._core.terminal import progress
 from osw.cli.common import Json, emit, group
@@ -25,7 +26,7 @@ def _commands() -> None:
 def build(
     provider: Annotated[str, typer.Option(metavar="qemu|sandbox", help="What will run it.")] = "qemu",
     app: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Also install gimp, vlc, thunderbird or files.")
+        list[str] | None, typer.Option(metavar="NAME", help=f"Also install: {', '.join(OPTIONAL_APPS)}.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from osw import errors
+from osw._core.applications import PROVISION_APPS
 from osw._core.logs import configure_logging
 from osw._core.terminal import progress
 from osw.cli.common import Json, QemuImage, Vmx, emit
@@ -15,7 +16,7 @@ from osw.client.connection import connect
 from osw.local import host_controller
 from osw.local.pools import PoolConfig
 
-_APPS = "libreoffice, chrome, chromium, gimp, vlc, thunderbird, files, vscode, conda or docker"
+_APPS = ", ".join(PROVISION_APPS)
 
 
 def require_linux() -> None:
@@ -38,7 +39,7 @@ def _stop_desktop_of(vmx: Path) -> None:
 def provision(
     vmx: Vmx = None,
     image: QemuImage = None,
-    app: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"Also install {_APPS}.")] = None,
+    app: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"Also install: {_APPS}.")] = None,
     user: Annotated[str, typer.Option(metavar="NAME", help="The desktop's user.")] = "user",
     password: Annotated[
         str,

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from osw._core.applications import OPTIONAL_APPS
 from osw._core.home import home_dir
 from osw._core.terminal import progress
 from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, pool_config, table
@@ -46,7 +47,7 @@ def up(
     image: QemuImage = None,
     screen: Annotated[str | None, typer.Option(metavar="WxH", help="The screen's size.")] = None,
     app: Annotated[
-        list[str] | None, typer.Option(help="Add gimp, vlc, thunderbird or files to the image.")
+        list[str] | None, typer.Option(help=f"Add to the image: {', '.join(OPTIONAL_APPS)}.")
     ] = None,
     network: Annotated[str | None, typer.Option(metavar="|".join(pools.NETWORKS))] = None,
     allow: Annotated[list[str] | None, typer.Option(metavar="CIDR", help="A private range to allow.")] = None,

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from osw._core.applications import PROVISION_APPS
 from osw._core.home import home_dir
 from osw.errors import DeadlineError, InvalidArgumentError, PreconditionError
 from osw.rpc.tokens import digest
@@ -15,7 +16,6 @@ from osw_deploy import definition
 from osw_host.providers.base import Progress
 from osw_host.providers.shared.daemon_code import archive, code_archive
 
-APPS = (*definition.DEFAULT_APPS, *definition.OPTIONAL_APPS, "chrome", "conda", "docker", "vscode")
 MAX_LOG_BYTES = 16 * 2**20
 SILENCE_SECONDS = 1200
 _END = re.compile(r"The installer ended with code (\d+)")
@@ -24,8 +24,9 @@ _HEADLINE = re.compile(r"(Installing|Settings of|Turning off|Need to get|Success
 
 def installer_archive(user: str, apps: Sequence[str], key: str = "") -> bytes:
     """A tar whose script `run` prepares a guest. It holds the key's digest, never the key."""
-    if unknown := set(apps).difference(APPS):
-        raise InvalidArgumentError(f"There is no application {min(unknown)!r}; use any of {', '.join(APPS)}.")
+    if unknown := set(apps).difference(PROVISION_APPS):
+        known = ", ".join(PROVISION_APPS)
+        raise InvalidArgumentError(f"There is no application {min(unknown)!r}; use any of {known}.")
     if not re.fullmatch(r"[A-Za-z_][\w.-]{0,31}", user, re.ASCII) or user == "root":
         raise InvalidArgumentError(f"{user!r} cannot be the desktop's user; give its login name with --user.")
     arguments = shlex.join([user, ",".join(apps), str(int(time.time()))])

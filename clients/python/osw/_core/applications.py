@@ -1,0 +1,47 @@
+"""The applications that osw knows. Every other list of them is derived from this table."""
+
+from typing import Literal, NamedTuple
+
+
+class Application(NamedTuple):
+    installed: Literal["always", "on request", "by provision", "no option"]
+    """Whether a built image has it always or with `--app`, or only `osw-ctl provision --app` can add it."""
+    commands: tuple[str, ...] = ()
+    """The commands that open its window, the usual one first."""
+    packages: tuple[str, ...] = ()
+    """The Debian packages whose version can change a score."""
+    related_apps: tuple[str, ...] = ()
+    """How the entries of a task's `related_apps` that require it begin."""
+    other_names: str = ""
+    """A regular expression for all names of its commands, processes and windows, if they differ."""
+
+
+APPLICATIONS = {
+    "chrome": Application(
+        "by provision",
+        ("google-chrome", "google-chrome-stable"),
+        ("google-chrome-stable",),
+        ("chrome",),
+        r"(google-)?chrom(e|ium)(-stable|-browser)?",  # To a task, Chromium is the same application.
+    ),
+    "chromium": Application("always", ("chromium", "chromium-browser"), ("chromium",)),
+    "conda": Application("by provision"),
+    "docker": Application("by provision"),
+    "files": Application("on request", ("nautilus",)),
+    "firefox": Application("no option", ("firefox",)),
+    "gimp": Application("on request", ("gimp",), ("gimp",), ("gimp",)),
+    "libreoffice": Application(
+        "always",
+        ("libreoffice", "soffice"),
+        ("libreoffice-calc", "libreoffice-impress", "libreoffice-writer"),
+        ("libreoffice",),
+        r"libreoffice.*|soffice(\.bin)?|lo(base|calc|draw|impress|math|writer)",
+    ),
+    "terminal": Application("no option", ("gnome-terminal",), ("gnome-terminal",)),
+    "thunderbird": Application("on request", ("thunderbird",), ("thunderbird",), ("thunderbird",)),
+    "vlc": Application("on request", ("vlc",), ("vlc",), ("vlc",)),
+    "vscode": Application("by provision", ("code",), ("code",), ("vs_code", "vscode")),
+}
+DEFAULT_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed == "always")
+OPTIONAL_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed == "on request")
+PROVISION_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed != "no option")
