@@ -56,3 +56,14 @@ def test_a_reset_takes_a_new_desktop_once_the_services_were_stopped(own_ctl, tmp
         own_ctl("down", "--force")
         env.reset()
         assert env.step(SOLVE)[1] == 1
+
+
+def test_a_bad_action_is_the_error_of_its_step(tmp_path):
+    with gymnasium.make(ID, tasks=write_tasks(tmp_path, "a"), size=(320, 180)) as env:
+        env.reset()
+        *_, terminated, truncated, info = env.step({"action_type": "CLICK", "x": 1})
+        assert (terminated, truncated, info["action_error"]) == (
+            False,
+            False,
+            "CLICK needs the parameter 'y'.",
+        )

@@ -52,14 +52,16 @@ def test_a_time_limit_ends_the_work_in_the_guest(desktop):
 def test_the_first_call_after_the_guest_was_away_succeeds(ctl, desktop):
     desktop.write("still-here", "yes")
     daemons = descendants(host_process(ctl), "osw_guest")
-    for daemon in daemons:
-        daemon.suspend()
+    # The sandbox's first process wakes a daemon that is stopped, so the daemon's parent is stopped first.
+    stopped = [*(daemon.parent() for daemon in daemons), *daemons]
+    for process in stopped:
+        process.suspend()
     try:
         with pytest.raises((DeadlineError, UnavailableError)), osw.time_limit(2):
             desktop.info()
     finally:
-        for daemon in daemons:
-            daemon.resume()
+        for process in reversed(stopped):
+            process.resume()
     assert desktop.read("still-here") == b"yes"
 
 
