@@ -138,3 +138,38 @@ def test_a_failed_revert_does_not_spare_a_desktop_the_cleaning_after_its_lease(h
         main.revert("broken")
     with pytest.raises(errors.NotFoundError):
         main.read("mess")
+
+
+def fail_a_revert_half_way(host, desktop, snapshot):
+    host.provider.fails_half_way = True
+    with pytest.raises(errors.PreconditionError, match="half-way"):
+        desktop.revert(snapshot)
+    host.provider.fails_half_way = False
+
+
+def test_a_revert_that_fails_half_way_is_repeated_before_the_next_use(host):
+    main = host.client.desktop()
+    main.write("note", "saved")
+    main.create_snapshot("saved")
+    main.write("note", "later")
+    fail_a_revert_half_way(host, main, "saved")
+    assert main.read("note") == b"saved"
+
+
+def test_a_failed_revert_is_not_repeated_in_a_machine_that_the_user_owns(host):
+    main = host.client.desktop()
+    main.write("note", "the user's")
+    machine = host.provider.machines[MAIN]
+    machine.owned_by_user, machine.start = True, lambda base: ""
+    fail_a_revert_half_way(host, main, "")
+    assert main.read("note") == b"the user's"
+
+
+def test_a_machine_that_the_user_owns_is_reverted_as_soon_as_its_lease_ends(host):
+    host.client.start()
+    machine = host.provider.machines[MAIN]
+    machine.owned_by_user = True
+    with host.client.lease() as lease:
+        lease.write("mess", "x")
+        epoch = host.client.status().desktops[0].epoch
+    assert host.client.status().desktops[0].epoch == epoch + 1

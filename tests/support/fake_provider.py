@@ -129,6 +129,8 @@ class FakeMachine(Machine):
             raise PreconditionError(f"Snapshot {snapshot!r} cannot be restored.")
         files = {} if snapshot == INIT_STATE else self._provider.saved[snapshot][1]
         before_discard()
+        if self._provider.fails_half_way:
+            raise PreconditionError("The revert failed half-way.")
         self.kill()
         self._daemon = FakeDaemon(files)
 
@@ -166,6 +168,7 @@ class FakeProvider(Provider):
         self.saved = {}
         """Each snapshot and its files, by name."""
         self.unrestorable = set()
+        self.fails_half_way = False
         self._config = config
 
     @staticmethod
