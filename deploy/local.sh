@@ -62,6 +62,8 @@ install_python() {
     echo "$wanted" >"$stamp"
   fi
   .venv/bin/python protos/generate.py
+  # Where Python may not write its caches, every command and service would compile osw again as it starts.
+  .venv/bin/python -m compileall -q clients/python/osw ./*/osw_*/
 }
 
 setup() {

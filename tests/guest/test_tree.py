@@ -58,7 +58,11 @@ def test_the_xml_and_the_table_equal_those_of_a_plain_pyatspi_walk(desktop, name
 
 
 @pytest.mark.parametrize(
-    "steps", [24, pytest.param(200, marks=[pytest.mark.sweep, pytest.mark.timeout(3000)])]
+    "steps",
+    [
+        pytest.param(24, marks=pytest.mark.timeout(900)),
+        pytest.param(200, marks=[pytest.mark.sweep, pytest.mark.timeout(3000)]),
+    ],
 )
 def test_after_every_step_the_incremental_tree_equals_a_fresh_one(desktop, steps):
     # The full tree takes nothing from earlier reads, and unlike `fresh` it mends nothing for later ones.
