@@ -94,6 +94,11 @@ class FakeDaemon(
             raise NotFoundError(f"There is no {request.path}.")
         yield file_pb2.ReadFileResponse(data=self.files[request.path])
 
+    def StatFile(self, request, context):
+        if request.path not in self.files:
+            raise NotFoundError(f"There is no {request.path}.")
+        return file_pb2.StatFileResponse(info={"size": len(self.files[request.path])})
+
     def WriteFile(self, requests, context):
         pieces = list(requests)
         self.files[pieces[0].path] = b"".join(piece.data for piece in pieces)
