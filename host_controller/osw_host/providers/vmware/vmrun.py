@@ -71,7 +71,9 @@ def vmrun(command: str, *arguments: str | Path, seconds: float, login: Login | N
         argv += ["-vp", vm_password]
     if login:
         argv += ["-gu", login.user, "-gp", login.password]
-    code, lines = _run([*argv, command, *map(str, arguments)], seconds)
+    # The virtual machine is a child of `vmrun start`, and must live on.
+    code, out, err = run_program([*argv, command, *arguments], seconds, keep_children=True, umask=_UMASK)
+    lines = (err if code and not out else out).decode(_ENCODING, errors="replace").splitlines()
     if code is None:
         raise DeadlineError(
             f"`vmrun {command}` did not end in {seconds:g} s; look for a question in VMware's window."
@@ -81,13 +83,6 @@ def vmrun(command: str, *arguments: str | Path, seconds: float, login: Login | N
         return lines
     words = " ".join(complaints or lines[-3:]).rstrip(".") or f"exit code {code}"
     raise _failure(command, words, [vm_password, login.password if login else ""])
-
-
-def _run(argv: Sequence[str], seconds: float) -> tuple[int | None, list[str]]:
-    # The virtual machine is a child of `vmrun start`, and must live on.
-    code, output, warnings = run_program(argv, seconds, keep_children=True, umask=_UMASK)
-    said = warnings if code and not output else output
-    return code, said.decode(_ENCODING, errors="replace").splitlines()
 
 
 def _failure(command: str, words: str, passwords: Sequence[str]) -> OswError:
