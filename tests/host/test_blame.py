@@ -235,3 +235,12 @@ def test_an_application_that_a_crowded_host_starves_is_not_the_agents_doing(desk
     with control_group("cpu", everything, cfs_period_us=100_000, cfs_quota_us=1000):
         verdict = episode.finish()
     assert verdict.score == 1 or (verdict.status == "infra_error" and "crowded" in verdict.reason), verdict
+
+
+def test_a_check_for_a_files_absence_does_not_pass_because_the_home_is_locked(desktop):
+    check = tasks.output_of("test -e /home/user/old || printf done")
+    verdict = play(
+        desktop, MISHAPS["locks-its-home"].source, task=make_task(shell("touch old"), result=check)
+    )
+    assert verdict.score == 0
+    assert "home" in verdict.reason
