@@ -3,8 +3,6 @@
 The names exported here are the plugin API, with which you write steps, getters and metrics of your own.
 """
 
-import sys
-
 from osw_evaluator.context import Context
 from osw_evaluator.judgement import (
     MissingError,
@@ -24,7 +22,3 @@ __all__ = [
     "UnsupportedError", "Url", "failed", "getter", "metric", "needs", "passed", "program", "step",
     "task_owned",
 ]  # fmt: skip
-
-# The decorator `needs` hides the module of that name, so it carries the module's names too. Then
-# `osw_evaluator.needs.program` works, however `needs` was imported.
-vars(needs).update(item for item in vars(sys.modules[needs.__module__]).items() if item[0][0] != "_")

@@ -17,14 +17,14 @@ def test_each_name_is_also_in_a_documented_module(name):
     assert any(vars(module).get(name) is getattr(osw_evaluator, name) for module in modules)
 
 
-def test_needs_is_both_the_decorator_and_its_module():
-    import osw_evaluator.needs
+def test_the_decorator_needs_does_not_stop_imports_from_the_module_of_that_name():
+    from osw_evaluator import needs
+    from osw_evaluator.needs import SUDO, declared_needs, program
 
-    @osw_evaluator.needs(osw_evaluator.needs.program("git"), osw_evaluator.needs.SUDO)
+    @needs(program("git"), SUDO)
     def clone(context): ...
 
-    declared = osw_evaluator.needs.declared_needs(clone, {})
-    assert [need.what for need in declared] == ["the program git", "sudo"]
+    assert [need.what for need in declared_needs(clone, {})] == ["the program git", "sudo"]
 
 
 def test_the_plugin_api_loads_no_reader_of_files():

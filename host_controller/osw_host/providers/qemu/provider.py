@@ -1,6 +1,7 @@
 """A pool whose desktops run one qcow2 image, and start from a snapshot taken when it first booted."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -87,7 +88,8 @@ class QemuProvider(Provider):
                 guest.settle(60)
                 # The first screenshot and tree are slow. Taking them now spares every desktop that wait.
                 guest.screenshot()
-                guest.tree()
+                with suppress(PreconditionError):  # An emulated guest on a crowded host may be too slow.
+                    guest.tree()
                 machine.save(INIT_STATE, (), guest)
         except UnavailableError:
             log.warning(
