@@ -16,14 +16,14 @@ def _parser() -> argparse.ArgumentParser:
     key = parser.add_mutually_exclusive_group(required=True)
     key.add_argument("--key-digest", metavar="HEX", help="the SHA-256 digest of the machine's key")
     key.add_argument("--key-digest-file", type=Path, metavar="PATH", help="a file that holds that digest")
-    parser.add_argument("--state-dir", type=Path, required=True, metavar="DIR", help="outlives a restart")
+    parser.add_argument("--state-dir", type=Path, required=True, metavar="DIR", help="for saved state")
     parser.add_argument("--set-clock", action="store_true", help="take the host's time (needs CAP_SYS_TIME)")
     return parser
 
 
 def main() -> None:
     options = _parser().parse_args()
-    # Out of the way of an agent's or a task's `pkill python`.
+    # The new name keeps the daemon alive when an agent or a task runs `pkill python`.
     Path("/proc/self/comm").write_text("osw-guest")
     os.chdir("/")  # The home may be locked or removed.
     gc.disable()  # Importing makes little garbage, and collecting it slows the start.

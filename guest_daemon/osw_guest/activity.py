@@ -1,7 +1,7 @@
 """What the desktop's processes are doing: whether they are working, idle or stopped.
 
-A process that has work to do is runnable even when a crowded machine gives it no time. So its state
-tells whether it has finished where neither the screen nor the clock can.
+A process that has work to do stays runnable even when a crowded machine gives it no time. Its state
+therefore shows whether it has finished, which the screen and the clock cannot.
 """
 
 import os
@@ -31,6 +31,7 @@ class Process(NamedTuple):
     pid: int
     parent: int
     group: int
+    session: int
     has_ended: bool
     ticks: int
     """The processor time that it has used, in clock ticks."""
@@ -41,8 +42,8 @@ class Process(NamedTuple):
     def find(pid: int) -> "Process | None":
         if not (fields := procfs.status(str(pid))):
             return None
-        ticks = int(fields[11]) + int(fields[12])
-        return Process(pid, int(fields[1]), int(fields[2]), fields[0] == b"Z", ticks, int(fields[19]))
+        (parent, group, session), ticks = map(int, fields[1:4]), int(fields[11]) + int(fields[12])
+        return Process(pid, parent, group, session, fields[0] == b"Z", ticks, int(fields[19]))
 
     def idle_age(self) -> float:
         """Its age in seconds, less the time that it ran or queued to run, which depends on the machine."""
@@ -83,7 +84,7 @@ def members(group: int) -> list[int]:
     return [process.pid for process in find_all(procfs.numbers()) if process.group == group]
 
 
-class Meter:
+class CpuMeter:
     """Measures the applications' use of the processor, from one reading to the next."""
 
     def __init__(self, ignored: Collection[int] = ()) -> None:
@@ -120,7 +121,7 @@ class IdleTimer:
 
 def wait_until_idle(
     watched: Collection[int], leaving: Collection[int], seconds: float
-) -> WaitUntilIdleResponse.Outcome:
+) -> "WaitUntilIdleResponse.Outcome.ValueType":
     """Wait until these processes and their descendants have no work left, and `leaving` have ended."""
     named = {*watched, *leaving}
     family, timer = set(named), IdleTimer(spare_ticks=2)

@@ -11,7 +11,7 @@ _XCLIP = ("xclip", "-selection", "clipboard")
 
 
 def read() -> str:
-    """The text; empty if the clipboard is, or holds something else."""
+    """The clipboard's text, or an empty string if it holds no text."""
     data = bytearray()
     for event in processes.run([*_XCLIP, "-out"], seconds=_SECONDS, max_output=MAX_BYTES):
         if isinstance(event, processes.Output):

@@ -4,7 +4,6 @@ The program that is started is often not the one that shows the window: it may b
 over to an instance that is already running. So the wait follows the windows and the processes both.
 """
 
-import os
 import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from osw.errors import DeadlineError, NotFoundError, PreconditionError
 from osw.scope import wait_for
 from osw.v1.window_pb2 import Window
 from osw_guest import activity, files, processes
-from osw_guest.windows import Windows
+from osw_guest.x11.windows import Windows
 
 OPEN_SECONDS = 120
 
@@ -42,22 +41,17 @@ class _Start:
         self._first_seen: dict[object, float] = {}
 
     def since(self, event: object) -> float:
-        """The seconds since this was first asked about `event`."""
+        """The seconds since the first call of this method with the same `event`."""
         now = time.monotonic()
         return now - self._first_seen.setdefault(event, now)
 
-    def family(self) -> list[psutil.Process]:
+    def family(self) -> set[int]:
         """The living processes of the program's session."""
-        members = []
-        for pid in psutil.pids():
-            with suppress(psutil.Error, ProcessLookupError):
-                if os.getsid(pid) == self.process.pid:
-                    member = psutil.Process(pid)
-                    members += [member] if member.status() != psutil.STATUS_ZOMBIE else []
-        return members
+        everyone = activity.find_all(psutil.pids())
+        return {each.pid for each in everyone if each.session == self.process.pid and not each.has_ended}
 
-    def newcomers(self) -> set[int]:
-        """Every process since the start. One that D-Bus started is in no way the program's."""
+    def new_processes(self) -> set[int]:
+        """Every process started since then. This includes those that D-Bus started for the program."""
         return set(psutil.pids()) - self._older
 
     def is_new(self, window: Window) -> bool:
@@ -88,22 +82,21 @@ class Launcher:
     def open(self, path: str) -> Window:
         """Open a file in its default application, and return its window, focused."""
         name = files.describe(path).name
-        # As on GNOME. Elsewhere xdg-open goes by content alone, and gives a .csv to a word processor.
+        # GNOME opens files with gio too. xdg-open ignores the name, and would open a .csv in Writer.
         start = _Start(self._windows, ["gio", "open", str(files.resolve(path))], "", {})
         window = wait_for(lambda: self._window_of(name, start), OPEN_SECONDS)
         if window is None:
             raise DeadlineError(f"No window showed {name} within {OPEN_SECONDS} s; look at the screen.")
-        self._windows.await_reader(window, _LOADING_SECONDS)
+        self._windows.await_application(window, _LOADING_SECONDS)
         try:
             return window if window.active else self._windows.activate(window)
-        except (NotFoundError, PreconditionError) as error:  # Those say here that it can never be opened.
+        except (NotFoundError, PreconditionError) as error:  # These would mean that retrying is useless.
             raise DeadlineError(f"{str(error).rstrip('.')}; open {name} again.") from None
 
     def _is_up(self, start: _Start) -> bool:
         family = start.family()
-        pids = {member.pid for member in family}
         windows = self._windows.all()
-        if any(start.is_new(window) and window.pid in pids for window in windows):
+        if any(start.is_new(window) and window.pid in family for window in windows):
             return True
         if not family:
             if any(map(start.is_new, windows)) or not windows or start.process.wait():
@@ -112,7 +105,7 @@ class Launcher:
             idle = start.idle_seconds(window.pid for window in windows)
             return idle > _IDLE_SECONDS or start.since("the end") > _HAND_OVER_SECONDS
         owners = [window.pid for window in windows if start.has_changed(window)]
-        idle = start.idle_seconds([*pids, *owners])
+        idle = start.idle_seconds([*family, *owners])
         return idle > _IDLE_SECONDS and (bool(owners) or _only_serves(family))
 
     def _window_of(self, name: str, start: _Start) -> Window | None:
@@ -121,9 +114,9 @@ class Launcher:
         changed = [window for window in windows if start.has_changed(window)]
         if named := [window for window in changed if name in window.title]:
             return named[0]
-        idle = start.idle_seconds([*start.newcomers(), *(window.pid for window in changed or windows)])
+        idle = start.idle_seconds([*start.new_processes(), *(window.pid for window in changed or windows)])
         if changed:
-            # A browser shows the page's title, and an application that cannot read the file a dialog.
+            # No title names the file: a browser shows the page's title, and an error shows a dialog.
             age = start.since(changed[0].id)
             return changed[0] if idle > 2 * _IDLE_SECONDS or age > _LOADING_SECONDS else None
         if family:
@@ -138,11 +131,12 @@ class Launcher:
         return active if idle > _LONG_IDLE_SECONDS else None
 
 
-def _only_serves(family: Iterable[psutil.Process]) -> bool:
-    """Whether the processes listen on a port and have no toolkit loaded, as socat or a web server."""
+def _only_serves(family: Iterable[int]) -> bool:
+    """Whether the processes listen on a port and have no GUI toolkit loaded, like socat or a web server."""
     listens = False
-    for member in family:
+    for pid in family:
         with suppress(psutil.Error):
+            member = psutil.Process(pid)
             if any("libxcb" in region.path for region in member.memory_maps()):
                 return False
             listens |= any(each.status == psutil.CONN_LISTEN for each in member.net_connections("tcp"))

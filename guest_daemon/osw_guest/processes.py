@@ -16,13 +16,13 @@ from typing import Any
 
 from osw.errors import InvalidArgumentError, LimitError, NotFoundError, OswError, PermissionDeniedError
 from osw.scope import current_scope
-from osw_guest.feeding import file_of, pipe_of
 from osw_guest.files import resolve
+from osw_guest.stdin import file_of, pipe_of
 from osw_guest.threads import background
 
 _POLL_MILLISECONDS = 50
 _DEATH_SECONDS = 5
-# What the daemon has in its environment for its own sake.
+# These variables configure the daemon itself, so its children do not inherit them.
 _PRIVATE_VARIABLES = ("GRPC_ENABLE_FORK_SUPPORT", "GRPC_VERBOSITY", "PYTHONPATH")
 
 
@@ -79,10 +79,10 @@ def spawn(
         missing = "/" not in argv[0] and not shutil.which(argv[0], os.F_OK, variables.get("PATH"))
         if error.errno in (errno.ENOENT, errno.ENOTDIR) or (error.errno == errno.EACCES and missing):
             raise NotFoundError(f"The program {argv[0]} is not installed in the desktop.") from None
-        raise refusal(argv[0], error) from None
+        raise start_error(argv[0], error) from None
 
 
-def refusal(program: str, error: OSError) -> OswError:
+def start_error(program: str, error: OSError) -> OswError:
     """The error to raise when the system would not start a program that is installed."""
     kind = PermissionDeniedError if error.errno in (errno.EACCES, errno.ENOEXEC) else LimitError
     cause = "it has reached its limit on processes" if error.errno == errno.EAGAIN else error.strerror
@@ -90,7 +90,7 @@ def refusal(program: str, error: OSError) -> OswError:
 
 
 def reap_later(process: subprocess.Popen[bytes]) -> None:
-    """Collect the process when it ends: `pgrep` would go on finding a zombie."""
+    """Collect the process when it ends. Otherwise it would stay a zombie, which `pgrep` still finds."""
     background.submit(process.wait)
 
 
@@ -108,7 +108,7 @@ def kill_group(leader: int) -> None:
 
 
 def read_until(end: int, pipes: Sequence[int], seconds: float) -> Iterator[tuple[int, bytes]]:
-    """Yield what the pipes bring until `end` is readable, or raise TimeoutError.
+    """Yield each pipe's data until `end` is readable. Raises TimeoutError after `seconds`.
 
     It does not wait for the pipes to close, as a child left in the background holds them open.
     """
@@ -120,7 +120,7 @@ def read_until(end: int, pipes: Sequence[int], seconds: float) -> Iterator[tuple
         current_scope().check()
         ready = [descriptor for descriptor, _ in poll.poll(_POLL_MILLISECONDS)]
         if ended := end in ready:
-            # A pipe may have been looked at just before the program's last write.
+            # Poll again, since the program may have written more just after a pipe was polled.
             ready = [descriptor for descriptor, _ in poll.poll(0)]
         for pipe in pipes:
             if pipe in ready:
@@ -134,11 +134,11 @@ def read_until(end: int, pipes: Sequence[int], seconds: float) -> Iterator[tuple
             raise TimeoutError
 
 
-def abandon(pipe: int, patience: float = 0.02) -> None:
+def abandon(pipe: int, grace_seconds: float = 0.02) -> None:
     """Close a pipe without breaking it for a background child, which SIGPIPE would kill."""
     poll = select.poll()
     poll.register(pipe, select.POLLHUP)
-    if not poll.poll(patience * 1000):
+    if not poll.poll(grace_seconds * 1000):
         with suppress(OswError):
             reap_later(spawn(["cat"], "/", stdin=pipe))
     os.close(pipe)
@@ -167,16 +167,16 @@ def run(
 
 
 def _follow(
-    process: subprocess.Popen[bytes], stdout: int, stderr: int, seconds: float, room: int
+    process: subprocess.Popen[bytes], stdout: int, stderr: int, seconds: float, bytes_left: int
 ) -> Iterator[Output | Ending]:
     finished = timed_out = False
     ended = os.pidfd_open(process.pid)
     try:
         for pipe, data in read_until(ended, [stdout, stderr], seconds):
-            if room:
-                yield Output(data[:room], pipe == stderr)
-            room -= len(data)
-            if room < 0:
+            if bytes_left:
+                yield Output(data[:bytes_left], pipe == stderr)
+            bytes_left -= len(data)
+            if bytes_left < 0:
                 break
         else:
             finished = True
@@ -189,4 +189,4 @@ def _follow(
         if process.poll() is None:  # It runs as root, or hangs in the kernel.
             reap_later(process)
     code = exit_code(-signal.SIGKILL if process.returncode is None else process.returncode)
-    yield Ending(code, timed_out, room < 0)
+    yield Ending(code, timed_out, bytes_left < 0)

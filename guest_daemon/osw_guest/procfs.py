@@ -1,4 +1,4 @@
-"""Reading /proc many times a second. Whatever has gone, or may not be inspected, reads as empty."""
+"""Quick reads of /proc. A process that has gone, or may not be inspected, reads as empty."""
 
 import os
 import time
@@ -41,7 +41,7 @@ def start_time(pid: int) -> int | None:
 def cpu_seconds(pid: int) -> float | None:
     """The processor time that a process has used, or None if it has gone."""
     try:
-        # What clock_getcpuclockid(3) returns. It counts nanoseconds, where /proc counts hundredths.
+        # This is the clock of clock_getcpuclockid(3). It counts nanoseconds; /proc counts hundredths.
         return time.clock_gettime(~pid << 3 | 2)
     except OSError:
         return None

@@ -9,13 +9,13 @@ from typing import Any
 from osw.errors import OswError
 from osw.rpc import tokens
 from osw.rpc.server import Server
-from osw_guest.input.actor import Actor
 from osw_guest.input.bridge import Bridge
 from osw_guest.input.devices import Devices
+from osw_guest.input.executor import ActionExecutor
 from osw_guest.input.interpreter import Interpreter
 from osw_guest.launcher import Launcher
 from osw_guest.screen import encoding
-from osw_guest.screen.camera import Camera
+from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.screen.pixels import Rect
 from osw_guest.screen.recorder import Recorder
 from osw_guest.screen.streams import Streams
@@ -28,29 +28,29 @@ from osw_guest.services.screen import RecordingServicer, ScreenServicer
 from osw_guest.services.step import StepServicer
 from osw_guest.services.tunnel import TunnelServicer
 from osw_guest.services.window import WindowServicer
-from osw_guest.session import Session
 from osw_guest.settling.settler import Settler
+from osw_guest.state import DaemonState
 from osw_guest.threads import Threads, background
 from osw_guest.tree.reader import TreeReader
-from osw_guest.windows import Windows
+from osw_guest.x11.windows import Windows
 
 _INITIALIZE = "/osw.v1.DaemonService/Initialize"
 
 
 def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_clock: bool) -> Server:
     """Serve a desktop. `key_digest` gives the digest of the key that `Initialize` wants."""
-    session, devices, interpreter, windows = Session(state_dir), Devices(), Interpreter(), Windows()
-    actor, launcher = Actor(devices, interpreter), Launcher(windows)
-    camera, reader = Camera(), TreeReader()
+    state, devices, interpreter, windows = DaemonState(state_dir), Devices(), Interpreter(), Windows()
+    executor, launcher = ActionExecutor(devices, interpreter), Launcher(windows)
+    grabber, reader = ScreenGrabber(), TreeReader()
 
     def epoch() -> int:
-        return session.epoch
+        return state.epoch
 
     def authorize(method: str, token: str) -> None:
-        tokens.require(token, key_digest() if method == _INITIALIZE else session.token_digest)
+        tokens.require(token, key_digest() if method == _INITIALIZE else state.token_digest)
 
     def prepare_input() -> None:
-        actor.interrupt()
+        executor.interrupt()
         devices.release_all()
         # If this desktop cannot run pyautogui, the first action that needs it says so.
         with suppress(OswError):
@@ -64,13 +64,13 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
     servicers: dict[str, Any] = {
         "Accessibility": AccessibilityServicer(reader, epoch),
         "Clipboard": ClipboardServicer(),
-        "Daemon": DaemonServicer(session, devices, windows, set_clock=set_clock),
+        "Daemon": DaemonServicer(state, devices, windows, set_clock=set_clock),
         "File": FileServicer(),
-        "Input": InputServicer(actor),
+        "Input": InputServicer(executor),
         "Process": ProcessServicer(launcher),
-        "Recording": RecordingServicer(Recorder(camera)),
-        "Screen": ScreenServicer(camera, Streams(camera, epoch)),
-        "Step": StepServicer(actor, Settler(camera), camera, reader),
+        "Recording": RecordingServicer(Recorder(grabber)),
+        "Screen": ScreenServicer(grabber, Streams(grabber, epoch)),
+        "Step": StepServicer(executor, Settler(grabber), grabber, reader),
         "Tunnel": TunnelServicer(),
         "Window": WindowServicer(windows, launcher),
     }
@@ -79,10 +79,10 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
         getattr(stubs, f"add_{name}ServiceServicer_to_server")(servicer, server.grpc)
 
     Bridge(devices).start()
-    session.on_initialize(prepare_input)
-    # The first capture runs a program to find its libraries, for which there may be no room later.
-    background.submit(camera.capture, Rect(0, 0, 1, 1))
-    if session.token_digest:  # The last daemon was killed, perhaps in the middle of a chord.
+    state.on_initialize(prepare_input)
+    # Capture now, because the first capture starts a program and the desktop may run out of processes.
+    background.submit(grabber.capture, Rect(0, 0, 1, 1))
+    if state.token_digest:  # The last daemon was killed, perhaps in the middle of a chord.
         prepare_input()
     server.start(f"osw.v1.{name}Service" for name in servicers)
     return server

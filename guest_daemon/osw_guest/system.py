@@ -19,8 +19,13 @@ def name() -> str:
     return platform.freedesktop_os_release()["PRETTY_NAME"]
 
 
+def is_emulated() -> bool:
+    """Whether QEMU emulates the processor. With KVM, the guest sees the name of the host's processor."""
+    return "QEMU Virtual CPU" in Path("/proc/cpuinfo").read_text()
+
+
 def applications() -> dict[str, str]:
-    """The installed applications' versions, read with no `dpkg-query`, for which there may be no room."""
+    """The installed applications' versions. It starts no process, so it works at the limit on processes."""
     versions = {}
     for record in _PACKAGES.read_text(errors="replace").split("\n\n"):
         if record.partition("\n")[0].removeprefix("Package: ") in _APPLICATIONS:

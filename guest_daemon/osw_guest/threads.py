@@ -1,4 +1,4 @@
-"""Threads that are started ahead of need, because a desktop that is at its cap on processes gives none."""
+"""Thread pools that start threads in advance, because none can be started at the limit on processes."""
 
 import threading
 from collections import deque
@@ -20,7 +20,7 @@ class Threads(Executor):
         self._spare = 0
         self._lock = threading.Lock()
         self._waiting: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
-        self._idle: list[threading.Semaphore] = []  # Each idle thread sleeps on its own.
+        self._idle: list[threading.Semaphore] = []  # Each idle thread waits on its own semaphore.
 
     def keep_spare(self, count: int) -> None:
         """From now on, have this many threads ready besides those that are working."""
@@ -42,20 +42,20 @@ class Threads(Executor):
     def _grow_to(self, idle: int) -> None:
         with suppress(RuntimeError):  # "can't start new thread"
             while len(self._idle) < idle:
-                alarm = threading.Semaphore(0)
-                threading.Thread(target=self._work, args=[alarm], name=self._name, daemon=True).start()
-                self._idle.insert(0, alarm)
+                wakeup = threading.Semaphore(0)
+                threading.Thread(target=self._work, args=[wakeup], name=self._name, daemon=True).start()
+                self._idle.insert(0, wakeup)
 
-    def _work(self, alarm: threading.Semaphore) -> None:
-        while alarm.acquire():
-            while self._run_next(alarm):
+    def _work(self, wakeup: threading.Semaphore) -> None:
+        while wakeup.acquire():
+            while self._run_next(wakeup):
                 pass
 
-    def _run_next(self, alarm: threading.Semaphore) -> bool:
+    def _run_next(self, wakeup: threading.Semaphore) -> bool:
         """Do one piece of work. If there is none, join the idle threads and return False."""
         with self._lock:
             if not self._waiting:
-                self._idle.append(alarm)
+                self._idle.append(wakeup)
                 return False
             future, call = self._waiting.popleft()
         if future.set_running_or_notify_cancel():
@@ -67,4 +67,4 @@ class Threads(Executor):
 
 
 background = Threads("background")
-"""For what goes on beside a call or outlives it, such as waiting for a program to end."""
+"""The pool for work that runs beside a call or outlives it, such as waiting for a program to end."""

@@ -57,13 +57,11 @@ def test_png_keeps_every_pixel_of_a_large_or_cropped_picture(rect):
     assert decoded(encoding.png(pixels)) == rgb(pixels)
 
 
-@pytest.mark.parametrize("shape", [(1080, 1920), (1024, 1024), (693, 991), (65, 8192)])
-@pytest.mark.parametrize("quality", [1, 80, 100])
-def test_a_jpeg_made_in_halves_decodes_like_one_made_whole(shape, quality):
-    pixels = np.random.default_rng(1).integers(0, 256, (*shape, 4), np.uint8)
-    whole = simplejpeg.encode_jpeg(pixels, quality, colorspace="BGRX", colorsubsampling="420", fastdct=True)
-    halves = simplejpeg.decode_jpeg(encoding.jpeg(pixels, quality), strict=True)
-    assert np.array_equal(halves, simplejpeg.decode_jpeg(whole))
+def test_a_jpeg_of_a_cropped_picture_keeps_its_size_and_colour():
+    pixels = crop(np.full((700, 1000, 4), (200, 100, 0, 0), np.uint8), Rect(3, 5, 991, 693))
+    picture = simplejpeg.decode_jpeg(encoding.jpeg(pixels, 80), strict=True)
+    assert picture.shape == (693, 991, 3)
+    assert np.allclose(picture, (0, 100, 200), atol=3)
 
 
 @given(st.lists(rects, max_size=8))

@@ -7,7 +7,7 @@ from dbus_fast._private.unmarshaller import Unmarshaller
 from hypothesis import given
 from hypothesis import strategies as st
 
-from osw_guest.tree import wire
+from osw_guest.tree.dbus import wire
 
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20)
 paths = st.from_regex(r"(/[a-z0-9]{1,9}){1,3}", fullmatch=True)

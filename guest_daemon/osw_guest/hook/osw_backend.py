@@ -25,7 +25,7 @@ def address() -> str:
 
 
 class _Daemon:
-    """One line of calls goes out, and one line comes back with the last call's result."""
+    """The connection to the daemon. A line of JSON calls is answered by a line with the last result."""
 
     def __init__(self) -> None:
         self._start_afresh()
@@ -136,7 +136,7 @@ def pyautogui_spec() -> ModuleSpec | None:
 
 
 def _adapt(pyautogui: Any) -> None:
-    """Replace the few functions that a backend alone cannot make right, or quick."""
+    """Replace the few functions that a backend alone cannot make correct or quick."""
     plain_typewrite: Callable[..., None] = pyautogui.typewrite
     plain_hotkey: Callable[..., None] = pyautogui.hotkey
     plain_click: Callable[..., None] = pyautogui.click
@@ -152,7 +152,7 @@ def _adapt(pyautogui: Any) -> None:
             time.sleep(float(interval))
         pyautogui._handlePause(_pause)
 
-    # Sent as one call, a key cannot stay down long enough to repeat while this process waits for a core.
+    # A press and its release go in one call. Otherwise the key would repeat if this process were delayed.
     def press(
         keys: Any, presses: int = 1, interval: float = 0, logScreenshot: Any = None, _pause: bool = True
     ) -> None:
@@ -165,7 +165,7 @@ def _adapt(pyautogui: Any) -> None:
                 time.sleep(float(interval))
         pyautogui._handlePause(_pause)
 
-    # For the same reason, the clicks of a double click cannot come too far apart.
+    # The clicks of a double click also go in one call, so that they cannot come too far apart.
     def click(
         x: Any = None,
         y: Any = None,
@@ -213,6 +213,6 @@ def _adapt(pyautogui: Any) -> None:
     pyautogui.hotkey = pyautogui.shortcut = hotkey
     pyautogui._mouseMoveDrag = move
     pyautogui.isValidKey = is_valid_key
-    # The fail-safe is for a person at the mouse, and makes a corner of the screen a trap.
+    # The fail-safe is meant for a person. It would fail every call once the pointer is in a corner.
     pyautogui.FAILSAFE = False
     atexit.register(daemon.leave)

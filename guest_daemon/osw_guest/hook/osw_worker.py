@@ -1,4 +1,4 @@
-"""A warm interpreter for pyautogui source. `input/interpreter.py` is the other end.
+"""Runs pyautogui source without delay. `input/interpreter.py` is the other end.
 
 It imports pyautogui once and keeps one forked child waiting. A child runs one piece of source and
 exits, so nothing is carried from one action to the next. Standard input is the daemon's socket.
@@ -8,7 +8,6 @@ import fcntl
 import gc
 import json
 import os
-import select
 import signal
 import socket
 import sys
@@ -25,11 +24,13 @@ import pyautogui
 
 _FILENAME = "<action>"
 _MAX_ERROR_CHARACTERS = 2000
-_SHORT_ACTION_SECONDS = 0.05
 
 
 def _pause_before_the_next_call(wanted: bool) -> None:
-    """Stand in for pyautogui's pause, which is thus skipped if the source calls nothing more."""
+    """Replace pyautogui's pause with one that is taken only if the source goes on to call a function.
+
+    That may be any function: source that presses Ctrl+C and then reads the clipboard needs the pause.
+    """
     if not wanted:
         return
     until = time.monotonic() + pyautogui.PAUSE
@@ -68,8 +69,8 @@ def _execute(source: str) -> str:
 
 def _serve_one(control: socket.socket, taken: int) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    # A rehearsal: it connects, and copies the memory pages that an action will write to.
-    _execute("pyautogui.onScreen(0, 0); time.sleep(0)")
+    # Connect to the daemon in advance: later, the desktop may have no room for the connection's thread.
+    _execute("pyautogui.size()")
     _, descriptors, _, _ = socket.recv_fds(control, 1, 2, socket.MSG_CMSG_CLOEXEC)
     if not descriptors:
         return
@@ -120,8 +121,6 @@ def main() -> None:
         os.close(writer)
         if not os.read(reader, 1):
             return
-        # Forking the next child would take a core from a short action.
-        select.select([reader], [], [], _SHORT_ACTION_SECONDS)
         os.close(reader)
 
 

@@ -21,7 +21,7 @@ _CREDENTIALS = struct.Struct("iII")
 
 
 class _WhileConnected(Scope):
-    """Ends when the program does, so that a killed program stops typing."""
+    """A scope that ends when the program does, so that a killed program stops typing."""
 
     def __init__(self, peer: socket.socket) -> None:
         super().__init__()
@@ -64,14 +64,14 @@ class Bridge:
             peer, _ = listener.accept()
             credentials = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
             if _CREDENTIALS.unpack(credentials)[1] in (0, os.getuid()):
-                # At the cap on processes there is no thread for this program, but may be for the next.
+                # At the limit on processes no thread starts. Refuse this program, and keep accepting.
                 with suppress(RuntimeError):
                     threading.Thread(target=self._serve, args=(peer,), name="bridge", daemon=True).start()
                     continue
             peer.close()
 
     def _serve(self, peer: socket.socket) -> None:
-        """A program that ends well may leave keys down for the next one. One that fails may not."""
+        """Answer one program's calls. Unless it says goodbye, release the keys and buttons that it held."""
         pressed: list[tuple[str, Any]] = []
         with peer, peer.makefile("rb") as lines, suppress(OSError, OswError, ValueError):
             # A killed program may leave a reply unread, which resets the connection, or half a line.

@@ -7,22 +7,22 @@ from osw.scope import UNBOUNDED
 from osw_guest.input.keyboard import Keyboard
 from osw_guest.input.pace import Pace
 from osw_guest.input.pointer import Pointer
-from osw_guest.input.readers import Readers
-from osw_guest.x11 import Connection
+from osw_guest.input.recipients import Recipients
+from osw_guest.x11.connection import Connection
 
 
 class Devices:
     def __init__(self) -> None:
         self.x = Connection()
-        self._readers = Readers(self.x)
-        self.pace = Pace(self._readers)
+        self._recipients = Recipients(self.x)
+        self.pace = Pace(self._recipients)
         self.pointer = Pointer(self.x, self.pace)
-        self.keyboard = Keyboard(self.x, self.pace, self._readers)
+        self.keyboard = Keyboard(self.x, self.pace, self._recipients)
 
     def start_batch(self) -> None:
-        """Give the programs that held up earlier input another chance to keep up."""
+        """Begin a batch of input, in which programs that were too slow before are waited for again."""
         with self.x.locked():
-            self._readers.forgive()
+            self._recipients.retry_slow_programs()
 
     @contextmanager
     def released_on_error(self) -> Iterator[None]:

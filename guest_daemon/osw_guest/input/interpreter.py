@@ -24,7 +24,7 @@ _LOG_TAIL_BYTES = 500
 
 
 class _Worker:
-    """One warm interpreter, and the child that it keeps waiting. They are one process group."""
+    """An interpreter that has imported pyautogui, and its waiting child. They are one process group."""
 
     def __init__(self) -> None:
         with ExitStack() as opened:
@@ -43,7 +43,7 @@ class _Worker:
         with suppress(ConnectionError):
             socket.send_fds(self._control, [b"."], [job.fileno(), output])
 
-    def taker(self, job: socket.socket) -> int:
+    def await_child(self, job: socket.socket) -> int:
         """The process id of the child that took the job, or 0 if none will."""
         deadline = time.monotonic() + _START_SECONDS
         while not select.select([job], [], [], _POLL_SECONDS)[0]:
@@ -92,7 +92,7 @@ class Interpreter:
             try:
                 with theirs, os.fdopen(writer, "wb"):
                     worker.offer(theirs, writer)
-                if pid := worker.taker(job):
+                if pid := worker.await_child(job):
                     return _supervise(pid, job, output, source, seconds, printed)
                 with self._lock:
                     self._worker = None
@@ -110,22 +110,22 @@ def _unusable(cause: str) -> PreconditionError:
 def _supervise(
     pid: int, job: socket.socket, output: int, source: str, seconds: float, printed: Callable[[bytes], object]
 ) -> None:
-    verdict = b""
+    reply = b""
     current_scope().check()
     try:
         with suppress(ConnectionError):
             job.settimeout(_START_SECONDS)
             job.sendall(json.dumps(source).encode() + b"\n")
             _follow(pid, job, output, seconds, printed)
-            verdict = job.recv(2**16)
+            reply = job.recv(2**16)
     except TimeoutError:
         raise InvalidArgumentError(
             f"The source had not ended after {seconds:g} s, and was stopped."
         ) from None
     finally:
-        if not verdict:
+        if not reply:
             processes.kill_group(pid)
-    if error := json.loads(verdict) if verdict else "The source's interpreter exited or was killed.":
+    if error := json.loads(reply) if reply else "The source's interpreter exited or was killed.":
         raise InvalidArgumentError(error.encode(errors="replace").decode())
 
 

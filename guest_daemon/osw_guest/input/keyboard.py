@@ -10,9 +10,9 @@ from osw.scope import UNBOUNDED, current_scope
 from osw_guest.input import keys
 from osw_guest.input.keymap import Keymap
 from osw_guest.input.pace import HOLDING, Pace
-from osw_guest.input.readers import Readers
-from osw_guest.input.xkb import Xkb
-from osw_guest.x11 import Connection
+from osw_guest.input.recipients import Recipients
+from osw_guest.x11.connection import Connection
+from osw_guest.x11.xkb import Xkb
 
 # Typing runs at most this many keys ahead of the application, so that it can be stopped.
 _KEYS_AHEAD = 64
@@ -22,12 +22,12 @@ _CLEAN_UP_SECONDS = 2
 class Keyboard:
     """Call its methods with the connection locked."""
 
-    def __init__(self, x: Connection, pace: Pace, readers: Readers) -> None:
+    def __init__(self, x: Connection, pace: Pace, recipients: Recipients) -> None:
         self._x = x
         self._pace = pace
-        self._readers = readers
+        self._recipients = recipients
         self._xkb = Xkb(x)
-        self._keymap = Keymap(x, self._xkb, readers)
+        self._keymap = Keymap(x, self._xkb, recipients)
         self.held: dict[int, tuple[int, ...]] = {}
         """The keycodes that are down, by the keysym that they were pressed for."""
 
@@ -65,17 +65,17 @@ class Keyboard:
                     for keysym in reversed(chord):
                         self._up(keysym)
                 if done % _KEYS_AHEAD == 0:
-                    self._keep_pace()
+                    self._let_application_catch_up()
 
     def type(self, text: str) -> None:
         keysyms = [keys.of_character(character) for character in text.replace("\r\n", "\n")]
-        # Text carries on from text, but not from Enter or Tab, which may well move the focus.
+        # More text may follow text at once, but not after Enter or Tab, which may move the focus.
         self._pace.begin("text" if all(map(keys.is_character, keysyms[-1:])) else "keys", "text")
         with self._using(keysyms):
             done = 0
             while run := keysyms[done : done + _KEYS_AHEAD]:
                 if done:
-                    self._keep_pace()
+                    self._let_application_catch_up()
                 for keysym in run[: self._keymap.provide(run, self.held)]:
                     self._down(keysym)
                     self._up(keysym)
@@ -101,12 +101,12 @@ class Keyboard:
             self._clean_up()
 
     def _clean_up(self) -> None:
-        """Give lent keys back, even after a cancellation. Those still being read wait for next time."""
+        """Restore the lent keys, even after a cancellation. If an application lags, a later call does it."""
         with UNBOUNDED.entered():
             self._keymap.take_back(self.held, _CLEAN_UP_SECONDS)
 
-    def _keep_pace(self) -> None:
-        self._readers.await_focused()
+    def _let_application_catch_up(self) -> None:
+        self._recipients.await_focused()
         current_scope().check()
 
     def _down(self, keysym: int) -> None:

@@ -1,4 +1,4 @@
-"""Which keys give a keysym now. One that the layout lacks is lent an unused key for a while.
+"""Finding the keys for a keysym. If the layout lacks it, an unused key is mapped (lent) to it for a while.
 
 An application looks a key up only when it reads the event. So a lent key changes again only after
 the application has answered a ping, which it reads after the event.
@@ -14,9 +14,9 @@ from Xlib.protocol.event import MappingNotify
 from osw.errors import PreconditionError
 from osw.scope import current_scope
 from osw_guest.input import keys
-from osw_guest.input.readers import READING_SECONDS, Readers
-from osw_guest.input.xkb import Key, Xkb
-from osw_guest.x11 import Connection
+from osw_guest.input.recipients import READING_SECONDS, Recipients
+from osw_guest.x11.connection import Connection
+from osw_guest.x11.xkb import Key, Xkb
 
 # Toolkits ignore this keycode.
 _NO_KEY = 8
@@ -25,17 +25,17 @@ _GRACE_SECONDS = 0.1
 
 
 class Keymap:
-    def __init__(self, x: Connection, xkb: Xkb, readers: Readers) -> None:
+    def __init__(self, x: Connection, xkb: Xkb, recipients: Recipients) -> None:
         self._x = x
         self._xkb = xkb
-        self._readers = readers
+        self._recipients = recipients
         self._layout: dict[int, tuple[int, ...]] = {}
         self._unused: list[int] = []
         self._lent: dict[int, int] = {}
         self._typed_into: set[Any] = set()
 
     def read(self) -> None:
-        """Look at the layout again: anyone may have changed it."""
+        """Read the layout again, since any program may have changed it."""
         rows = {code: key.keysyms[: key.levels] for code, key in self._xkb.keys().items()}
         self._lent = {keysym: code for keysym, code in self._lent.items() if rows[code] == (keysym,)}
         for code in (_NO_KEY, *self._lent.values()):
@@ -53,7 +53,7 @@ class Keymap:
                 self._layout[plain] = (code,)
 
     def stroke(self, keysym: int) -> tuple[int, ...]:
-        """The keycodes to press, in order, for a keysym that has been provided for."""
+        """The keycodes to press, in order, for a keysym that was passed to `provide`."""
         return self._layout.get(keysym) or (self._lent[keysym],)
 
     def provide(self, keysyms: Sequence[int], held: Collection[int]) -> int:
@@ -77,12 +77,12 @@ class Keymap:
         """Restore the lent keys that are not held, unless an application still lags after `seconds`."""
         idle = [keysym for keysym in self._lent if keysym not in held]
         if idle and self._caught_up(seconds):
-            # A layout that was set meanwhile has done away with the loans.
+            # A layout that was set meanwhile has already replaced the lent keys.
             self.read()
             if codes := [self._lent.pop(keysym) for keysym in idle if keysym in self._lent]:
                 self._xkb.change(dict.fromkeys(codes, Key()))
             # The window manager lets go of its shortcuts for a moment at every change.
-            self._readers.await_manager()
+            self._recipients.await_manager()
 
     def _lend(self, wanted: set[int], held: Collection[int]) -> None:
         missing = wanted - self._lent.keys()
@@ -93,23 +93,23 @@ class Keymap:
             self._lent[keysym] = self._unused.pop() if self._unused else self._lent.pop(idle.pop())
         if missing:
             self._xkb.change({self._lent[each]: Key(groups=1, levels=1, keysyms=(each,)) for each in missing})
-        reader = self._x.focused_application()
-        self._typed_into.add(reader)
-        if reader:
+        window = self._x.focused_application()
+        self._typed_into.add(window)
+        if window:
             # Chromium does not ask to hear of such changes, and so must be told. It also reads
-            # text through GTK's connection, which has to have its turn before the first key comes.
+            # text through GTK's connection, which must see the change before the first key.
             info = self._x.display.display.info
             count = info.max_keycode + 1 - info.min_keycode
-            reader.send_event(
+            window.send_event(
                 MappingNotify(request=X.MappingKeyboard, first_keycode=info.min_keycode, count=count)
             )
-            self._readers.await_application(reader)
+            self._recipients.await_application(window)
 
     def _caught_up(self, seconds: float) -> bool:
         for window in {*self._typed_into, self._x.focused_application()}:
             if window is None:
                 current_scope().sleep(_GRACE_SECONDS)
-            elif not self._readers.await_application(window, seconds):
+            elif not self._recipients.await_application(window, seconds):
                 return False
         self._typed_into.clear()
         return True

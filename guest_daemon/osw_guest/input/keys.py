@@ -137,7 +137,7 @@ def of_name(name: str) -> int:
 
 
 def _advice(name: str) -> str:
-    """What to write in place of an unknown name. A key is suggested only if the name is a slip for it."""
+    """What to write in place of an unknown name. A key is suggested only if the name is a typo of it."""
     parts = re.split(r"\s*[-+ ]\s*", name.strip())
     if len(parts) > 1 and all(len(part) == 1 or _plain(part) in _names() for part in parts):
         return f"for a chord, name its keys one by one: {', '.join(map(repr, parts))}."
@@ -145,15 +145,15 @@ def _advice(name: str) -> str:
     close = {
         keysym: known
         for known, keysym in sorted(_names().items(), key=lambda item: -len(item[0]))
-        if known == plain or (plain not in _names() and _is_slip(plain, known))
+        if known == plain or (plain not in _names() and _is_typo(plain, known))
     }
     if 0 < len(close) <= _MAX_SUGGESTIONS:
         return f"did you mean {' or '.join(map(repr, sorted(close.values())))}?"
     return "use one character, or a name such as 'enter', 'ctrl', 'down' or 'f5'."
 
 
-def _is_slip(written: str, known: str) -> bool:
-    """Whether one letter was added, left out, changed or moved. Another number makes another key."""
+def _is_typo(written: str, known: str) -> bool:
+    """Whether one letter was added, left out, changed or moved. A different digit is not a typo."""
 
     def shortened(name: str) -> set[str]:
         return {name, *(name[:at] + name[at + 1 :] for at in range(len(name)) if name[at].isalpha())}

@@ -7,7 +7,7 @@ from Xlib import X
 
 from osw.scope import current_scope
 from osw_guest.input.pace import Pace
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 Position = tuple[int, int]
 
@@ -37,7 +37,7 @@ class Pointer:
     def position(self) -> Position:
         """Where the pointer is, once the X server has taken all input so far."""
         reply = self._x.root.query_pointer()
-        if self._pace.presses_on_the_way and (reply.root_x, reply.root_y) != self._sent_to:
+        if self._pace.undelivered_presses and (reply.root_x, reply.root_y) != self._sent_to:
             self._pace.await_delivery()
             reply = self._x.root.query_pointer()
         return reply.root_x, reply.root_y
@@ -49,7 +49,7 @@ class Pointer:
     def move(self, x: int, y: int, gliding: bool = False) -> None:
         """Move to a point, or to the nearest one on the screen. With a button down, this drags.
 
-        `gliding` says that the point is one of many on the way, so that the last needs no time to act.
+        `gliding` says that the point is part of a smooth movement, so there is no wait after the one before.
         """
         target = min(max(x, 0), _FARTHEST), min(max(y, 0), _FARTHEST)
         if target == (start := self.position()):
@@ -66,7 +66,7 @@ class Pointer:
         if not self.held:  # A turn of the wheel during a drag does not end it.
             self._dragged = False
         self.held.add(button)
-        self._pace.presses_on_the_way += 1
+        self._pace.undelivered_presses += 1
         self._x.display.xtest_fake_input(X.ButtonPress, button)
 
     def up(self, button: int) -> None:
@@ -97,7 +97,7 @@ class Pointer:
         """Press at the first point, or where the pointer is if there is only one, and release at the last."""
         if len(path) > 1:
             self.move(*path[0])
-        # Right after a click on the same point, the press would otherwise come before its effect.
+        # If the same point was just clicked, wait until that click has taken effect.
         self._pace.begin("move", "move")
         self.down(button)
         try:
@@ -118,13 +118,13 @@ class Pointer:
         steps = min(steps, _DRAG_STEPS)
         self._dragged = True
         for step in range(1, steps + 1):
-            self._pace.begin("drag", rest=_DRAG_FRAME_SECONDS)
+            self._pace.begin("drag", idle_seconds=_DRAG_FRAME_SECONDS)
             self._send_to((x0 + (x1 - x0) * step // steps, y0 + (y1 - y0) * step // steps))
 
     def _arrive(self) -> None:
-        """Report the last position a few more times, as a hand that comes to rest does."""
+        """Report the last position a few more times, so that the drop target can accept the drag."""
         for _ in range(_ARRIVAL_MOTIONS):
-            self._pace.begin("drag", rest=_DRAG_FRAME_SECONDS)
+            self._pace.begin("drag", idle_seconds=_DRAG_FRAME_SECONDS)
             self._send_to(self.position())
         self._pace.begin("drop")
 

@@ -1,6 +1,5 @@
 """Pixels as PNG, JPEG or plain RGB."""
 
-import math
 import struct
 from typing import NamedTuple
 
@@ -18,13 +17,8 @@ _ADLER_BASE = 65521
 _TRUECOLOUR = 2
 _FILTER_UP = 2
 
-_START_OF_FRAME, _START_OF_SCAN, _RESTART_INTERVAL = 0xFFC0, 0xFFDA, 0xFFDD
-_RESTART = b"\xff\xd0"
-_JPEG_BLOCK = 16
-_MAX_RESTART_INTERVAL = 0xFFFF
-
 _BAND_BYTES = 2**20  # A band is filtered, packed and compressed while it is in the processor's cache.
-_SHARED_BYTES = 2**21  # A smaller picture is done before a second thread has woken.
+_SHARED_BYTES = 2**21  # A picture of this size or more is split between two threads.
 
 helpers = Threads("encode")
 
@@ -38,7 +32,7 @@ class _Part(NamedTuple):
 
 
 def png(pixels: Pixels) -> bytes:
-    """PNG's Up filter and ISA-L's deflate: many times faster than libpng, for slightly more bytes."""
+    """Encode with the Up filter and ISA-L's deflate. That is far faster than libpng, and slightly larger."""
     height, width, _ = pixels.shape
     if pixels.size < _SHARED_BYTES:
         parts = [_compress(pixels, 0, height)]
@@ -77,7 +71,7 @@ def _compress(pixels: Pixels, start: int, end: int) -> _Part:
 
 
 def _adler_of(parts: list[_Part]) -> bytes:
-    """The checksum of the whole from those of its parts."""
+    """Combine the Adler-32 checksums of the parts into that of the whole."""
     low, high = 1, 0
     for part in parts:
         high += (part.adler >> 16) + part.length * (low - 1)
@@ -93,35 +87,10 @@ def _chunk(kind: bytes, pieces: list[bytes]) -> list[bytes]:
 
 
 def jpeg(pixels: Pixels, quality: int) -> bytes:
-    """Two halves are encoded at once, and joined by a restart marker."""
-    height, width, _ = pixels.shape
-    upper_rows = math.ceil(height / 2 / _JPEG_BLOCK)
-    split, blocks = upper_rows * _JPEG_BLOCK, upper_rows * math.ceil(width / _JPEG_BLOCK)
-    if pixels.size < _SHARED_BYTES or blocks > _MAX_RESTART_INTERVAL:
-        return _whole_jpeg(pixels, quality)
-    pending = helpers.submit(_whole_jpeg, pixels[split:], quality)
-    upper, lower = _whole_jpeg(pixels[:split], quality), pending.result()
-    # The two headers differ only in the height.
-    height_at, scan = _segment(upper, _START_OF_FRAME) + 5, _segment(upper, _START_OF_SCAN)
-    data_at = scan + 2 + int.from_bytes(upper[scan + 2 : scan + 4])
-    header = upper[:height_at] + height.to_bytes(2) + upper[height_at + 2 : scan]
-    interval = struct.pack(">HHH", _RESTART_INTERVAL, 4, blocks)
-    return b"".join([header, interval, memoryview(upper)[scan:-2], _RESTART, memoryview(lower)[data_at:]])
-
-
-def _whole_jpeg(pixels: Pixels, quality: int) -> bytes:
     encoded: bytes = simplejpeg.encode_jpeg(
         np.ascontiguousarray(pixels), quality, colorspace="BGRX", colorsubsampling="420", fastdct=True
     )
     return encoded
-
-
-def _segment(data: bytes, marker: int) -> int:
-    """Where the segment with that marker begins in a JPEG."""
-    at = 2
-    while (head := struct.unpack_from(">HH", data, at))[0] != marker:
-        at += 2 + head[1]
-    return at
 
 
 def raw(pixels: Pixels) -> bytes:

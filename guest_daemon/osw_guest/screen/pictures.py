@@ -1,4 +1,4 @@
-"""From what a caller asks for to an encoded image."""
+"""Checking a caller's image options, and capturing and encoding an image by them."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from osw.v1 import screen_pb2
 from osw.v1.geometry_pb2 import Size
 from osw.v1.screen_pb2 import Image, ImageOptions
 from osw_guest.screen import encoding
-from osw_guest.screen.camera import Camera, Capture
+from osw_guest.screen.grabber import Capture, ScreenGrabber
 from osw_guest.screen.pixels import Pixels, Rect, scale
 
 DEFAULT_QUALITY = 80
@@ -30,15 +30,15 @@ def validate(options: ImageOptions) -> None:
         )
 
 
-def take(camera: Camera, options: ImageOptions) -> Capture:
+def take(grabber: ScreenGrabber, options: ImageOptions) -> Capture:
     """Capture the region that valid options name, at their size."""
-    capture = camera.capture(_region(options), with_cursor=not options.hide_cursor)
+    capture = grabber.capture(_region(options), with_cursor=not options.hide_cursor)
     return replace(capture, pixels=scale(capture.pixels, *_scaled_size(capture.region, options.size)))
 
 
-def pixel_count(camera: Camera, options: ImageOptions) -> int:
+def pixel_count(grabber: ScreenGrabber, options: ImageOptions) -> int:
     """How many pixels `take` would give now."""
-    width, height = _scaled_size(camera.shown(_region(options)), options.size)
+    width, height = _scaled_size(grabber.shown(_region(options)), options.size)
     return width * height
 
 

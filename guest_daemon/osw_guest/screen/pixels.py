@@ -57,7 +57,7 @@ def overlay(pixels: Pixels, sprite: Pixels, x: int, y: int) -> None:
 def scale(pixels: Pixels, width: int, height: int) -> Pixels:
     if pixels.shape[:2] == (height, width):
         return pixels
-    from PIL import Image  # Most desktops never scale, and should not wait for this as they start.
+    from PIL import Image  # Imported late, because it is slow to load and most desktops never scale.
 
     # Resampling treats the channels alike, so their order does not matter.
     source = Image.frombuffer("RGBX", bounds(pixels)[2:], pixels, "raw", "RGBX", 0, 1)

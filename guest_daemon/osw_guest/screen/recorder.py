@@ -11,28 +11,28 @@ from osw.rpc import CHUNK_BYTES
 from osw.scope import Scope, wait_for
 from osw.v1.screen_pb2 import ImageOptions
 from osw_guest import processes
-from osw_guest.screen.camera import Camera
-from osw_guest.screen.damage import watching
 from osw_guest.screen.frames import frames
+from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.screen.pixels import Pixels, scale
 from osw_guest.threads import background
+from osw_guest.x11.damage import watching
 
 DEFAULT_FPS = 15
 MAX_BYTES = 2**30
 _FINISH_SECONDS = 120
-_ENDED_BY_SIGNAL = 255  # Asked to end, ffmpeg still writes a whole file.
+_ENDED_BY_SIGNAL = 255  # When a signal asks ffmpeg to end, it still writes a complete file.
 
 
 class Recorder:
     """One recording at a time."""
 
-    def __init__(self, camera: Camera) -> None:
-        self._camera = camera
+    def __init__(self, grabber: ScreenGrabber) -> None:
+        self._grabber = grabber
         self._lock = threading.Lock()
         self._recording: _Recording | None = None
 
     def start(self, fps: int) -> None:
-        if earlier := self._replace(_Recording(self._camera, fps or DEFAULT_FPS)):
+        if earlier := self._replace(_Recording(self._grabber, fps or DEFAULT_FPS)):
             earlier.close()
 
     def stop(self) -> Iterator[bytes]:
@@ -51,9 +51,9 @@ class Recorder:
 class _Recording:
     """Hands ffmpeg a frame only when the screen changes, so a still screen costs nothing."""
 
-    def __init__(self, camera: Camera, fps: int) -> None:
-        self._camera = camera
-        region = camera.capture().region
+    def __init__(self, grabber: ScreenGrabber, fps: int) -> None:
+        self._grabber = grabber
+        region = grabber.capture().region
         self._size = region.width, region.height
         # The files have no names, so that neither a task nor an agent comes across them.
         self._video, self._log = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
@@ -69,7 +69,7 @@ class _Recording:
         except FileNotFoundError:
             raise PreconditionError("Recording needs ffmpeg; install it in the desktop.") from None
         except OSError as error:
-            raise processes.refusal("ffmpeg", error) from None
+            raise processes.start_error("ffmpeg", error) from None
         self._scope = Scope()
         self._feeder = background.submit(self._feed, fps)
 
@@ -104,9 +104,9 @@ class _Recording:
         # If ffmpeg has stopped, `finish` says why. If the display has gone, the video ends there.
         with suppress(BrokenPipeError, OswError), pipe:
             with suppress(CancelledError), self._scope.entered(), watching() as damage:
-                for frame in frames(self._camera, damage, ImageOptions(), fps):
+                for frame in frames(self._grabber, damage, ImageOptions(), fps):
                     send(frame.capture.pixels)
-            send(self._camera.capture(with_cursor=True).pixels)  # The video lasts until now.
+            send(self._grabber.capture(with_cursor=True).pixels)  # A last frame extends the video to now.
 
 
 def _command(width: int, height: int, output: str) -> list[str]:
@@ -116,7 +116,7 @@ def _command(width: int, height: int, output: str) -> list[str]:
         *("-framerate", "100", "-use_wallclock_as_timestamps", "1", "-probesize", "32", "-i", "pipe:"),
         *("-vsync", "vfr", "-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"),
         *("-c:v", "libx264", "-preset", "ultrafast", "-threads", "1"),
-        # The word in this comment also tells settling that the process is not an application.
+        # With "osw_guest" in its command line, settling does not take ffmpeg for an application.
         *("-metadata", "comment=osw_guest", "-movflags", "+faststart"),
         *("-fs", str(MAX_BYTES), "-f", "mp4", output),
     ]

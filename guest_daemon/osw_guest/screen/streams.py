@@ -1,4 +1,4 @@
-"""Frame streams, as their readers get them."""
+"""Turning frames into the messages of a stream, whole or as changed rectangles."""
 
 import math
 import secrets
@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from osw.scope import current_scope
 from osw.v1.screen_pb2 import IMAGE_FORMAT_RAW, Image, ImageOptions, WatchFramesRequest, WatchFramesResponse
 from osw_guest.screen import pictures
-from osw_guest.screen.allowance import Allowance
-from osw_guest.screen.camera import Camera
-from osw_guest.screen.damage import watching
 from osw_guest.screen.frames import Frame, frames
+from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.screen.pixels import Rect, bounds, crop
+from osw_guest.screen.quota import StreamQuota
+from osw_guest.x11.damage import watching
 
 DEFAULT_FPS = 30
 _MAX_PATCHES = 64
@@ -25,18 +25,18 @@ _COMPRESSED_BYTES_A_PIXEL = 5
 class Streams:
     """Every reader has its own thread and its own last frame, so that none waits for another."""
 
-    def __init__(self, camera: Camera, epoch: Callable[[], int]) -> None:
-        self._camera = camera
+    def __init__(self, grabber: ScreenGrabber, epoch: Callable[[], int]) -> None:
+        self._grabber = grabber
         self._epoch = epoch
         self._wanted: dict[int, threading.Event] = {}
 
-    def watch(self, request: WatchFramesRequest, allowance: Allowance) -> Iterator[WatchFramesResponse]:
-        """Yield the screen and then its changes. Raises LimitError if the allowance has no room."""
+    def watch(self, request: WatchFramesRequest, quota: StreamQuota) -> Iterator[WatchFramesResponse]:
+        """Yield the screen and then its changes. Raises LimitError if the quota is used up."""
         raw = request.options.format == IMAGE_FORMAT_RAW
-        size = pictures.pixel_count(self._camera, request.options)
+        size = pictures.pixel_count(self._grabber, request.options)
         size *= _RAW_BYTES_A_PIXEL if raw else _COMPRESSED_BYTES_A_PIXEL
-        with allowance.stream(size), watching() as damage, self._opened() as (stream, wanted):
-            source = frames(self._camera, damage, request.options, request.max_fps or DEFAULT_FPS)
+        with quota.stream(size), watching() as damage, self._opened() as (stream, wanted):
+            source = frames(self._grabber, damage, request.options, request.max_fps or DEFAULT_FPS)
             for sequence, frame in enumerate(source, 1):
                 whole = frame.key or not request.deltas or len(frame.changed) > _MAX_PATCHES
                 rects = [bounds(frame.capture.pixels)] if whole else frame.changed

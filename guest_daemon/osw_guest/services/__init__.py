@@ -5,15 +5,15 @@ import grpc
 from osw.errors import InvalidArgumentError
 from osw.rpc import WATCHER_KEY
 from osw.rpc.server import metadata_of
-from osw_guest.screen.allowance import Allowance
+from osw_guest.screen.quota import StreamQuota
 
 MAX_WAIT_SECONDS = 3600
 
-_HOLDER, _WATCHERS = Allowance(), Allowance()
+_HOLDER, _WATCHERS = StreamQuota(), StreamQuota()
 
 
-def allowance_of(context: grpc.ServicerContext) -> Allowance:
-    """What a call's stream counts against. Watchers have their own, so they cannot use up the holder's."""
+def quota_of(context: grpc.ServicerContext) -> StreamQuota:
+    """The quota for a call's stream. Watchers share one, so they cannot use up the lease holder's."""
     return _WATCHERS if WATCHER_KEY in metadata_of(context) else _HOLDER
 
 

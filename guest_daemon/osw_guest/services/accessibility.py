@@ -6,7 +6,7 @@ import grpc
 
 from osw.v1 import accessibility_pb2 as pb
 from osw.v1.accessibility_pb2_grpc import AccessibilityServiceServicer
-from osw_guest.services import allowance_of
+from osw_guest.services import quota_of
 from osw_guest.tree.reader import TreeReader
 from osw_guest.tree.stream import tree_changes
 
@@ -23,7 +23,7 @@ class AccessibilityServicer(AccessibilityServiceServicer):
     def WatchTree(
         self, request: pb.WatchTreeRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.WatchTreeResponse]:
-        with allowance_of(context).stream():
+        with quota_of(context).stream():
             yield from tree_changes(self._reader, self._epoch)
 
     def GetTerminalText(

@@ -12,15 +12,15 @@ from osw.v1.geometry_pb2 import Size
 from osw.version import GUEST_PROTOCOL, __version__
 from osw_guest import system
 from osw_guest.input.devices import Devices
-from osw_guest.session import Session
-from osw_guest.windows import Windows
+from osw_guest.state import DaemonState
+from osw_guest.x11.windows import Windows
 
 _SESSION_START_SECONDS = 120
 
 
 class DaemonServicer(daemon_pb2_grpc.DaemonServiceServicer):
-    def __init__(self, session: Session, devices: Devices, windows: Windows, *, set_clock: bool) -> None:
-        self._session = session
+    def __init__(self, state: DaemonState, devices: Devices, windows: Windows, *, set_clock: bool) -> None:
+        self._state = state
         self._devices = devices
         self._windows = windows
         self._set_clock = set_clock
@@ -33,9 +33,9 @@ class DaemonServicer(daemon_pb2_grpc.DaemonServiceServicer):
         if self._set_clock and request.unix_time > 0:
             system.set_clock(request.unix_time)
         digest = tokens.digest(request.token)
-        if digest != self._session.token_digest:
+        if digest != self._state.token_digest:
             self._windows.await_manager(_SESSION_START_SECONDS)
-        self._session.initialize(digest, request.epoch)
+        self._state.initialize(digest, request.epoch)
         return daemon_pb2.InitializeResponse(version=__version__, protocol=GUEST_PROTOCOL)
 
     def ReleaseInput(

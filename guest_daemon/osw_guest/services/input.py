@@ -4,15 +4,15 @@ import grpc
 
 from osw.v1 import clipboard_pb2, clipboard_pb2_grpc, input_pb2, input_pb2_grpc
 from osw_guest import clipboard
-from osw_guest.input.actor import Actor
+from osw_guest.input.executor import ActionExecutor
 
 
 class InputServicer(input_pb2_grpc.InputServiceServicer):
-    def __init__(self, actor: Actor) -> None:
-        self._actor = actor
+    def __init__(self, executor: ActionExecutor) -> None:
+        self._executor = executor
 
     def Act(self, request: input_pb2.ActRequest, context: grpc.ServicerContext) -> input_pb2.ActResponse:
-        return self._actor.act(request.actions)
+        return self._executor.act(request.actions)
 
 
 class ClipboardServicer(clipboard_pb2_grpc.ClipboardServiceServicer):

@@ -10,10 +10,10 @@ from osw.v1.geometry_pb2 import Point
 from osw.v1.recording_pb2_grpc import RecordingServiceServicer
 from osw.v1.screen_pb2_grpc import ScreenServiceServicer
 from osw_guest.screen import pictures
-from osw_guest.screen.camera import Camera
+from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.screen.recorder import Recorder
 from osw_guest.screen.streams import Streams
-from osw_guest.services import allowance_of
+from osw_guest.services import quota_of
 
 MAX_FPS = 60
 
@@ -24,15 +24,15 @@ def _validate_fps(fps: int) -> None:
 
 
 class ScreenServicer(ScreenServiceServicer):
-    def __init__(self, camera: Camera, streams: Streams) -> None:
-        self._camera = camera
+    def __init__(self, grabber: ScreenGrabber, streams: Streams) -> None:
+        self._grabber = grabber
         self._streams = streams
 
     def Screenshot(
         self, request: screen_pb2.ScreenshotRequest, context: grpc.ServicerContext
     ) -> screen_pb2.ScreenshotResponse:
         pictures.validate(request.options)
-        capture = pictures.take(self._camera, request.options)
+        capture = pictures.take(self._grabber, request.options)
         response = screen_pb2.ScreenshotResponse(cursor=Point(x=capture.cursor.x, y=capture.cursor.y))
         pictures.encode(capture.pixels, capture.region, request.options, response.image)
         return response
@@ -42,7 +42,7 @@ class ScreenServicer(ScreenServiceServicer):
     ) -> Iterator[screen_pb2.WatchFramesResponse]:
         pictures.validate(request.options)
         _validate_fps(request.max_fps)
-        return self._streams.watch(request, allowance_of(context))
+        return self._streams.watch(request, quota_of(context))
 
     def RequestFrame(
         self, request: screen_pb2.RequestFrameRequest, context: grpc.ServicerContext

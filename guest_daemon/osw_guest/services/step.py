@@ -12,37 +12,36 @@ from osw.v1 import step_pb2
 from osw.v1.geometry_pb2 import Point
 from osw.v1.step_pb2 import Observation, ObservationOptions, SettleOptions
 from osw.v1.step_pb2_grpc import StepServiceServicer
-from osw_guest import procfs
-from osw_guest.input.actor import Actor
+from osw_guest import system
+from osw_guest.input.executor import ActionExecutor
 from osw_guest.screen import pictures
-from osw_guest.screen.camera import Camera
+from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.services import checked_seconds
-from osw_guest.settling.settler import Patience, Settler
+from osw_guest.settling.settler import SettleLimits, Settler
 from osw_guest.tree.reader import TreeReader
 
-# QEMU calls a processor this when it emulates one, and then all work takes many times as long.
-_SLOWNESS = 8 if b"QEMU Virtual CPU" in procfs.read("cpuinfo") else 1
+# Emulation makes all work many times slower. That is not queueing, so the stopwatch counts it in full.
+_SLOWNESS = 8 if system.is_emulated() else 1
 
-# A wait ends before a client's default deadline of 300 s does.
-_WALL_SECONDS = 240
+AFTER_ACTIONS = SettleLimits(15 * _SLOWNESS, for_background=False)
+ON_REQUEST = SettleLimits(30 * _SLOWNESS, for_background=True)
 
-AFTER_ACTIONS = Patience(15 * _SLOWNESS, motion_seconds=5, wall_seconds=_WALL_SECONDS, for_background=False)
-ON_REQUEST = Patience(30 * _SLOWNESS, motion_seconds=5, wall_seconds=_WALL_SECONDS, for_background=True)
-
-# An agent can stop the accessibility bus, or leave no room for the process that reads it.
+# An agent can stop the accessibility bus, or start so many processes that its reader cannot start.
 _READ_ERRORS = (OswError, OSError)
 
 
 class StepServicer(StepServiceServicer):
-    def __init__(self, actor: Actor, settler: Settler, camera: Camera, reader: TreeReader) -> None:
-        self._actor = actor
+    def __init__(
+        self, executor: ActionExecutor, settler: Settler, grabber: ScreenGrabber, reader: TreeReader
+    ) -> None:
+        self._executor = executor
         self._settler = settler
-        self._camera = camera
+        self._grabber = grabber
         self._reader = reader
 
     def Step(self, request: step_pb2.StepRequest, context: grpc.ServicerContext) -> step_pb2.StepResponse:
         self._prepare(request.settle, request.observe)
-        response = step_pb2.StepResponse(result=self._actor.act(request.actions))
+        response = step_pb2.StepResponse(result=self._executor.act(request.actions))
         self._settle(request.settle, AFTER_ACTIONS, response.observation)
         self._observe(request.observe, response.observation)
         return response
@@ -58,32 +57,32 @@ class StepServicer(StepServiceServicer):
         return response
 
     def _prepare(self, settle: SettleOptions, observe: ObservationOptions) -> None:
-        """Refuse a bad request before it has acted, so that the caller can mend it and send it again."""
+        """Refuse a bad request before it has acted, so that the caller can correct it and send it again."""
         checked_seconds(settle.min_seconds, "min_seconds")
         checked_seconds(settle.max_seconds, "max_seconds")
         pictures.validate(observe.screenshot)
-        if observe.screenshot.HasField("region"):  # Only the screen can say whether that is on it.
-            pictures.take(self._camera, observe.screenshot)
+        if observe.screenshot.HasField("region"):  # This raises if the region is off the screen.
+            pictures.pixel_count(self._grabber, observe.screenshot)
         if observe.HasField("tree") or observe.terminal:
             with suppress(*_READ_ERRORS):  # The read itself will say what is wrong.
                 self._reader.prepare()
 
-    def _settle(self, options: SettleOptions, patience: Patience, observation: Observation) -> None:
+    def _settle(self, options: SettleOptions, limits: SettleLimits, observation: Observation) -> None:
         if limit := options.max_seconds:
-            patience = replace(patience, seconds=limit, motion_seconds=limit, wall_seconds=limit)
+            limits = replace(limits, seconds=limit, motion_seconds=limit, wall_seconds=limit)
         began = time.monotonic()
-        observation.settled = self._settler.wait(options.min_seconds, patience)
+        observation.settled = self._settler.wait(options.min_seconds, limits)
         if observation.settled:
-            self._actor.note_settled()
+            self._executor.note_settled()
         observation.waited_seconds = time.monotonic() - began
 
     def _observe(self, options: ObservationOptions, observation: Observation) -> None:
         if options.HasField("screenshot"):
-            capture = pictures.take(self._camera, options.screenshot)
+            capture = pictures.take(self._grabber, options.screenshot)
             pictures.encode(capture.pixels, capture.region, options.screenshot, observation.screenshot)
             cursor = capture.cursor
         else:
-            cursor = self._camera.cursor()
+            cursor = self._grabber.cursor()
         observation.cursor.CopyFrom(Point(x=cursor.x, y=cursor.y))
         if options.HasField("tree"):
             try:
@@ -94,7 +93,7 @@ class StepServicer(StepServiceServicer):
             self._read_terminal(observation)
 
     def _read_terminal(self, observation: Observation) -> None:
-        if observation.tree_error:  # The text comes over the same bus, so it would only be waited for again.
+        if observation.tree_error:  # The text comes over the same bus, so reading it would fail too.
             observation.terminal_error = observation.tree_error
             return
         try:

@@ -6,7 +6,7 @@ from osw.errors import InvalidArgumentError
 from osw.v1 import window_pb2, window_pb2_grpc
 from osw_guest.launcher import Launcher
 from osw_guest.services import checked_seconds
-from osw_guest.windows import Windows
+from osw_guest.x11.windows import Windows
 
 
 class WindowServicer(window_pb2_grpc.WindowServiceServicer):

@@ -7,7 +7,7 @@ from pathlib import Path
 from osw_guest import procfs
 from osw_guest.activity import Process
 
-_MARK = b"hastened by osw\n"  # The installer's hasten.py writes it.
+_MARK = b"hastened by osw\n"  # The installer's hasten.py appends this to the library.
 
 
 def is_libreoffice(process: Process) -> bool:

@@ -4,8 +4,8 @@ import numpy as np
 
 from osw_guest.screen.pixels import Pixels, Rect, changes, crop
 
-_BAR_WIDTH = 3
-_BLOCK_WIDTH = 32
+_THIN_CARET_WIDTH = 3
+_BLOCK_CARET_WIDTH = 32
 _CARET_HEIGHT = 128
 
 
@@ -22,17 +22,17 @@ class Motion:
         if before.shape != pixels.shape:
             return True
         rects = changes(before, pixels)
-        small = [rect for rect in rects if rect.width <= _BLOCK_WIDTH and rect.height <= _CARET_HEIGHT]
-        carets = [rect for rect in small if self._blinks(rect, pixels) or self._is_bar(rect)]
+        small = [rect for rect in rects if rect.width <= _BLOCK_CARET_WIDTH and rect.height <= _CARET_HEIGHT]
+        carets = [rect for rect in small if self._blinks(rect, pixels) or self._is_thin_caret(rect)]
         self._replaced |= {rect: crop(before, rect).copy() for rect in small}
         return len(carets) < len(rects)
 
     def _blinks(self, rect: Rect, pixels: Pixels) -> bool:
-        """Whether it is back to what it was: a block caret can be known only by that."""
+        """Whether the area is back to its earlier pixels, which is the only sign of a block caret."""
         return rect in self._replaced and np.array_equal(self._replaced[rect], crop(pixels, rect))
 
-    def _is_bar(self, rect: Rect) -> bool:
-        """Whether it is thin, and does not carry on from its neighbour as a progress bar does."""
+    def _is_thin_caret(self, rect: Rect) -> bool:
+        """Whether the area is thin and touches no earlier change, as the edge of a progress bar would."""
         around = Rect(rect.x - 1, rect.y, rect.width + 2, rect.height)
         advancing = any(other != rect and other.overlap(around) for other in self._replaced)
-        return rect.width <= _BAR_WIDTH and not advancing
+        return rect.width <= _THIN_CARET_WIDTH and not advancing

@@ -8,28 +8,29 @@ from dataclasses import dataclass
 
 from osw.scope import current_scope
 from osw_guest import activity
-from osw_guest.screen.camera import Camera
-from osw_guest.screen.damage import Damage
-from osw_guest.settling.watch import TICK_SECONDS, Watch
-from osw_guest.settling.windows import Windows
-from osw_guest.x11 import Connection
+from osw_guest.screen.grabber import ScreenGrabber
+from osw_guest.settling.detector import TICK_SECONDS, SettleDetector
+from osw_guest.x11.applications import ApplicationWindows
+from osw_guest.x11.connection import Connection
+from osw_guest.x11.damage import Damage
 
-_LEAD_SECONDS = 1  # How much of a caller's pause is watched, so that a quiet one needs no wait after it.
+# The last part of a caller's pause is watched, so that no more waiting is needed if nothing happens in it.
+_WATCHED_PAUSE_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Patience:
+class SettleLimits:
     seconds: float
     """When to give up, not counting the time that the applications queued for a processor."""
-    motion_seconds: float
-    """When to give up on a screen that keeps moving: a video does not end as work does."""
-    wall_seconds: float
-    """When to give up whatever the reason for the delay."""
     for_background: bool
     """Whether to wait for a program that has no window and was busy all through an earlier wait."""
+    motion_seconds: float = 5
+    """When to give up on a screen that keeps moving. It is short, because a video may never end."""
+    wall_seconds: float = 240
+    """When to give up whatever the cause. This comes before a client's default deadline of 300 s."""
 
-    def is_used_up(self, waited: float, counted: float, in_motion: float) -> bool:
-        """Whether to give up after `waited` seconds, of which `counted` count against the applications."""
+    def are_reached(self, waited: float, counted: float, in_motion: float) -> bool:
+        """Whether to give up after `waited` seconds, of which the stopwatch has `counted` some."""
         return (
             waited >= self.wall_seconds
             or counted >= self.seconds
@@ -38,37 +39,37 @@ class Patience:
 
 
 class Settler:
-    def __init__(self, camera: Camera) -> None:
-        self._camera = camera
+    def __init__(self, grabber: ScreenGrabber) -> None:
+        self._grabber = grabber
         self._spare: queue.SimpleQueue[tuple[Connection, Connection, Damage]] = queue.SimpleQueue()
         self._background: set[int] = set()
 
-    def wait(self, pause: float, patience: Patience) -> bool:
+    def wait(self, pause: float, limits: SettleLimits) -> bool:
         """Pause, then wait until the desktop has settled, and say whether it did in time."""
         scope = current_scope()
         began = time.monotonic() + pause
-        scope.sleep(max(0, pause - _LEAD_SECONDS))
+        scope.sleep(max(0, pause - _WATCHED_PAUSE_SECONDS))
         self._background = set(filter(activity.is_working, self._background))
         with self._connected() as (damage, windows):
-            watch = Watch(
-                self._camera, damage, windows, set() if patience.for_background else self._background
+            detector = SettleDetector(
+                self._grabber, damage, windows, set() if limits.for_background else self._background
             )
-            paused = 0.0  # What the watch's stopwatch showed at the end of the pause.
+            paused = 0.0  # What the stopwatch showed at the end of the pause.
             while True:
                 scope.sleep(TICK_SECONDS)
-                watch.look()
+                detector.look()
                 waited = time.monotonic() - began
                 if waited < 0:
-                    paused = watch.stopwatch.seconds
-                elif watch.settled():
+                    paused = detector.stopwatch.seconds
+                elif detector.settled():
                     return True
-                elif patience.is_used_up(waited, watch.stopwatch.seconds - paused, watch.in_motion):
-                    self._background = self._background | watch.background()
+                elif limits.are_reached(waited, detector.stopwatch.seconds - paused, detector.in_motion):
+                    self._background = self._background | detector.background()
                     return False
-                watch.ping()
+                detector.ping()
 
     @contextmanager
-    def _connected(self) -> Iterator[tuple[Damage, Windows]]:
+    def _connected(self) -> Iterator[tuple[Damage, ApplicationWindows]]:
         """Connections for one wait. They are kept for the next, unless the X server has gone."""
         try:
             drawing, asking, damage = self._spare.get_nowait()
@@ -77,8 +78,8 @@ class Settler:
             with drawing.locked():
                 damage = Damage(drawing.display)
         try:
-            with drawing.locked(), asking.locked(), Windows(asking) as windows:
-                yield damage, windows
+            with drawing.locked(), asking.locked(), asking.receiving_ping_answers():
+                yield damage, ApplicationWindows(asking)
         finally:
             if drawing.display:
                 self._spare.put((drawing, asking, damage))

@@ -1,14 +1,14 @@
 """Programs that have just been started, and are idle for now but have yet to show anything."""
 
 from osw_guest import activity
-from osw_guest.screen.pixels import Pixels, bounds, crop
+from osw_guest.screen.pixels import Pixels, Rect, bounds, crop
 from osw_guest.settling import timers
-from osw_guest.settling.windows import Windows
+from osw_guest.x11.applications import ApplicationWindows
 
 YOUNG_SECONDS = 4
 
 
-def is_starting(everyone: list[activity.Process], windows: Windows, screen: Pixels) -> bool:
+def is_starting(everyone: list[activity.Process], windows: ApplicationWindows, screen: Pixels) -> bool:
     """Whether a young program is pausing, or has a blank window, or has a timer and no window yet."""
     ages = {process.pid: process.idle_age() for process in everyone}
     # A process group is one program: a browser's new helper does not make the browser young.
@@ -22,14 +22,14 @@ def is_starting(everyone: list[activity.Process], windows: Windows, screen: Pixe
             return True
         sleep = timers.sleep_of(process.pid)
         windowless = process.pid in owned and process.group not in showing
-        if sleep and sleep.seconds < YOUNG_SECONDS and (sleep.deaf or windowless):
+        if sleep and sleep.seconds < YOUNG_SECONDS and (sleep.is_pause or windowless):
             return True
     return False
 
 
-def _is_blank(windows: Windows, window: int, screen: Pixels) -> bool:
+def _is_blank(windows: ApplicationWindows, window: int, screen: Pixels) -> bool:
     box = windows.box(window)
-    if not (shown := box and box.overlap(bounds(screen))):
+    if not (shown := box and Rect(*box).overlap(bounds(screen))):
         return False
     contents = crop(screen, shown).view("<u4") & 0xFFFFFF
     return bool((contents == contents[0, 0]).all())

@@ -1,4 +1,4 @@
-"""When a program means to wake up.
+"""Finding out when a sleeping program will wake up.
 
 An idle event loop sleeps in a system call whose timeout is its next timer, and /proc shows that
 call's arguments. So a program that will paint in 300 ms can be told from one that has finished.
@@ -16,7 +16,7 @@ from osw_guest import procfs
 class Sleep(NamedTuple):
     seconds: float
     """At most how much longer it lasts; infinite if only an event will wake it."""
-    deaf: bool
+    is_pause: bool
     """Whether it is a plain pause, which no event ends."""
 
 
@@ -41,27 +41,27 @@ _FUTEX_CLOCK_REALTIME = 0x100
 def sleep_of(pid: int) -> Sleep | None:
     """What the main thread is waiting for, or None if that cannot be seen."""
     fields = procfs.read(f"{pid}/syscall").split()
-    if not fields:  # Yama hides this from all but a process's ancestors, but not the name of a plain pause.
-        return Sleep(0, deaf=True) if b"nanosleep" in procfs.read(f"{pid}/wchan") else None
+    if not fields:  # The kernel's Yama module may hide the call. `wchan` still reveals a plain pause.
+        return Sleep(0, is_pause=True) if b"nanosleep" in procfs.read(f"{pid}/wchan") else None
     if not fields[0].isdigit():
         return None
     arguments = [int(field, 16) for field in fields[1:]]
     match _CALLS.get(int(fields[0])):
         case "poll":
-            return Sleep(_milliseconds(arguments[2]), deaf=False)
+            return Sleep(_milliseconds(arguments[2]), is_pause=False)
         case "ppoll":
-            return Sleep(_timespec(pid, arguments[2]), deaf=False)
+            return Sleep(_timespec(pid, arguments[2]), is_pause=False)
         case "pselect":
-            return Sleep(_timespec(pid, arguments[4]), deaf=arguments[0] == 0)
+            return Sleep(_timespec(pid, arguments[4]), is_pause=arguments[0] == 0)
         case "nanosleep":
-            return Sleep(_timespec(pid, arguments[0]), deaf=True)
+            return Sleep(_timespec(pid, arguments[0]), is_pause=True)
         case "clock_nanosleep":
             start = _now(realtime=arguments[0] == 0) if arguments[1] & _TIMER_ABSTIME else 0
-            return Sleep(_timespec(pid, arguments[2]) - start, deaf=True)
+            return Sleep(_timespec(pid, arguments[2]) - start, is_pause=True)
         case "futex":
             absolute = arguments[1] & _FUTEX_COMMAND == _FUTEX_WAIT_BITSET
             start = _now(realtime=bool(arguments[1] & _FUTEX_CLOCK_REALTIME)) if absolute else 0
-            return Sleep(_timespec(pid, arguments[3]) - start, deaf=False)
+            return Sleep(_timespec(pid, arguments[3]) - start, is_pause=False)
     return None
 
 

@@ -4,18 +4,18 @@ import struct
 import time
 from contextlib import suppress
 
-from osw_guest import procfs
-from osw_guest.tree import atspi, wire
-from osw_guest.tree.area import Sight, contains, overlaps
-from osw_guest.tree.connection import BUS, Connection, Job, Patience, within
+from osw_guest import activity, procfs
+from osw_guest.tree import atspi
+from osw_guest.tree.area import ScreenChanges, contains, overlaps
+from osw_guest.tree.dbus import wire
+from osw_guest.tree.dbus.connection import BUS, DBusConnection, Job, KeepWaiting, Peer, within
 from osw_guest.tree.entry import Entry, node_id
+from osw_guest.tree.events import Events
 from osw_guest.tree.limits import MAX_TEXT, Budget
-from osw_guest.tree.news import News
-from osw_guest.tree.peer import Peer
-from osw_guest.tree.survey import Knowledge, Survey
+from osw_guest.tree.scan import Scan, ScanResult
 
 _SILENCE_SECONDS = 3.0
-_FULL_SILENCE_SECONDS = 10.0  # A score may hang on the full tree.
+_FULL_SILENCE_SECONDS = 10.0  # Longer, because a score may depend on the full tree.
 _STILL_SILENT_SECONDS = 0.2
 _IDLE_CPU_SECONDS = 0.005
 
@@ -25,49 +25,49 @@ class UnresponsiveError(Exception):
 
 
 class Application:
-    def __init__(self, bus: Connection, bus_name: str) -> None:
+    def __init__(self, bus: DBusConnection, bus_name: str) -> None:
         self.id = node_id(bus_name + atspi.ROOT)
-        self.news = News(everything=True)
+        self.events = Events(all_stale=True)
         self._bus, self._bus_name = bus, bus_name
         asking = wire.method("org.freedesktop.DBus", "GetConnectionUnixProcessID", "s", bus_name)
         self.pid = int.from_bytes(bus.ask([(BUS, asking)], within(_SILENCE_SECONDS))[0], "little")
-        self.name = self._status("Name") or bus_name
+        self.name = procfs.name(self.pid) or bus_name
         self._peer: Peer | None = None
-        self._known = Knowledge()
+        self._known = ScanResult()
         self._encoded = b""
         self._cpu_seconds = 0.0
         self._silent = False
 
-    def read(self, sight: Sight, budget: Budget, *, full: bool, fresh: bool) -> bytes:
-        """Its nodes, encoded; none if it has gone."""
+    def read(self, screen: ScreenChanges, budget: Budget, *, full: bool, fresh: bool) -> bytes:
+        """Return its encoded nodes, or none if it has gone. Raises UnresponsiveError if it is silent."""
         busy = self._cpu_time() - self._cpu_seconds > _IDLE_CPU_SECONDS
-        patient = self._patience(budget, _FULL_SILENCE_SECONDS if full else 0)
+        keep_waiting = self._waiting_rule(budget, _FULL_SILENCE_SECONDS if full else 0)
         try:
-            if not (peer := self._reach(patient)):
+            if not (peer := self._connect(keep_waiting)):
                 return b""
             if full:
-                return Survey(peer, Knowledge(), News(), sight, budget, full=True).run(patient)
-            news, self.news = self.news, News()
-            if fresh or news.everything:
-                self._known = Knowledge()
-            stirred = busy or news.sources or self._known.lagging_until or self._is_touched(sight)
-            if stirred or not budget.take_all(self._size(), len(self._encoded)):
-                survey = Survey(peer, self._known, news, sight, budget, full=False)
-                self._encoded = survey.run(patient)
-                if survey.shaken:
-                    survey = Survey(peer, Knowledge(), news, sight, budget, full=False)
-                    self._encoded = survey.run(patient)
-                self._known = survey.found
-                self.news.everything |= survey.shaken
-            self.news.everything |= budget.truncated
+                return Scan(peer, ScanResult(), Events(), screen, budget, full=True).run(keep_waiting)
+            events, self.events = self.events, Events()
+            if fresh or events.all_stale:
+                self._known = ScanResult()
+            stale = busy or events.sources or self._known.lagging_until or self._overlaps_changes(screen)
+            if stale or not budget.take_all(self._size(), len(self._encoded)):
+                scan = Scan(peer, self._known, events, screen, budget, full=False)
+                self._encoded = scan.run(keep_waiting)
+                if scan.window_moved:
+                    scan = Scan(peer, ScanResult(), events, screen, budget, full=False)
+                    self._encoded = scan.run(keep_waiting)
+                self._known = scan.found
+                self.events.all_stale |= scan.window_moved
+            self.events.all_stale |= budget.truncated
             self._cpu_seconds = self._cpu_time()
             return self._encoded
         except (OSError, struct.error) as error:
-            return self._lost(error)
+            return self._handle_failure(error)
 
     def terminal_text(self, budget: Budget) -> str | None:
         """The text of its terminal, if one has the focus."""
-        patient, texts = self._patience(budget, 0), []
+        keep_waiting, texts = self._waiting_rule(budget, 0), []
 
         def search(peer: Peer, path: str, needed: int) -> Job[None]:
             entry = Entry(0, peer.locate(path))
@@ -82,11 +82,11 @@ class Application:
                     peer.connection.start(search(peer, child, atspi.SHOWING if needed else atspi.ACTIVE))
 
         try:
-            if peer := self._reach(patient):
-                peer.connection.run([search(peer, atspi.ROOT, 0)], patient)
+            if peer := self._connect(keep_waiting):
+                peer.connection.run([search(peer, atspi.ROOT, 0)], keep_waiting)
         except (OSError, struct.error) as error:
             with suppress(UnresponsiveError):
-                self._lost(error)
+                self._handle_failure(error)
         return texts[0] if texts else None
 
     def close(self) -> None:
@@ -94,45 +94,45 @@ class Application:
             self._peer.connection.close()
         self._peer = None
 
-    def _reach(self, patient: Patience) -> Peer | None:
-        """Call it through the bus, which its events also take: by the reply, all earlier ones have come."""
+    def _connect(self, keep_waiting: KeepWaiting) -> Peer | None:
+        """Connect, or return None if it has gone. A call over the bus first brings in its earlier events."""
         root = wire.target(atspi.ROOT, self._bus_name)
-        (name,) = self._bus.ask([(root, atspi.GET_NAME)], patient)
+        (name,) = self._bus.ask([(root, atspi.GET_NAME)], keep_waiting)
         if not name:
             return None
         self.name, self._silent = atspi.name(name) or self.name, False
         if not self._peer:
-            # A socket of its own, where it offers one, saves the bus's share of the time.
-            address = atspi.text(self._bus.ask([(root, atspi.GET_ADDRESS)], patient)[0])
+            # A direct connection, if the application offers one, is faster than going through the bus.
+            address = atspi.text(self._bus.ask([(root, atspi.GET_ADDRESS)], keep_waiting)[0])
             try:
-                self._peer = Peer(self._bus_name, Connection(address, patient), direct=True)
+                self._peer = Peer(self._bus_name, DBusConnection(address, keep_waiting), direct=True)
             except (ConnectionError, FileNotFoundError, PermissionError):
                 self._peer = Peer(self._bus_name, self._bus, direct=False)
         return self._peer
 
-    def _lost(self, error: Exception) -> bytes:
+    def _handle_failure(self, error: Exception) -> bytes:
         self.close()
-        self.news.everything = self._silent = True
+        self.events.all_stale = self._silent = True
         if isinstance(error, ConnectionError):
             return b""  # It has just quit.
         raise UnresponsiveError from error
 
-    def _patience(self, budget: Budget, at_least: float) -> Patience:
-        def patient(silence: float) -> bool:
+    def _waiting_rule(self, budget: Budget, at_least: float) -> KeepWaiting:
+        def keep_waiting(silence: float) -> bool:
             allowed = max(at_least, _STILL_SILENT_SECONDS if self._silent else _SILENCE_SECONDS)
             overdue = time.monotonic() > budget.deadline + _SILENCE_SECONDS
-            return silence < allowed and not overdue and not self._status("State").startswith("T")
+            return silence < allowed and not overdue and not activity.is_stopped(self.pid)
 
-        return patient
+        return keep_waiting
 
-    def _is_touched(self, sight: Sight) -> bool:
-        """Whether any change on the screen can be its own."""
-        if sight.rearranged or not (root := self._known.entries.get(atspi.ROOT)):
+    def _overlaps_changes(self, screen: ScreenChanges) -> bool:
+        """Whether any change on the screen may be in one of its windows."""
+        if screen.rearranged or not (root := self._known.entries.get(atspi.ROOT)):
             return True
         for window in filter(None, map(self._known.entries.get, root.children)):
             if window.box:
-                covers = [] if window.states & atspi.ACTIVE else sight.covers(window.box)
-                seen = [change for change in sight.changed if not any(contains(c, change) for c in covers)]
+                covers = [] if window.states & atspi.ACTIVE else screen.covers(window.box)
+                seen = [change for change in screen.changed if not any(contains(c, change) for c in covers)]
                 if overlaps(window.box, seen):
                     return True
         return False
@@ -143,9 +143,3 @@ class Application:
     def _cpu_time(self) -> float:
         used = procfs.cpu_seconds(self.pid)
         return float("inf") if used is None else used
-
-    def _status(self, key: str) -> str:
-        for line in procfs.read(f"{self.pid}/status").decode(errors="replace").splitlines():
-            if line.startswith(f"{key}:"):
-                return line.partition("\t")[2]
-        return ""

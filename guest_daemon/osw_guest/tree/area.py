@@ -31,34 +31,34 @@ def contains(outer: Rect, inner: Rect, margin: int = 0) -> bool:
     )
 
 
-class Sight(NamedTuple):
-    """What the screen has shown since the last read."""
+class ScreenChanges(NamedTuple):
+    """How the screen has changed since the tree was last read."""
 
-    screen: Rect
+    bounds: Rect
     changed: Sequence[Rect]  # Where pixels differ.
-    windows: Sequence[Rect]  # From the bottom of the stack.
+    windows: Sequence[Rect]  # In stacking order, the lowest first.
     rearranged: bool  # Whether a window came, went or moved.
 
     def covers(self, window: Rect) -> Sequence[Rect]:
         """The windows that are surely above an inactive one."""
-        places = self._places(window)
+        indexes = self._stack_indexes(window)
         # Of several windows in one place, the top one is taken to be the active one.
-        return self.windows[places[-1] + (len(places) == 1) :] if places else ()
+        return self.windows[indexes[-1] + (len(indexes) == 1) :] if indexes else ()
 
-    def blind_spots(self, window: Rect | None, active: bool) -> list[Rect]:
+    def hidden_areas(self, window: Rect | None, active: bool) -> list[Rect]:
         """Where a window could change without a pixel changing: under others, and off the screen."""
-        if not window or not (places := self._places(window)):
+        if not window or not (indexes := self._stack_indexes(window)):
             return [(-_FAR, -_FAR, 2 * _FAR, 2 * _FAR)]
-        _, _, width, height = self.screen
+        _, _, width, height = self.bounds
         return [
-            *self.windows[places[-1 if active else 0] + 1 :],
+            *self.windows[indexes[-1 if active else 0] + 1 :],
             (-_FAR, -_FAR, _FAR, 2 * _FAR),
             (-_FAR, -_FAR, 2 * _FAR, _FAR),
             (width, -_FAR, _FAR, 2 * _FAR),
             (-_FAR, height, 2 * _FAR, _FAR),
         ]
 
-    def _places(self, window: Rect) -> list[int]:
+    def _stack_indexes(self, window: Rect) -> list[int]:
         """Where in the stack an accessible window may be."""
         return [
             index

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from struct import pack, unpack, unpack_from
 
-from osw_guest.tree import wire
 from osw_guest.tree.area import Rect
+from osw_guest.tree.dbus import wire
 
 PREFIX = "org.a11y.atspi."
 ROOT = "/org/a11y/atspi/accessible/root"
@@ -48,7 +48,7 @@ def _method(interface: str, member: str, signature: str = "", *arguments: str | 
 
 
 def _property(interface: str, name: str) -> wire.Method:
-    # Never GetAll: it cannot report that one property failed, and Chromium's do fail.
+    # GetAll is not used, because it cannot report that one property failed, and Chromium's do fail.
     return wire.method("org.freedesktop.DBus.Properties", "Get", "ss", PREFIX + interface, name)
 
 
@@ -65,7 +65,7 @@ GET_COLUMN_COUNT = _property("Table", "NColumns")
 GET_PARENT = _property("Accessible", "Parent")
 GET_EXTENTS = _method("Component", "GetExtents", "u", 0)
 GET_TEXT = _method("Text", "GetText", "ii", 0, -1)
-# Never GetActions: Thunderbird answers it from a freed string, and aborts.
+# GetActions is not used, because Thunderbird answers it from a freed string, and aborts.
 GET_ACTION_COUNT = _property("Action", "NActions")
 GET_VALUE = _property("Value", "CurrentValue")
 GET_RANGE = [_property("Value", name) for name in ("MinimumValue", "MaximumValue", "MinimumIncrement")]

@@ -1,43 +1,44 @@
-"""One accessible object as it was last read, and the reading of it."""
+"""Reading one accessible object, and keeping what was read."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
 
 from osw.v1.accessibility_pb2 import Node, Tree
-from osw_guest.tree import atspi, wire
+from osw_guest.tree import atspi
 from osw_guest.tree.area import Rect, Shift, shifted
-from osw_guest.tree.connection import Job
+from osw_guest.tree.dbus import wire
+from osw_guest.tree.dbus.connection import Job
 from osw_guest.tree.limits import MAX_TEXT
 
 _MAX_ACTIONS = 64
 
 
 def node_id(name: str) -> int:
-    """The same for one object in every read, and small enough for JavaScript."""
+    """An id that is the same in every read of an object, and small enough for JavaScript."""
     return int.from_bytes(blake2b(name.encode(), digest_size=8).digest()) >> 11
 
 
 def encoded(node: Node) -> bytes:
-    """A tree of one node. Joined together, such trees are one message."""
+    """Serialize a tree of one node. Concatenated, such trees parse as one tree with all the nodes."""
     return Tree(nodes=[node]).SerializeToString()
 
 
 class Entry:
-    """Of an object that is not showing, only the states and children are known, until it is `described`."""
+    """One object. If it is not showing, only its states and children are known until `describe` runs."""
 
     __slots__ = (
         "_data",
         "_linked",
         "box",
         "children",
-        "cut",
         "id",
         "interfaces",
         "node",
         "on",
         "role",
         "states",
+        "truncated",
     )
 
     def __init__(self, identity: int, on: bytes) -> None:
@@ -48,7 +49,7 @@ class Entry:
         self.box: Rect | None = None
         self.children: Sequence[str] = ()
         self.node: Node | None = None
-        self.cut = False
+        self.truncated = False
         self._linked: Sequence[int] | None = None
         self._data = b""
 
@@ -61,7 +62,7 @@ class Entry:
             self.role = atspi.text(name) or "unknown"
 
     def describe(self, shift: Shift = (0, 0)) -> Job[None]:
-        """Read all else about it but its children."""
+        """Read its name, attributes, box, text, value and actions."""
         has = self.interfaces
         questions = [atspi.GET_NAME, atspi.GET_ATTRIBUTES]
         if "Component" in has and self.states & atspi.ON_SCREEN == atspi.ON_SCREEN:
@@ -96,7 +97,7 @@ class Entry:
             for field, number in zip(("current", "minimum", "maximum", "step"), numbers, strict=True):
                 if number is not None:
                     setattr(node.value, field, number)
-        self.node, self.cut, self._linked = node, len(text) > MAX_TEXT, None
+        self.node, self.truncated, self._linked = node, len(text) > MAX_TEXT, None
         self.box = atspi.extents(answers.get(atspi.GET_EXTENTS, b""))
         self.move(shift)
         return node

@@ -8,9 +8,9 @@ MAX_BYTES = 16 * 2**20
 MAX_TEXT = 1_000_000
 MAX_SECONDS = 20
 
-# The worker's exit codes when asking again is of no use.
-SILENT_BUS = 3
-DESERTED_BUS = 4
+# The worker's exit codes for a bus that does not answer, and for one that all applications have lost.
+EXIT_BUS_SILENT = 3
+EXIT_BUS_EMPTY = 4
 
 
 class Budget:
@@ -22,8 +22,8 @@ class Budget:
         self._nodes, self._bytes = MAX_NODES - 1, MAX_BYTES
 
     def take_nodes(self, wanted: int) -> int:
-        """How many of these may be read."""
-        granted = min(wanted, self._nodes) if self.lasts() else 0
+        """Take up to this many nodes from the budget, and return how many were granted."""
+        granted = min(wanted, self._nodes) if self.has_time() else 0
         self._nodes -= granted
         self.truncated |= granted < wanted
         return granted
@@ -36,13 +36,13 @@ class Budget:
         return True
 
     def take_all(self, nodes: int, size: int) -> bool:
-        """Take both, or else nothing."""
+        """Take this many nodes and bytes if both fit, and say whether they did."""
         if nodes > self._nodes or size > self._bytes:
             return False
         self._nodes, self._bytes = self._nodes - nodes, self._bytes - size
         return True
 
-    def lasts(self) -> bool:
+    def has_time(self) -> bool:
         if time.monotonic() < self.deadline:
             return True
         self.truncated = True

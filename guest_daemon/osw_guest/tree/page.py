@@ -7,21 +7,21 @@ A hit test makes it catch up with its next frame.
 import time
 from collections.abc import Sequence
 
-from osw_guest.tree import atspi, wire
+from osw_guest.tree import atspi
 from osw_guest.tree.area import Rect, contains, overlaps
-from osw_guest.tree.connection import Job, Patience
+from osw_guest.tree.dbus import wire
+from osw_guest.tree.dbus.connection import Job, KeepWaiting, Peer
 from osw_guest.tree.entry import Entry
 from osw_guest.tree.limits import MAX_NODES
-from osw_guest.tree.peer import Peer
 
 LAG_SECONDS = 0.7
 _FRAME_SECONDS = 0.03
 _FOCUS_RING = 8
-_LANDMARKS = 32
+_MAX_SAMPLES = 32
 
 
 def changes_beyond_typing(box: Rect, changed: Sequence[Rect], shown: Sequence[Entry]) -> list[Rect]:
-    """The changes to a page, less those inside the field that has the focus."""
+    """The changes to a page, without those inside the field that has the focus."""
     typed_in = atspi.FOCUSED | atspi.EDITABLE
     fields = [entry.box for entry in shown if entry.box and entry.states & typed_in == typed_in]
     return [
@@ -36,25 +36,25 @@ def looks_scrolled(box: Rect, changes: Sequence[Rect]) -> bool:
 
 
 def nudge(page: Entry, box: Rect) -> Job[float]:
-    """Have the page catch up, and return the time."""
+    """Make the page update its tree, by a hit test, and return the time of that."""
     yield [(page.on, wire.with_numbers(atspi.GET_AT_POINT, box[0] + 1, box[1] + 1, 0))]
     return time.monotonic()
 
 
-def await_frame(peer: Peer, nudged: float, scrolled: Sequence[Entry], patient: Patience) -> None:
-    """Nothing says that a page has caught up, but of one that has scrolled, something must have moved."""
+def await_frame(peer: Peer, nudged: float, scrolled: Sequence[Entry], keep_waiting: KeepWaiting) -> None:
+    """Wait for the page's next frame and, if it has scrolled, until one of its objects has moved."""
     time.sleep(max(0, nudged + _FRAME_SECONDS - time.monotonic()))
-    landmarks = [entry for entry in scrolled if entry.box]
-    landmarks = landmarks[:: len(landmarks) // _LANDMARKS + 1]
-    while landmarks and time.monotonic() < nudged + LAG_SECONDS:
-        boxes = peer.connection.ask([(entry.on, atspi.GET_EXTENTS) for entry in landmarks], patient)
-        if any(atspi.extents(box) != entry.box for box, entry in zip(boxes, landmarks, strict=True)):
+    samples = [entry for entry in scrolled if entry.box]
+    samples = samples[:: len(samples) // _MAX_SAMPLES + 1]
+    while samples and time.monotonic() < nudged + LAG_SECONDS:
+        boxes = peer.connection.ask([(entry.on, atspi.GET_EXTENTS) for entry in samples], keep_waiting)
+        if any(atspi.extents(box) != entry.box for box, entry in zip(boxes, samples, strict=True)):
             return
         time.sleep(_FRAME_SECONDS)
 
 
 def showing_in(peer: Peer, path: str) -> Job[set[str] | None]:
-    """What shows in a page and what holds that, if the browser can tell in one call."""
+    """The paths of a page's showing objects and their ancestors, or None if the browser cannot list them."""
     (matches,) = yield [(peer.locate(path), atspi.GET_SHOWING_DESCENDANTS)]
     if not matches:
         return None

@@ -1,4 +1,4 @@
-"""The daemon's side of the reader: it starts the worker when a tree is first wanted, and outlives it."""
+"""Reading trees through the worker process, which is started on first use and replaced if it fails."""
 
 import json
 import os
@@ -15,18 +15,18 @@ from osw.errors import PreconditionError
 from osw.scope import current_scope, holding
 from osw.v1.accessibility_pb2 import GetTerminalTextResponse, Tree, TreeOptions
 from osw_guest import processes
-from osw_guest.tree.area import Sight
-from osw_guest.tree.limits import DESERTED_BUS, MAX_SECONDS, SILENT_BUS
-from osw_guest.tree.lookout import Lookout
-from osw_guest.windows import Windows
+from osw_guest.tree.area import ScreenChanges
+from osw_guest.tree.limits import EXIT_BUS_EMPTY, EXIT_BUS_SILENT, MAX_SECONDS
+from osw_guest.tree.screen_tracker import ScreenChangeTracker
+from osw_guest.x11.windows import Windows
 
 _HUNG_SECONDS = MAX_SECONDS + 10
-_GLANCE_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 _EXIT_SECONDS = 2
 
 
 class TreeReader:
-    """For any thread; reads take turns.
+    """Reads the tree and the terminal's text. Any thread may call it, and reads run one at a time.
 
     A read raises PreconditionError if the accessibility bus does not answer, and LimitError if the
     desktop has no room for the worker. The next read tries afresh.
@@ -34,7 +34,7 @@ class TreeReader:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._lookout, self._windows = Lookout(), Windows()
+        self._tracker, self._windows = ScreenChangeTracker(), Windows()
         self._worker: subprocess.Popen[bytes] | None = None
 
     def prepare(self) -> None:
@@ -50,18 +50,18 @@ class TreeReader:
         return Tree.FromString(self.serialized(options))
 
     def serialized(self, options: TreeOptions) -> bytes:
-        """The same as bytes, which are parsed into a larger message sooner than a tree is copied there."""
+        """The tree in serialized form. Parsing that straight into a reply is faster than copying a tree."""
 
         def request() -> dict[str, Any]:
-            # What the screen has shown is kept for the read that depends on it.
-            sight = Sight((0, 0, 0, 0), [], [], False) if options.full else self._lookout.report()
-            return {"sight": sight, "full": options.full, "fresh": options.fresh}
+            # A full read does not use the screen's changes, so it leaves them for the next ordinary read.
+            screen = ScreenChanges((0, 0, 0, 0), [], [], False) if options.full else self._tracker.report()
+            return {"screen": screen, "full": options.full, "fresh": options.fresh}
 
         with holding(self._lock):
             current_scope().check()
             reply = self._ask(request)
             if not options.full:
-                self._lookout.look()  # What changed during the read may change back before the next.
+                self._tracker.update()  # What changed during the read may change back before the next.
         return reply
 
     def terminal_text(self) -> str | None:
@@ -87,11 +87,11 @@ class TreeReader:
                     command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE
                 )
             except OSError as error:
-                raise processes.refusal("the reader of the accessibility tree", error) from None
+                raise processes.start_error("the reader of the accessibility tree", error) from None
         return self._worker
 
     def _ask(self, request: Callable[[], dict[str, Any]]) -> bytes:
-        """A worker that fails is replaced, and the new one, which relies on nothing, is asked once more."""
+        """Send the worker a request and return its reply. If it fails, start a new one and ask once more."""
         for _ in range(2):
             worker = self._started()
             try:
@@ -104,15 +104,15 @@ class TreeReader:
                 with suppress(subprocess.TimeoutExpired):
                     worker.wait(_EXIT_SECONDS)
                 self.close()
-                if worker.returncode == SILENT_BUS:
+                if worker.returncode == EXIT_BUS_SILENT:
                     break
-                if worker.returncode == DESERTED_BUS:
+                if worker.returncode == EXIT_BUS_EMPTY:
                     raise PreconditionError(
                         "There is no accessibility tree, because the open applications lost the "
                         "accessibility bus when it ended; start them again, or revert the desktop."
                     ) from None
             except BaseException:
-                self.close()  # Which also stops the work of a cancelled call.
+                self.close()  # This also stops the work of a cancelled call.
                 raise
         raise PreconditionError(
             "There is no accessibility tree, because the desktop's accessibility bus does not answer; "
@@ -124,7 +124,7 @@ def _read(descriptor: int, length: int, deadline: float) -> bytes:
     data, poller = bytearray(), select.poll()
     poller.register(descriptor, select.POLLIN)
     while len(data) < length:
-        if poller.poll(_GLANCE_SECONDS * 1000):
+        if poller.poll(_POLL_SECONDS * 1000):
             if not (piece := os.read(descriptor, min(length - len(data), 2**20))):
                 raise EOFError
             data += piece

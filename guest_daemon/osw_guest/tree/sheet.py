@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from osw_guest.tree import atspi, wire
+from osw_guest.tree import atspi
 from osw_guest.tree.area import Rect, Shift, overlaps, shifted
-from osw_guest.tree.connection import Job
+from osw_guest.tree.dbus import wire
+from osw_guest.tree.dbus.connection import Job
 from osw_guest.tree.entry import Entry, node_id
 from osw_guest.tree.limits import Budget
 
@@ -17,8 +18,8 @@ _CELL_QUESTIONS = (atspi.GET_STATE, atspi.GET_ATTRIBUTES, atspi.GET_EXTENTS, ats
 
 
 @dataclass
-class SheetNews:
-    """What a sheet's events have told since the last read."""
+class SheetEvents:
+    """A summary of a sheet's events since the last read."""
 
     visited: set[int] = field(default_factory=set)  # Indexes of the cells that the cursor has been on.
     selections: int = 0  # Changes of the selection, beyond the one that each move of the cursor makes.
@@ -45,12 +46,12 @@ class Sheet:
         self._range: dict[wire.Method, bytes] = {}
         self._width = 0
         self.shift: Shift = (0, 0)  # What to add to the places that Calc reports.
-        self._formulas: dict[tuple[int, int], dict[wire.Method, bytes]] = {}  # With the replies last given.
+        self._formulas: dict[tuple[int, int], dict[wire.Method, bytes]] = {}  # The last replies for each.
 
     def refresh(
-        self, box: Rect, suspect: Sequence[Rect], news: SheetNews, edited: bool, budget: Budget
+        self, box: Rect, suspect: Sequence[Rect], events: SheetEvents, edited: bool, budget: Budget
     ) -> Job[list[Job[None]]]:
-        """Return the jobs that bring the cells up to date. `edited` says whether any might have been."""
+        """Return the jobs that bring the cells up to date. `edited` says that a cell may have changed."""
         x, y, width, height = box
         corners = []
         for point in (x, y), (x + width - 1, y), (x, y + height - 1):
@@ -59,8 +60,8 @@ class Sheet:
         if not (first and right and bottom):
             self.cells, self._corners = {}, []
             return []
-        # Whatever was done to a range of cells may have left them looking the same.
-        if corners != self._corners or news.rewritten or news.selections > 0:
+        # Read every cell after a scroll, or after an operation on a range, which may change no pixel.
+        if corners != self._corners or events.rewritten or events.selections > 0:
             self._corners = corners
             yield from self._lay_out(box, first, right, bottom, budget)
             return [self._read(place, first.name) for place in self.cells]
@@ -71,7 +72,7 @@ class Sheet:
                 (row, column)
                 for (row, column), cell in self.cells.items()
                 if cell.states & (atspi.FOCUSED | atspi.SELECTED)
-                or (row * self._width + column) % 2**32 in news.visited
+                or (row * self._width + column) % 2**32 in events.visited
             )
         formulas = self._formulas.keys() - stale if edited else ()
         return [
@@ -103,7 +104,7 @@ class Sheet:
         self._range, self._width = dict(zip(atspi.GET_RANGE, limits, strict=True)), atspi.count(count)
 
     def _lines(self, axis: int, start: tuple[int, int], end: int, first: int, last: int) -> Job[list[int]]:
-        """The columns (axis 0) or rows from `first` at `start` to `last` at `end`, less long hidden runs."""
+        """The columns (axis 0) or rows from `first` at `start` to `last` at `end`, but no long hidden run."""
         span = end - start[axis]
         low, high = sorted((first, last))  # A sheet may run from right to left.
         if high - low <= span // _THINNEST + 1:
@@ -154,7 +155,7 @@ class Sheet:
         cell.states = atspi.states(answers[atspi.GET_STATE])
         node = cell.record(name.replace("\0", f"{_letters(column)}{row + 1}"), answers, self.shift)
         cell.on = on
-        cell.encode()  # Now, while Calc is busy with other cells.
+        cell.encode()  # Encoding now overlaps with Calc's work on the other cells.
         self._formulas.pop(place, None)
         if node.attributes.get("Formula"):
             result = atspi.GET_VALUE if node.value.current else atspi.GET_TEXT

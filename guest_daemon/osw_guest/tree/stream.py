@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 
 from osw.scope import current_scope
 from osw.v1.accessibility_pb2 import Node, Tree, TreeOptions, WatchTreeResponse
-from osw_guest.screen.damage import watching
 from osw_guest.tree.reader import TreeReader
+from osw_guest.x11.damage import watching
 
 _MIN_INTERVAL = 0.05
 _MAX_INTERVAL = 0.5  # Not every change draws something.
 
 
 def tree_changes(reader: TreeReader, epoch: Callable[[], int]) -> Iterator[WatchTreeResponse]:
-    """Each message is made when it is asked for, so a slow consumer gets the newest state."""
+    """Yield the tree and then its changes. Each is read on demand, so a slow consumer gets the newest."""
     sent: dict[int, Node] = {}
     sent_epoch, sent_notes, sequence = None, Tree(), 0
     with watching() as damage:

@@ -1,11 +1,11 @@
-"""A connection to the X server, and what input and window handling both ask of it."""
+"""A connection to the X server, and the requests that several parts of the daemon make."""
 
 import itertools
 import select
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -26,13 +26,13 @@ def _connect() -> Display | None:
         display = Display()
     except (error.DisplayError, error.ConnectionClosedError, ConnectionError):
         return None
-    # Windows vanish at any moment, so a request that needs no reply may always fail.
+    # Ignore the errors of requests that have no reply, since a window can vanish at any moment.
     display.set_error_handler(lambda *_: None)
     return display
 
 
 class Connection:
-    """Used by one thread at a time, inside `locked()`. It connects on first use, and again after a loss."""
+    """A connection that is made on first use, and again if it is lost. Use it only inside `locked()`."""
 
     display: Any
     root: Any
@@ -72,6 +72,11 @@ class Connection:
         found = window.get_property(self.atom(name), X.AnyPropertyType, 0, 4096)
         return list(found.value) if found and found.format == 32 else []
 
+    def is_showing(self, window: Any) -> bool:
+        with suppress(error.XError):
+            return bool(window.get_attributes().map_state == X.IsViewable)
+        return False
+
     def events(self) -> Iterator[Any]:
         """The events that have arrived, without waiting for more."""
         while self.display.pending_events():
@@ -80,46 +85,68 @@ class Connection:
     def focused_application(self) -> Any | None:
         """The top-level window that has the keyboard, if its application answers pings."""
         window = self.display.get_input_focus().focus
-        try:
+        with suppress(error.XError):
             while not isinstance(window, int) and window != self.root:
-                if self.atom("_NET_WM_PING") in self.numbers(window, "WM_PROTOCOLS"):
+                if self.answers_pings(window):
                     return window
                 window = window.query_tree().parent
-        except error.XError:
-            pass
         return None
+
+    def answers_pings(self, window: Any) -> bool:
+        """Whether the window's application answers pings. False if the window has gone."""
+        with suppress(error.XError):
+            return self.atom("_NET_WM_PING") in self.numbers(window, "WM_PROTOCOLS")
+        return False
+
+    @contextmanager
+    def receiving_ping_answers(self) -> Iterator[None]:
+        """Receive the answers to pings during the block only, so that no events pile up afterwards."""
+        # Answers go to the root window: GTK's with the first mask, and Qt's with the second.
+        self.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
+        try:
+            yield
+        finally:
+            self.root.change_attributes(event_mask=0)
+            self.display.flush()
+
+    def send_ping(self, window: Any) -> int:
+        """Ask an application to answer once it has read all earlier events. Returns the ping's number."""
+        number = next(_pings)
+        self.ask_application(window, [self.atom("_NET_WM_PING"), number, window.id])
+        self.display.flush()
+        return number
+
+    def ping_answers(self) -> set[int]:
+        """The numbers of the pings that were answered since the last call. Other events are discarded."""
+        messages = [event.data[1] for event in self.events() if event.type == X.ClientMessage]
+        return {message[1] for message in messages if message[0] == self.atom("_NET_WM_PING")}
 
     def ping(self, window: Any, seconds: float) -> bool:
         """Wait until the window's application has read all the events sent to it so far, or has gone."""
-        question = [self.atom("_NET_WM_PING"), next(_pings), window.id]
         deadline = time.monotonic() + seconds
-        # The answer goes to the root window: GTK's with the first mask, Qt's with the second.
-        self.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
-        try:
-            self.ask_application(window, question)
-            while self._is_showing(window):
-                for event in self.events():
-                    if event.type == X.ClientMessage and list(event.data[1][:2]) == question[:2]:
-                        return True
+        with self.receiving_ping_answers():
+            number = self.send_ping(window)
+            while self.is_showing(window) and number not in self.ping_answers():
                 current_scope().check()
                 if time.monotonic() > deadline:
                     return False
                 select.select([self.display], [], [], _POLL_SECONDS)
             return True
-        finally:
-            self.root.change_attributes(event_mask=0)
-            self.display.flush()
 
     def has_manager(self) -> bool:
         """Whether a window manager is running. The properties that it set outlive one that is killed."""
         return bool(self.root.get_attributes().all_event_masks & X.SubstructureRedirectMask)
+
+    def manager_answers(self) -> bool:
+        """Whether the window manager supports the request that `await_manager` uses as a ping."""
+        return self.atom("_NET_REQUEST_FRAME_EXTENTS") in self.numbers(self.root, "_NET_SUPPORTED")
 
     def await_manager(self, seconds: float) -> bool:
         """Wait until the window manager has read the events sent to it so far, or has ended.
 
         Returns whether it has read them.
         """
-        if self.atom("_NET_REQUEST_FRAME_EXTENTS") not in self.numbers(self.root, "_NET_SUPPORTED"):
+        if not self.manager_answers():
             return False
         window = self.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
         try:
@@ -140,9 +167,3 @@ class Connection:
 
     def _message(self, window: Any, kind: str, data: Sequence[int]) -> Any:
         return ClientMessage(window=window, client_type=self.atom(kind), data=(32, [*data, *[0] * 5][:5]))
-
-    def _is_showing(self, window: Any) -> bool:
-        try:
-            return bool(window.get_attributes().map_state == X.IsViewable)
-        except error.XError:
-            return False

@@ -10,7 +10,7 @@ from Xlib import error
 
 from osw.errors import InvalidArgumentError, UnavailableError
 from osw_guest.screen.pixels import Pixels, Rect, overlay
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,13 @@ def _plain_arrow() -> Pixels:
     return sprite
 
 
-class Camera:
-    """Grabs the screen for any thread."""
+class ScreenGrabber:
+    """Captures the screen. Any thread may call it."""
 
     def __init__(self) -> None:
         self._x = Connection()
-        self._introduced: object = None
-        self._grabber: mss.MSS | None = None
+        self._xfixes_enabled_on: object = None
+        self._mss: mss.MSS | None = None
         self._screen = Rect(0, 0, 0, 0)
 
     def capture(self, region: Rect | None = None, *, with_cursor: bool = False) -> Capture:
@@ -76,9 +76,9 @@ class Camera:
     def _read_cursor(self) -> tuple[Cursor, Pixels, tuple[int, int]]:
         """The cursor, its picture, and where that picture's top left corner is on the screen."""
         display = self._x.display
-        if self._introduced is not display:  # XFixes serves only a connection that has named its version.
+        if self._xfixes_enabled_on is not display:  # XFixes requires a version query on each connection.
             display.xfixes_query_version()
-            self._introduced = display
+            self._xfixes_enabled_on = display
         try:
             found = display.xfixes_get_cursor_image(self._x.root)
         except error.XError:
@@ -93,7 +93,7 @@ class Camera:
         # The first try fails if the screen shrinks just then, or if the X server is a new one.
         with suppress(ScreenShotError):
             return self._try_to_grab(region)
-        self._drop_grabber()
+        self._close_mss()
         try:
             return self._try_to_grab(region)
         except ScreenShotError as cause:
@@ -101,21 +101,19 @@ class Camera:
 
     def _try_to_grab(self, region: Rect | None) -> tuple[Pixels, Rect]:
         screen = self._measure()
-        if screen != self._screen:  # A grabber's shared memory is as large as the screen was.
-            self._drop_grabber()
-        self._grabber, self._screen = self._grabber or mss.MSS(), screen
+        if screen != self._screen:  # The shared memory was sized for the old screen.
+            self._close_mss()
+        self._mss, self._screen = self._mss or mss.MSS(), screen
         shown = _part_of(screen, region)
-        shot = self._grabber.grab(
-            {"left": shown.x, "top": shown.y, "width": shown.width, "height": shown.height}
-        )
+        shot = self._mss.grab({"left": shown.x, "top": shown.y, "width": shown.width, "height": shown.height})
         return np.frombuffer(shot.raw, np.uint8).reshape(shown.height, shown.width, 4), shown
 
     def _measure(self) -> Rect:
         geometry = self._x.root.get_geometry()
         return Rect(0, 0, geometry.width, geometry.height)
 
-    def _drop_grabber(self) -> None:
-        grabber, self._grabber = self._grabber, None
-        if grabber:
+    def _close_mss(self) -> None:
+        old, self._mss = self._mss, None
+        if old:
             with suppress(ScreenShotError):
-                grabber.close()
+                old.close()

@@ -6,16 +6,16 @@ from collections import Counter
 
 from osw_guest import activity
 from osw_guest.activity import Process
-from osw_guest.screen.camera import Camera
-from osw_guest.screen.damage import Damage
+from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.settling import libreoffice, startup, timers
 from osw_guest.settling.motion import Motion
 from osw_guest.settling.stopwatch import Stopwatch
-from osw_guest.settling.windows import Windows
+from osw_guest.x11.applications import ApplicationWindows
+from osw_guest.x11.damage import Damage
 
 TICK_SECONDS = 0.015
 
-# For this long nothing may happen, whatever the timers say.
+# The desktop must be quiet for at least this long, even if no timer is pending.
 _QUIET_SECONDS = 0.1
 # A timer of the focused program is waited for if it falls due this soon after the action (GTK clicks
 # a button 250 ms after its key, and web pages commonly act on typing after 300 ms)...
@@ -25,8 +25,8 @@ _AFTER_ACTIVITY_SECONDS = 0.17
 # LibreOffice as it ships repaints its toolbars and status bar in rounds, 300 ms apart. The first round
 # after an action may paint nothing, and any round that paints may call for another.
 _ROUND_SECONDS = 0.33
-# Processor time that is more than a caret, a ping or housekeeping, however long it took to get. On a
-# slow machine the measure is what a look costs us instead, as everything costs more there.
+# More processor time than this in one burst is real work, and not a caret, a ping or housekeeping.
+# Everything costs more on a slow machine, so there the threshold is the cost of a few of our own looks.
 _BURST_SECONDS = 0.004
 _BURST_LOOKS = 4
 # The longest that one change of the screen counts as motion.
@@ -35,19 +35,21 @@ _FRAME_SECONDS = 0.25
 _BACKGROUND_LOOKS = 20
 
 
-class Watch:
-    """What one wait has seen so far.
+class SettleDetector:
+    """Decides, from repeated looks at the screen and the processes, when one wait is over.
 
     Its clock runs only while the applications are idle and answering. On a crowded or slow machine,
     time that a program spends in the queue for a processor says nothing about whether it is done.
     """
 
-    def __init__(self, camera: Camera, damage: Damage, windows: Windows, ignored: set[int]) -> None:
-        self._camera = camera
+    def __init__(
+        self, grabber: ScreenGrabber, damage: Damage, windows: ApplicationWindows, ignored: set[int]
+    ) -> None:
+        self._grabber = grabber
         self._damage = damage
         self._windows = windows
         self._ignored = ignored
-        self._meter = activity.Meter(ignored)
+        self._meter = activity.CpuMeter(ignored)
         self.stopwatch = Stopwatch()
         """How long the wait has lasted, less the time that a crowded machine took from the applications."""
         self.in_motion = 0.0
@@ -62,10 +64,11 @@ class Watch:
         self._held_until = 0.0
         self.ping()
         damage.take()
-        self._screen = camera.capture().pixels
+        self._screen = grabber.capture().pixels
         self._motion = Motion(self._screen)
 
     def look(self) -> None:
+        """Sample the screen and the processes, and advance the clock if all was quiet."""
         began = time.thread_time()
         spent, now = self._meter.read(), time.monotonic()
         elapsed, self._looked = now - self._looked, now
@@ -89,11 +92,12 @@ class Watch:
             self._burst = 0
 
     def ping(self) -> None:
-        """Besides showing that the program handles events, this makes it work out its timeout anew."""
+        """Ping the active window. That shows whether it reads events, and refreshes its sleep's timeout."""
         if self._answered:
             self._windows.ping(self._windows.active())
 
     def settled(self) -> bool:
+        """Whether all has been quiet for long enough, and no program is about to do more."""
         if self._clock < max(self._last_activity + _QUIET_SECONDS, self._held_until) or not self._answered:
             return False
         everyone = [process for process in activity.applications() if process.pid not in self._ignored]
@@ -112,28 +116,29 @@ class Watch:
         if self._looks < _BACKGROUND_LOOKS:
             return set()
         showing = activity.groups(pid for pid, windows in self._windows.by_process().items() if windows)
-        tireless = [pid for pid, times in self._seen_working.items() if times > self._looks / 2]
-        return {pid for pid in tireless if not activity.groups([pid]) & showing}
+        always_busy = [pid for pid, times in self._seen_working.items() if times > self._looks / 2]
+        return {pid for pid in always_busy if not activity.groups([pid]) & showing}
 
     def _moved(self) -> bool:
         if not self._damage.take():
             return False
-        self._screen = self._camera.capture().pixels
+        self._screen = self._grabber.capture().pixels
         return self._motion.moved(self._screen)
 
     def _next_timer(self, everyone: list[Process]) -> float | None:
         """When the focused program's next timer falls due, if that is soon enough to be waited for."""
         pid = self._windows.active_process()
         owner = next((process for process in everyone if process.pid == pid), None)
-        if not owner or self._clock >= (horizon := self._horizon(owner)):
+        if not owner or self._clock >= (cutoff := self._timer_cutoff(owner)):
             return None
         sleeps = {each: timers.sleep_of(each.pid) for each in everyone if each.group == owner.group}
         if not sleeps[owner]:  # A timer that cannot be seen may be due at any moment.
             return self._clock
         due = self._clock + min(sleep.seconds for sleep in sleeps.values() if sleep)
-        return due if due < horizon else None
+        return due if due < cutoff else None
 
-    def _horizon(self, owner: Process) -> float:
+    def _timer_cutoff(self, owner: Process) -> float:
+        """The time on the clock after which this program's timers are not waited for."""
         soon = self._last_activity + _AFTER_ACTIVITY_SECONDS
         if libreoffice.is_libreoffice(owner):
             if not libreoffice.is_hastened(owner):
@@ -144,7 +149,7 @@ class Watch:
         return max(soon, _AFTER_ACTION_SECONDS)
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
-        """Also finds a program that was woken, but has not been given a processor since."""
+        """Whether any is working, even one that was woken and has not been given a processor yet."""
         working = [process.pid for process in everyone if activity.is_working(process.pid)]
         self._seen_working.update(working)
         return bool(working)

@@ -24,16 +24,16 @@ def file_of(data: bytes) -> Iterator[int]:
 def pipe_of(pieces: Iterable[bytes]) -> Iterator[int]:
     """Yield the reading end of a pipe that is fed the pieces, as fast as it is read, during the block."""
     reader, writer = os.pipe()
-    over = threading.Event()
-    background.submit(_feed, writer, pieces, over)
+    finished = threading.Event()
+    background.submit(_feed, writer, pieces, finished)
     try:
         yield reader
     finally:
-        over.set()
+        finished.set()
         os.close(reader)
 
 
-def _feed(pipe: int, pieces: Iterable[bytes], over: threading.Event) -> None:
+def _feed(pipe: int, pieces: Iterable[bytes], finished: threading.Event) -> None:
     os.set_blocking(pipe, False)  # A child in the background may hold the pipe open and never read it.
     poll = select.poll()
     poll.register(pipe, select.POLLOUT)
@@ -41,13 +41,13 @@ def _feed(pipe: int, pieces: Iterable[bytes], over: threading.Event) -> None:
         for piece in pieces:
             rest = memoryview(piece)
             while rest:
-                if over.is_set():
+                if finished.is_set():
                     return
                 if poll.poll(_POLL_MILLISECONDS):
                     with suppress(BlockingIOError):
                         rest = rest[os.write(pipe, rest) :]
     except Exception:
-        # The call has broken off, which kills the program. It must not take a part of its input for all.
-        over.wait()
+        # The call broke off. Keep the pipe open until the program is killed, so that it sees no end of input.
+        finished.wait()
     finally:
         os.close(pipe)

@@ -11,22 +11,22 @@ from Xlib.ext import res
 from osw.scope import current_scope
 from osw_guest import activity
 from osw_guest.settling.stopwatch import Stopwatch
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 # How long a program may take to read its input, and the applications to do the work that it causes.
 READING_SECONDS = 10
 _WORKING_SECONDS = 5
 # A question is asked again after this long, unless its program turns out to be stopped.
 _QUESTION_SECONDS = 2
-# What a program gets that has already failed to answer.
-_GLANCE_SECONDS = 0.02
+# A program that has already failed to answer is given only this long.
+_RECHECK_SECONDS = 0.02
 _TICK_SECONDS = 0.01
-# The processor time in a tick that still counts as rest.
+# The processor time in a tick that still counts as idle.
 _HOUSEKEEPING_SECONDS = 0.002
 
 
-class Readers:
-    """Call its methods with the connection locked.
+class Recipients:
+    """Waits for the programs that receive input. Call its methods with the connection locked.
 
     A program that uses up its time is not waited for again, so one that is stopped, hung or always
     busy delays a batch once, and not at every action.
@@ -34,17 +34,17 @@ class Readers:
 
     def __init__(self, x: Connection) -> None:
         self._x = x
-        self._silent: set[int] = set()
-        self._tireless: set[int] = set()
+        self._unresponsive: set[int] = set()
+        self._always_busy: set[int] = set()
 
-    def forgive(self) -> None:
+    def retry_slow_programs(self) -> None:
         """Wait again for the programs that used up their time, unless they are still stopped or busy."""
-        self._silent = set(filter(activity.is_stopped, self._silent))
-        self._tireless = set(filter(activity.is_working, self._tireless))
+        self._unresponsive = set(filter(activity.is_stopped, self._unresponsive))
+        self._always_busy = set(filter(activity.is_working, self._always_busy))
 
     def await_manager(self) -> bool:
-        """Wait until the window manager has read the events so far, or has gone. False if it cannot say."""
-        if self._x.atom("_NET_REQUEST_FRAME_EXTENTS") not in self._x.numbers(self._x.root, "_NET_SUPPORTED"):
+        """Wait until the window manager has read the events so far, or has gone. False if it is silent."""
+        if not self._x.manager_answers():
             return False
 
         def ask(seconds: float) -> bool:
@@ -60,42 +60,42 @@ class Readers:
         return pid is None or self._await_answer(pid, partial(self._x.ping, window), seconds)
 
     def await_focused(self) -> None:
-        """Wait until the application that has the keyboard has read the events so far, if it can say."""
+        """Wait until the application that has the keyboard has read the events so far, if it can tell."""
         if window := self._x.focused_application():
             self.await_application(window)
 
-    def await_rest(self, seconds: float) -> None:
-        """Wait until the applications have been at rest for `seconds` in all, and are so now.
+    def await_idle(self, seconds: float) -> None:
+        """Wait until the applications have been idle for `seconds` in all, and are so now.
 
-        To have read an event is not to have acted on it: that may be left to an idle handler, the
-        next frame, another thread or another process.
+        A program that has read an event may not have acted on it yet. It may leave that to an idle
+        handler, the next frame, another thread or another process.
         """
-        meter, stopwatch, rested = activity.Meter(self._tireless), Stopwatch(), 0.0
+        meter, stopwatch, idle = activity.CpuMeter(self._always_busy), Stopwatch(), 0.0
         seen_working: set[int] = set()
-        while rested < seconds:
+        while idle < seconds:
             if stopwatch.seconds > _WORKING_SECONDS:
-                self._tireless |= seen_working
+                self._always_busy |= seen_working
                 return
             current_scope().sleep(_TICK_SECONDS)
             self._x.display.sync()
-            everyone = {process.pid for process in activity.applications()} - self._tireless
+            everyone = {process.pid for process in activity.applications()} - self._always_busy
             working = set(filter(activity.is_working, everyone))
             spent = sum(meter.read().values())
             stopwatch.advance(spent, working=bool(working))
             seen_working |= working
             if not working and spent < _HOUSEKEEPING_SECONDS:
-                rested += _TICK_SECONDS
+                idle += _TICK_SECONDS
 
     def _await_answer(self, pid: int, ask: Callable[[float], bool], seconds: float) -> bool:
-        if pid in self._silent and activity.is_stopped(pid):
+        if pid in self._unresponsive and activity.is_stopped(pid):
             return False
-        meter, stopwatch = activity.Meter(), Stopwatch()
-        while not ask(_GLANCE_SECONDS if pid in self._silent else _QUESTION_SECONDS):
+        meter, stopwatch = activity.CpuMeter(), Stopwatch()
+        while not ask(_RECHECK_SECONDS if pid in self._unresponsive else _QUESTION_SECONDS):
             stopwatch.advance(meter.read().get(pid, 0), working=activity.is_working(pid))
-            if pid in self._silent or activity.is_stopped(pid) or stopwatch.seconds >= seconds:
-                self._silent.add(pid)
+            if pid in self._unresponsive or activity.is_stopped(pid) or stopwatch.seconds >= seconds:
+                self._unresponsive.add(pid)
                 return False
-        self._silent.discard(pid)
+        self._unresponsive.discard(pid)
         return True
 
     def _owner(self, window_id: int) -> int | None:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from Xlib import X
 from Xlib.protocol import rq
 
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 _CORE_KEYBOARD = 0x100
-# The device that our key presses come from. Its layout, and no real keyboard's, applies to them.
+# The device that our key presses come from. They follow its layout, not a real keyboard's.
 _XTEST_KEYBOARD = 5
 _KEY_SYMBOLS = 0x2
 _KEY_HEADER = struct.Struct("=4sBBH")

@@ -29,22 +29,22 @@ _X11_BUTTONS = {
     input_pb2.BUTTON_BACK: 8,
     input_pb2.BUTTON_FORWARD: 9,
 }
-# What an agent can bring about, as opposed to a desktop that is broken.
+# These are errors that an agent's action can cause. Any other means that the desktop is broken.
 ACTION_ERRORS = (InvalidArgumentError, LimitError, PreconditionError)
 
 
-class Actor:
+class ActionExecutor:
     def __init__(self, devices: Devices, interpreter: Interpreter) -> None:
         self._devices = devices
         self._keyboard, self._pointer = devices.keyboard, devices.pointer
         self._interpreter = interpreter
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._batch = Scope()
 
     def act(self, actions: Sequence[Action]) -> ActResponse:
-        """Return once the X server has the last input. A failed or cancelled batch releases what it held."""
+        """Perform a batch until the X server has all of it. If it fails, what it pressed is released."""
         error, output = "", bytearray()
-        with holding(self._turn), time_limit(None) as self._batch:
+        with holding(self._lock), time_limit(None) as self._batch:
             self._batch.check()
             self._devices.start_batch()
             try:
@@ -108,7 +108,7 @@ class Actor:
                 self._pointer.move(*self._on_screen(action.move.position))
             case "click":
                 button, count = _button(action.click.button), _count(action.click.count)
-                self._aim(action.click)
+                self._move_to_position(action.click)
                 self._pointer.click(button, count or 1)
             case "drag":
                 if not _within(len(action.drag.path), MAX_ACTIONS, "A drag's number of points"):
@@ -117,7 +117,7 @@ class Actor:
                 self._pointer.drag(path, _button(action.drag.button))
             case "scroll":
                 _count(max(abs(action.scroll.right), abs(action.scroll.down)))
-                self._aim(action.scroll)
+                self._move_to_position(action.scroll)
                 self._pointer.scroll(action.scroll.right, action.scroll.down)
             case "button_down":
                 self._pointer.down(_button(action.button_down))
@@ -139,13 +139,13 @@ class Actor:
                     "The action is empty, or of a kind newer than this desktop's daemon."
                 )
 
-    def _aim(self, action: Action.Click | Action.Scroll) -> None:
+    def _move_to_position(self, action: Action.Click | Action.Scroll) -> None:
         if action.HasField("position"):
             self._pointer.move(*self._on_screen(action.position))
 
     def _on_screen(self, point: Point) -> Position:
         width, height = self._pointer.screen_size()
-        # The far edges count, since scaled coordinates round to them.
+        # The right and bottom edges are allowed, because scaled coordinates can round up to them.
         if not (0 <= point.x <= width and 0 <= point.y <= height):
             raise InvalidArgumentError(
                 f"({point.x}, {point.y}) is off the screen, which is {width}x{height}."

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from osw.errors import LimitError
 
-MAX_STREAMS = 64  # Each holds a thread and an X connection, of which applications need their share.
+MAX_STREAMS = 64  # Each takes a thread and an X connection, and applications need those too.
 MAX_BYTES = 256 * 2**20
 
 
-class Allowance:
+class StreamQuota:
     """The streams of one party: the lease's holder, or all of the watchers."""
 
     def __init__(self) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from osw._core.atomic import atomic_writer
 
 
-class Session:
+class DaemonState:
     """The state that `Initialize` gives. It is kept on disk, so a restarted daemon serves the next call."""
 
     def __init__(self, state_dir: Path) -> None:
@@ -26,7 +26,7 @@ class Session:
         self._hooks.append(hook)
 
     def initialize(self, token_digest: str, epoch: int) -> None:
-        """Begin a session. Repeating the current one, as a host does after reconnecting, changes nothing."""
+        """Take a new token and epoch. A reconnecting host repeats the current ones, with no effect."""
         with self._lock:
             if (token_digest, epoch) == (self.token_digest, self.epoch):
                 return

@@ -1,25 +1,25 @@
-"""What an application's events have told since it was last read."""
+"""A summary of the events that an application has sent since it was last read."""
 
 from collections import defaultdict
 
-from osw_guest.tree import wire
-from osw_guest.tree.sheet import SheetNews
+from osw_guest.tree.dbus import wire
+from osw_guest.tree.sheet import SheetEvents
 
 _MAX_SOURCES = 20_000
 
 
-class News:
-    def __init__(self, everything: bool = False) -> None:
-        self.everything = everything  # Nothing that was read before can be relied on.
-        self.sources: set[str] = set()  # The paths of the objects that have spoken.
+class Events:
+    def __init__(self, all_stale: bool = False) -> None:
+        self.all_stale = all_stale  # Nothing that was read before can be relied on.
+        self.sources: set[str] = set()  # The paths of the objects that have sent events.
         self.restructured = False
-        self.sheets: defaultdict[str, SheetNews] = defaultdict(SheetNews)
+        self.sheets: defaultdict[str, SheetEvents] = defaultdict(SheetEvents)
 
     def add(self, path: str, event: str, body: bytes) -> None:
-        if self.everything:
+        if self.all_stale:
             return
         self.sources.add(path)
-        self.everything = len(self.sources) > _MAX_SOURCES
+        self.all_stale = len(self.sources) > _MAX_SOURCES
         if len(body) < 16:
             return  # Every event has a detail and two numbers.
         if event == "ChildrenChanged" or (event == "StateChanged" and wire.string(body) == "showing"):

@@ -19,7 +19,7 @@ _CALL = Struct("<4sIII")
 
 
 class Method(NamedTuple):
-    """A call, less the object that it is made on."""
+    """A prepared call, without the object that it is made on."""
 
     fields_length: int
     body_length: int

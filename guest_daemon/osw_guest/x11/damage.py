@@ -8,7 +8,7 @@ from Xlib import X
 from Xlib.display import Display
 from Xlib.ext import damage
 
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 
 class Damage:
@@ -19,7 +19,7 @@ class Damage:
         self._display = display
         display.damage_query_version()
         root = display.screen().root
-        root.change_attributes(event_mask=X.StructureNotifyMask)  # A smaller screen needs no drawing.
+        root.change_attributes(event_mask=X.StructureNotifyMask)  # The screen can shrink without drawing.
         self._id = root.damage_create(damage.DamageReportNonEmpty)
         display.sync()
 
@@ -31,7 +31,7 @@ class Damage:
             return False
         for _ in range(count):
             self._display.next_event()
-        # The server reports once, then stays silent until it has handled this.
+        # After a report, the server sends no other until it has handled this request.
         self._display.damage_subtract(self._id)
         self._display.sync()
         return True
@@ -39,7 +39,7 @@ class Damage:
 
 @contextmanager
 def watching() -> Iterator[Damage]:
-    """Damage on a connection of its own."""
+    """Yield a `Damage` that has a new connection to itself."""
     connection = Connection()
     with connection.locked(), closing(connection.display):
         yield Damage(connection.display)

@@ -9,12 +9,12 @@ from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.scope import wait_for
 from osw.v1.geometry_pb2 import Box
 from osw.v1.window_pb2 import Window, WindowQuery
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 _FROM_A_PAGER = 2  # Such requests pass the window manager's guard against focus stealing.
 _ACTIVATION_ATTEMPTS = 10
 _MAX_TITLE_WORDS = 1024
-_FURNITURE = ("SPLASH", "DOCK", "DESKTOP", "NOTIFICATION")
+_OTHER_WINDOW_TYPES = ("SPLASH", "DOCK", "DESKTOP", "NOTIFICATION")
 
 
 class Windows:
@@ -24,7 +24,7 @@ class Windows:
     def await_manager(self, seconds: float) -> None:
         def managed() -> bool:
             with self._x.locked():
-                # It announces itself before it has bound its keys, so it must also have answered.
+                # It announces itself before it has bound its shortcuts, so also wait for an answer.
                 announced = self._x.numbers(self._x.root, "_NET_SUPPORTED")
                 if announced:
                     self._x.await_manager(seconds)
@@ -34,21 +34,21 @@ class Windows:
             raise UnavailableError("The desktop has no window manager; check that its session starts.")
 
     def all(self) -> list[Window]:
-        """The applications' windows, oldest first. Splash screens and panels are not among them."""
+        """The applications' windows, oldest first. Splash screens and panels are left out."""
         found = []
         with self._x.locked():
-            for _ in self._x.events():  # Keymap changes are sent to everyone.
+            for _ in self._x.events():  # Discard the keymap changes that every client is sent.
                 pass
             active = self._active()
-            furniture = {self._x.atom(f"_NET_WM_WINDOW_TYPE_{kind}") for kind in _FURNITURE}
+            other_types = {self._x.atom(f"_NET_WM_WINDOW_TYPE_{kind}") for kind in _OTHER_WINDOW_TYPES}
             for window in map(self._x.window, self._top_level()):
                 with suppress(error.XError):
-                    if furniture.isdisjoint(self._x.numbers(window, "_NET_WM_WINDOW_TYPE")):
+                    if other_types.isdisjoint(self._x.numbers(window, "_NET_WM_WINDOW_TYPE")):
                         found.append(self._describe(window, window.id == active))
         return found
 
     def find(self, query: WindowQuery) -> Window:
-        """The oldest window that matches."""
+        """Wait for a window that matches, and return the oldest. Raises NotFoundError if none comes."""
         found = wait_for(lambda: [each for each in self.all() if _matches(each, query)], query.wait_seconds)
         if found:
             return found[0]
@@ -83,11 +83,11 @@ class Windows:
                 x.ask_application(target, [x.atom("WM_DELETE_WINDOW"), X.CurrentTime])
             x.display.sync()
 
-    def await_reader(self, window: Window, seconds: float) -> None:
-        """Wait until the window's application is reading its events, if it is one that can say so."""
+    def await_application(self, window: Window, seconds: float) -> None:
+        """Wait until the window's application is reading its events, if it answers pings."""
         with self._x.locked(), suppress(error.XError):
             target = self._x.window(window.id)
-            if self._x.atom("_NET_WM_PING") in self._x.numbers(target, "WM_PROTOCOLS"):
+            if self._x.answers_pings(target):
                 self._x.ping(target, seconds)
 
     def _top_level(self) -> list[int]:

@@ -1,4 +1,4 @@
-"""Watching the screen on the reader's behalf: applications announce only some of their changes."""
+"""Tracking changes of the screen for the tree's reader, since applications announce only some changes."""
 
 from itertools import takewhile
 from operator import eq
@@ -6,44 +6,44 @@ from operator import eq
 from Xlib import X, error
 
 from osw_guest.screen import pixels
-from osw_guest.screen.camera import Camera
-from osw_guest.screen.damage import Damage
-from osw_guest.tree.area import Rect, Sight
-from osw_guest.x11 import Connection
+from osw_guest.screen.grabber import ScreenGrabber
+from osw_guest.tree.area import Rect, ScreenChanges
+from osw_guest.x11.connection import Connection
+from osw_guest.x11.damage import Damage
 
 _MAX_RECTANGLES = 200
 _REARRANGING = (X.MapNotify, X.UnmapNotify, X.ConfigureNotify, X.CirculateNotify)
 
 
-class Lookout:
-    """Gathers what changes on the screen, until it is asked. For one thread at a time."""
+class ScreenChangeTracker:
+    """Gathers the screen's changes between reports. Only one thread may use it at a time."""
 
     def __init__(self) -> None:
-        self._camera = Camera()
+        self._grabber = ScreenGrabber()
         self._drawing, self._stacking = Connection(), Connection()
         self._damage: Damage | None = None
         self._picture: pixels.Pixels | None = None
         self._changed: list[Rect] = []
         self._windows: list[tuple[int, Rect]] = []
 
-    def look(self) -> None:
-        """Note the pixels that differ from the last look."""
+    def update(self) -> None:
+        """Note the pixels that differ since the last update."""
         with self._drawing.locked():
             self._damage = self._damage or Damage(self._drawing.display)
             self._drawing.display.sync()
             if not self._damage.take() and self._picture is not None:
                 return
         before, self._picture = self._picture, None
-        picture = self._camera.capture().pixels
+        picture = self._grabber.capture().pixels
         found = [] if before is None else pixels.changes(before, picture)
         self._changed += found
         if before is None or len(self._changed) > _MAX_RECTANGLES:
             self._changed = [pixels.bounds(picture)]
         self._picture = picture
 
-    def report(self) -> Sight:
+    def report(self) -> ScreenChanges:
         """All that has changed since the last report."""
-        self.look()
+        self.update()
         assert self._picture is not None
         with self._stacking.locked():
             self._stacking.root.change_attributes(event_mask=X.SubstructureNotifyMask)
@@ -51,11 +51,13 @@ class Lookout:
             rearranged = any([event.type in _REARRANGING for event in self._stacking.events()])  # noqa: C419
             if rearranged or not self._windows:
                 before, self._windows = self._windows, self._stack()
-                # What a window hid may have changed into the very pixels that the window had there.
+                # An area that a window uncovered counts as changed, even if its pixels are the same.
                 unmoved = len(list(takewhile(bool, map(eq, before, self._windows))))
                 self._changed += {box for _, box in before[unmoved:] + self._windows[unmoved:]}
         changed, self._changed = self._changed, []
-        return Sight(pixels.bounds(self._picture), changed, [box for _, box in self._windows], rearranged)
+        return ScreenChanges(
+            pixels.bounds(self._picture), changed, [box for _, box in self._windows], rearranged
+        )
 
     def _stack(self) -> list[tuple[int, Rect]]:
         found = []

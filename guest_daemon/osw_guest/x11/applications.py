@@ -1,31 +1,19 @@
 """What the X server knows of the applications: who has a window, and whether the active one answers."""
 
-import secrets
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
-from Xlib import X, error
+from Xlib import error
 from Xlib.ext import res
-from Xlib.protocol.event import ClientMessage
 
-from osw_guest.screen.pixels import Rect
-from osw_guest.x11 import Connection
+from osw_guest.x11.connection import Connection
 
 
-class Windows:
+class ApplicationWindows:
     def __init__(self, x: Connection) -> None:
-        """`x` is a locked connection, on which nobody else reads events."""
+        """`x` is a locked connection that is receiving ping answers. Nobody else may read its events."""
         self._x = x
         self._ping: tuple[int, int] | None = None  # The window and the number of the unanswered ping.
-
-    def __enter__(self) -> Self:
-        # Answers to pings go to the root window: GTK's with the first mask, Qt's with the second.
-        self._x.root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._x.root.change_attributes(event_mask=0)  # Or its events would pile up between waits.
-        self._x.display.flush()
 
     def active(self) -> int:
         """The active window, or 0. Openbox goes on naming the last one after it has gone."""
@@ -35,19 +23,14 @@ class Windows:
     def ping(self, window_id: int) -> None:
         """Ask a window to answer once it has handled every event so far, if it knows how."""
         window = self._x.window(window_id)
-        protocols, ping = map(self._x.atom, ("WM_PROTOCOLS", "_NET_WM_PING"))
-        self._ping = None
-        if window_id and ping in self._numbers(window, "WM_PROTOCOLS"):
-            self._ping = window_id, secrets.randbits(31)
-            data = (32, [ping, self._ping[1], window_id, 0, 0])
-            window.send_event(ClientMessage(window=window, client_type=protocols, data=data))
-            self._x.display.flush()
+        can_answer = window_id and self._x.answers_pings(window)
+        self._ping = (window_id, self._x.send_ping(window)) if can_answer else None
 
     def answered(self) -> bool:
         """Whether the last ping has been answered, or its window is no longer the active one."""
-        for event in self._x.events():
-            if self._ping and event.type == X.ClientMessage and event.data[1][1] == self._ping[1]:
-                self._ping = None
+        answers = self._x.ping_answers()
+        if self._ping and self._ping[1] in answers:
+            self._ping = None
         return not self._ping or self._ping[0] != self.active()
 
     def by_process(self) -> dict[int, list[int]]:
@@ -74,17 +57,17 @@ class Windows:
         active = self.active()
         if self._numbers(self._x.window(active), "WM_TRANSIENT_FOR"):
             return True
-        # The window manager has taken all of its other windows that show into frames.
+        # Its ordinary windows are inside the window manager's frames, so a child of the root is a pop-up.
         children = self._x.root.query_tree().children
         return any(self.box(each.id) for each in children if self._client(each.id) == self._client(active))
 
-    def box(self, window_id: int) -> Rect | None:
-        """Where a window's contents are, if it is showing."""
+    def box(self, window_id: int) -> tuple[int, int, int, int] | None:
+        """The x, y, width and height of a window's contents, if it is showing."""
         window = self._x.window(window_id)
         with suppress(error.XError):
-            if window.get_attributes().map_state == X.IsViewable:
+            if self._x.is_showing(window):
                 size, corner = window.get_geometry(), self._x.root.translate_coords(window, 0, 0)
-                return Rect(corner.x, corner.y, size.width, size.height)
+                return corner.x, corner.y, size.width, size.height
         return None
 
     def _client(self, window_id: int) -> int:

@@ -7,25 +7,26 @@ import struct
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
-from osw_guest import procfs
-from osw_guest.tree import wire
+from osw_guest import activity
+from osw_guest.tree.dbus import wire
 
 T = TypeVar("T")
 Call = tuple[bytes, wire.Method]
-# A job yields calls and is sent the bodies of their replies. That of an error is empty.
+# A job yields calls and is sent the bodies of their replies. A failed call has an empty body.
 Job = Generator[Sequence[Call], list[bytes], T]
-# Given the seconds for which nothing has come, says whether to wait on.
-Patience = Callable[[float], bool]
+# Given the seconds for which nothing has come, says whether to keep waiting.
+KeepWaiting = Callable[[float], bool]
 
 BUS = wire.target("/org/freedesktop/DBus", "org.freedesktop.DBus")
 _HELLO = wire.method("org.freedesktop.DBus", "Hello")
 _IN_FLIGHT = 256
 _PID = struct.Struct("i")  # The first of a peer's credentials.
-_GLANCE_SECONDS = 0.05
-# Waking this process for each reply would cost the application a fifth of its time.
+_POLL_SECONDS = 0.05
+# Replies gather for this long. Waking us for each would cost the application a fifth of its time.
 _GATHER_SECONDS = 0.0004
 
 
@@ -33,25 +34,25 @@ class SilenceError(OSError):
     """The other end did not answer in time."""
 
 
-def within(seconds: float) -> Patience:
+def within(seconds: float) -> KeepWaiting:
     return lambda silence: silence < seconds
 
 
-class Connection:
-    """To a bus, or straight to one application."""
+class DBusConnection:
+    """A connection to a bus, or straight to one application."""
 
-    def __init__(self, address: str, patient: Patience) -> None:
+    def __init__(self, address: str, keep_waiting: KeepWaiting) -> None:
         self.on_signal: Callable[[dict[int, str], bytes], None] = lambda fields, body: None
         self._socket = socket.socket(socket.AF_UNIX)
         self._serial = 0
         self._unsent = self._unread = b""
-        self._awaited: dict[int, tuple[_Turn, int]] = {}
-        self._ready: deque[_Turn] = deque()
+        self._awaited: dict[int, tuple[_RunningJob, int]] = {}
+        self._ready: deque[_RunningJob] = deque()
         try:
             self._socket.setblocking(False)
             self._socket.connect(_socket_path(address))
             self._socket.send(b"\0AUTH EXTERNAL %b\r\n" % str(os.getuid()).encode().hex().encode())
-            self._wait(patient)
+            self._wait(keep_waiting)
             if not self._socket.recv(4096).startswith(b"OK "):
                 raise ConnectionRefusedError(f"{address} refused this user")
             self._socket.send(b"BEGIN\r\n")
@@ -60,9 +61,9 @@ class Connection:
             raise
 
     @classmethod
-    def to_bus(cls, address: str, patient: Patience) -> "Connection":
-        bus = cls(address, patient)
-        bus.ask([(BUS, _HELLO)], patient)
+    def to_bus(cls, address: str, keep_waiting: KeepWaiting) -> "DBusConnection":
+        bus = cls(address, keep_waiting)
+        bus.ask([(BUS, _HELLO)], keep_waiting)
         return bus
 
     def fileno(self) -> int:
@@ -75,21 +76,21 @@ class Connection:
     def close(self) -> None:
         self._socket.close()
 
-    def ask(self, calls: Sequence[Call], patient: Patience) -> list[bytes]:
+    def ask(self, calls: Sequence[Call], keep_waiting: KeepWaiting) -> list[bytes]:
         """Make the calls and return their replies."""
         replies: list[bytes] = []
 
         def job() -> Job[None]:
             replies.extend((yield calls))
 
-        self.run([job()], patient)
+        self.run([job()], keep_waiting)
         return replies
 
     def start(self, job: Job[Any]) -> None:
         """Add a job to those being run."""
-        self._ready.append(_Turn(job, None))
+        self._ready.append(_RunningJob(job, None))
 
-    def run(self, jobs: Iterable[Job[Any]], patient: Patience) -> None:
+    def run(self, jobs: Iterable[Job[Any]], keep_waiting: KeepWaiting) -> None:
         """Run the jobs, and those that they start, to their ends."""
         try:
             for job in jobs:
@@ -100,7 +101,7 @@ class Connection:
                     return
                 if len(self._awaited) > _IN_FLIGHT // 2:
                     time.sleep(_GATHER_SECONDS)
-                self._wait(patient)
+                self._wait(keep_waiting)
                 self.receive()
         finally:
             self._awaited.clear()
@@ -126,12 +127,12 @@ class Connection:
             elif kind in (wire.RETURN, wire.ERROR):
                 (serial,) = wire.UINT.unpack_from(data, data.find(wire.REPLY_SERIAL, at + 16, body) + 4)
                 if awaited := self._awaited.pop(serial, None):
-                    turn, index = awaited
+                    running, index = awaited
                     if kind == wire.RETURN:
-                        turn.replies[index] = data[body:end]
-                    turn.missing -= 1
-                    if not turn.missing:
-                        self._ready.appendleft(turn)
+                        running.replies[index] = data[body:end]
+                    running.missing -= 1
+                    if not running.missing:
+                        self._ready.appendleft(running)
             at = end
         self._unread = data[at:]
 
@@ -141,16 +142,16 @@ class Connection:
         awaited, ready, serial = self._awaited, self._ready, self._serial % 2**31
         try:
             while ready and len(awaited) < _IN_FLIGHT:
-                turn = ready.popleft()
+                running = ready.popleft()
                 try:
-                    while not (calls := turn.job.send(turn.replies)):
-                        turn.replies = []
+                    while not (calls := running.job.send(running.replies)):
+                        running.replies = []
                 except StopIteration:
                     continue
-                turn.replies, turn.missing = [b""] * len(calls), len(calls)
+                running.replies, running.missing = [b""] * len(calls), len(calls)
                 for index, (on, what) in enumerate(calls):
                     serial += 1
-                    awaited[serial] = turn, index
+                    awaited[serial] = running, index
                     messages.append(wire.call(serial, on, what))
         finally:
             self._serial = serial
@@ -159,26 +160,36 @@ class Connection:
 
     def _send(self) -> None:
         if self._unsent:
-            try:  # noqa: SIM105 (this is the hot path)
+            with suppress(BlockingIOError):
                 self._unsent = self._unsent[self._socket.send(self._unsent) :]
-            except BlockingIOError:
-                pass
 
-    def _wait(self, patient: Patience) -> None:
+    def _wait(self, keep_waiting: KeepWaiting) -> None:
         began = time.monotonic()
         while True:
-            readable, _, _ = select.select([self], [self] if self._unsent else [], [], _GLANCE_SECONDS)
+            readable, _, _ = select.select([self], [self] if self._unsent else [], [], _POLL_SECONDS)
             self._send()
             if readable:
                 return
-            if not patient(time.monotonic() - began) or self._peer_is_stopped():
+            if not keep_waiting(time.monotonic() - began) or activity.is_stopped(self.peer_pid()):
                 raise SilenceError("no answer")
 
-    def _peer_is_stopped(self) -> bool:
-        return procfs.status(str(self.peer_pid()))[:1] == [b"T"]
+
+class Peer(NamedTuple):
+    """How to reach one application's objects."""
+
+    bus_name: str
+    connection: DBusConnection
+    direct: bool  # Whether the connection is to the application itself, and not to the bus.
+
+    def locate(self, path: str) -> bytes:
+        return wire.target(path, "" if self.direct else self.bus_name)
+
+    def own(self, references: bytes) -> list[str]:
+        """The paths of those objects in a reply that are this application's."""
+        return [path for owner, path in wire.struct_array(references, 2) if owner == self.bus_name]
 
 
-class _Turn:
+class _RunningJob:
     __slots__ = ("job", "missing", "replies")
 
     def __init__(self, job: Job[Any], replies: Any) -> None:

@@ -1,0 +1,1 @@
+"""Talking to the X server: connections, windows, drawing notices and the keymap."""
