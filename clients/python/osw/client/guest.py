@@ -187,7 +187,7 @@ class Guest:
 
     def wait_until_idle(
         self, pids: Iterable[int], *, leaving: Iterable[int] = (), wait: float = 60
-    ) -> process_pb2.WaitUntilIdleResponse.Outcome:
+    ) -> "process_pb2.WaitUntilIdleResponse.Outcome.ValueType":
         """Wait until these processes and their descendants have no work left, and `leaving` have ended.
 
         Returns OUTCOME_IDLE, OUTCOME_BUSY after `wait` seconds, or OUTCOME_STOPPED if one stays stopped.
