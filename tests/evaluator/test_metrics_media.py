@@ -16,7 +16,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw, ImageOps
 
 from osw_evaluator.formats.media import read_sound
-from osw_evaluator.formats.picture import read_picture, structural_similarity
+from osw_evaluator.formats.picture import read_picture
+from osw_evaluator.formats.similarity import structural_similarity
 from osw_evaluator.formats.timbre import mean_distance
 from osw_evaluator.judgement import TaskError
 from osw_evaluator.vocabulary.metric_call import Operand, apply_metric, judge

@@ -1,10 +1,8 @@
 """The pictures inside documents and decks."""
 
 from io import BytesIO
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from PIL import Image, ImageChops
 
 MAX_PIXELS = 64_000_000
 
@@ -28,8 +26,6 @@ def look_alike(first: bytes, second: bytes) -> bool:
     """
     if first == second:
         return True
-    from PIL import Image, ImageChops
-
     a, b = _decode(first), _decode(second)
     if a is None or b is None:
         return a is b
@@ -38,9 +34,7 @@ def look_alike(first: bytes, second: bytes) -> bool:
     return max(ImageChops.difference(*small).tobytes()) <= _NOISE
 
 
-def _decode(data: bytes) -> "Image | None":
-    from PIL import Image
-
+def _decode(data: bytes) -> Image.Image | None:
     try:
         picture = Image.open(BytesIO(data), formats=_FORMATS)
         return picture.convert("RGBA") if picture.width * picture.height <= MAX_PIXELS else None

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from osw_evaluator.formats import mp3
-from osw_evaluator.formats.picture import check_pixels, perceptual_hash
+from osw_evaluator.formats.picture import check_pixels
+from osw_evaluator.formats.similarity import perceptual_hash
 from osw_evaluator.formats.text import check_size
 from osw_evaluator.judgement import UnreadableError
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pypdfium2 as pdfium
+from PIL import Image
 
+from osw_evaluator.formats.picture import check_pixels
 from osw_evaluator.judgement import UnreadableError
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 MAX_PAGES = 5000
 MAX_CHARACTERS = 20_000_000
@@ -48,16 +47,14 @@ class Pdf:
         # PDFium marks a hyphen at the end of a line by a character of its own.
         return "\n".join(filter(None, texts)).replace("\r\n", "\n").replace("\ufffe", "-\n").strip()
 
-    def pictures(self) -> Iterator["Image"]:
+    def pictures(self) -> Iterator[Image.Image]:
         """The pictures that the pages hold, in grey, and perhaps at a smaller size."""
-        from osw_evaluator.formats.picture import check_pixels
-
         for page in self._pages():
             for picture in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
                 check_pixels(self._path, *picture.get_px_size())
                 yield _small_photograph(picture) or picture.get_bitmap().to_pil().convert("L")
 
-    def previews(self) -> Iterator["Image"]:
+    def previews(self) -> Iterator[Image.Image]:
         """Each page as a small grey picture."""
         for page in self._pages():
             scale = _PREVIEW_PIXELS / max(*page.get_size(), 1)
@@ -75,10 +72,8 @@ class Pdf:
                 yield page
 
 
-def _small_photograph(picture: Any) -> "Image | None":
+def _small_photograph(picture: Any) -> Image.Image | None:
     """A JPEG decodes several times as fast at a fraction of its size. PDFium deals with all else."""
-    from PIL import Image
-
     if picture.get_filters() == ["DCTDecode"]:
         with suppress(OSError, Image.DecompressionBombError):
             photograph = Image.open(BytesIO(picture.get_data()), formats=["JPEG"])

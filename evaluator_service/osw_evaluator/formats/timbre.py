@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from osw_evaluator.formats.picture import cosine_basis
+from osw_evaluator.formats.similarity import cosine_basis
 
 RATE = 22050
 _WINDOW, _HOP, _BANDS, _COEFFICIENTS = 2048, 512, 128, 20

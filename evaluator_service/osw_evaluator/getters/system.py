@@ -9,8 +9,10 @@ from osw.errors import (
     UnavailableError,
 )
 from osw.scope import wait_for
+from osw.tree.xml import to_xml
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator import Context, FileName, MissingError, getter, needs, program
+from osw_evaluator.formats.workbook.book import Workbook
 from osw_evaluator.needs import GNOME
 
 MAX_FOLDERS = 200
@@ -28,7 +30,6 @@ _VIDEO_TYPES = (
 @getter
 def accessibility_tree(context: Context) -> str:
     """The whole accessibility tree, as OSWorld's XML."""
-    from osw.tree.xml import to_xml
 
     def whole() -> Tree | None:
         tree = context.guest.tree(full=True)
@@ -100,8 +101,6 @@ def content_from_vm_file(
 
 
 def _last_row(file: Path) -> list[str]:
-    from osw_evaluator.formats.workbook.book import Workbook
-
     rows = Workbook(file).sheet(0).rows
     last = next((row for row in reversed(rows) if any(cell != "" for cell in row)), [])
     return [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in last]

@@ -6,7 +6,11 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
+from lxml import etree
+
 from osw_evaluator import Score, TaskError, UnreadableError, failed, metric, passed
+from osw_evaluator.formats.archive import unpacked
+from osw_evaluator.formats.html import parse_html
 from osw_evaluator.formats.zipped import open_zip
 from osw_evaluator.metrics.file_lists import mean
 from osw_evaluator.metrics.rules import same_names
@@ -37,8 +41,6 @@ def compare_archive(
     file_type: Literal["text", "pdf", "docx", "ppt", "image", "csv", "audio", "video"] = "text",
 ) -> Score:
     """The mean similarity of the files under `file_path` in two zip or tar archives with the same names."""
-    from osw_evaluator.formats.archive import unpacked
-
     prefix = posixpath.normpath(f"/{file_path}/.").rstrip("/")[1:] + "/" if file_path.strip("./") else ""
     with unpacked(expected) as gold, unpacked(result) as ours:
         wanted = sorted(name for name in gold if name.startswith(prefix))
@@ -54,8 +56,6 @@ def compare_archive(
 @metric
 def compare_zip_files(result: Path, expected: Path) -> Score:
     """Two archives hold the same files: byte for byte, or for a PDF with 95% of the same text."""
-    from osw_evaluator.formats.archive import unpacked
-
     with unpacked(expected) as gold, unpacked(result) as ours:
         if not (names := same_names(result.name, ours, gold)).value:
             return names
@@ -95,10 +95,6 @@ def compare_epub(result: Path, expected: Path) -> Score:
 
 def _book_parts(path: Path) -> dict[str, list[str]]:
     """The lines of each part that is compared, in the order of their names."""
-    from lxml import etree
-
-    from osw_evaluator.formats.html import parse_html
-
     parts = {}
     with open_zip(path, "an EPUB book") as book:
         if "META-INF/container.xml" not in book.namelist():

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from osw_evaluator import Score, metric
+from osw_evaluator.formats.database import query
 from osw_evaluator.metrics.rules import Rule, brief
 
 
@@ -13,8 +14,6 @@ class QueryRule(Rule):
 @metric
 def run_sqlite3(result: Path, rules: QueryRule) -> Score:
     """The first value that the query `sql` gives on an SQLite database, kept between 0 and 1."""
-    from osw_evaluator.formats.database import query
-
     rows = query(result, rules.sql, limit=1)
     value = rows[0][0] if rows else None
     score = min(1.0, max(0.0, value)) if isinstance(value, int | float) else 0.0

@@ -1,15 +1,15 @@
 """Metrics on GIMP's settings, and on edits to a picture. For an edit, `expected` is the original."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from PIL import ImageChops, ImageOps
+from PIL.Image import Image
 
 from osw_evaluator import Score, failed, metric, passed
+from osw_evaluator.formats.picture import flattened, in_mode, read_picture, read_pictures, resized
 from osw_evaluator.formats.text import read_text
 from osw_evaluator.metrics.pictures import alike, size_of
 from osw_evaluator.metrics.rules import Rule, brief
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 # No colour channel of a black object, or of the dark part of its soft edge, is above this.
 NEARLY_BLACK = 32
@@ -34,14 +34,12 @@ def check_config_status(result: Path, rules: SettingRule) -> Score:
     return failed(f"{name} is {brief(found[0]) if found else 'not set'}, not {brief(rules.value)}")
 
 
-def _colours(result: Path, original: Path) -> tuple["Image", "Image"]:
-    from osw_evaluator.formats.picture import in_mode, read_pictures
-
+def _colours(result: Path, original: Path) -> tuple[Image, Image]:
     edited, before = read_pictures(result, original)
     return in_mode(edited, "RGB"), in_mode(before, "RGB")
 
 
-def _moments(picture: "Image") -> tuple[float, float]:
+def _moments(picture: Image) -> tuple[float, float]:
     """The mean and the mean square of all values, in all bands."""
     counts = picture.histogram()
     total = sum(counts)
@@ -57,11 +55,8 @@ def check_brightness_decrease_and_structure_sim(
 
     At equal brightness, their mean squared error must be under `threshold`.
     """
-    from PIL import ImageChops
 
-    from osw_evaluator.formats.picture import resized
-
-    def evened(picture: "Image") -> tuple[float, "Image"]:
+    def evened(picture: Image) -> tuple[float, Image]:
         brightness = _moments(picture.convert("L"))[0]
         gain = 128 / (brightness or 1)
         return brightness, picture.point([min(255, int(value * gain)) for value in range(256)] * 3)
@@ -103,8 +98,6 @@ def check_contrast_increase_and_structure_sim(result: Path, expected: Path) -> S
 @metric
 def check_palette_and_structure_sim(result: Path, expected: Path) -> Score:
     """The picture has indexed colours, and is similar to the original."""
-    from osw_evaluator.formats.picture import read_pictures
-
     edited, original = read_pictures(result, expected)
     if edited.mode != "P":
         return failed(f"the picture's colours are {edited.mode}, not indexed")
@@ -114,8 +107,6 @@ def check_palette_and_structure_sim(result: Path, expected: Path) -> Score:
 @metric
 def check_image_mirror(result: Path, expected: Path) -> Score:
     """The picture is the original, flipped from left to right."""
-    from PIL import ImageOps
-
     edited, original = _colours(result, expected)
     return alike(ImageOps.mirror(edited), original, 0.99, "picture flipped back")
 
@@ -147,8 +138,6 @@ def check_triangle_position(result: Path) -> Score:
     """The middle of the shape on a plain background, the yellow one if any, is within 5% of the centre."""
     import numpy as np
 
-    from osw_evaluator.formats.picture import in_mode, read_picture
-
     def is_yellow(colour: int) -> bool:
         red, green, blue, _ = colour.to_bytes(4, "little")
         return min(red, green) - blue > 64 and abs(red - green) < 96
@@ -170,8 +159,6 @@ def check_triangle_position(result: Path) -> Score:
 @metric
 def check_textbox_on_leftside(result: Path) -> Score:
     """Something dark, the text, starts within the leftmost 5% of the picture."""
-    from osw_evaluator.formats.picture import flattened, read_picture
-
     picture = read_picture(result)
     grey = (flattened(picture, "white") if picture.has_transparency_data else picture).convert("L")
     box = grey.point([255] * 128 + [0] * 128).getbbox()

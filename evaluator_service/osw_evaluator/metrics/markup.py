@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
+from lxml import etree
 from pydantic import model_validator
 
+from osw.tree.xml import NAMESPACES
 from osw_evaluator import Score, TaskError, UnreadableError, failed, metric, passed
+from osw_evaluator.formats.html import parse_html
 from osw_evaluator.formats.text import read_text
+from osw_evaluator.formats.xml import Element, parse_xml
 from osw_evaluator.metrics.rules import Rule, brief
-
-if TYPE_CHECKING:
-    from osw_evaluator.formats.xml import Element
 
 # These tags name the exporting program and the time, and are no part of the content.
 _EXPORT_TAGS = "/html/head/meta[@name='generator' or @name='created' or @name='changed']"
@@ -37,11 +38,8 @@ class TreeRule(Rule):
 @metric
 def compare_htmls(result: Path, expected: Path, *, ignore_sdnum: bool = False) -> Score:
     """Two pages have the same elements, attributes and text. `sdnum` is LibreOffice's number format."""
-    from lxml import etree
 
-    from osw_evaluator.formats.html import parse_html
-
-    def page(path: Path) -> "Element":
+    def page(path: Path) -> Element:
         root = parse_html(path, read_text(path).encode())
         for stamp in root.xpath(_EXPORT_TAGS):
             stamp.set("content", "")
@@ -57,7 +55,7 @@ def compare_htmls(result: Path, expected: Path, *, ignore_sdnum: bool = False) -
     return passed("the pages are the same")
 
 
-def _described(root: "Element") -> Iterator[tuple[Any, ...]]:
+def _described(root: Element) -> Iterator[tuple[Any, ...]]:
     for node in root.iter():
         is_element = isinstance(node.tag, str)
         yield node.tag if is_element else "!--", sorted(node.items()), node.text or "", node.tail or ""
@@ -81,8 +79,6 @@ def check_accessibility_tree(
     """
     from rapidfuzz.distance import Indel
 
-    from osw_evaluator.formats.xml import parse_xml
-
     try:
         tree = parse_xml(Path("tree"), result.encode(errors="replace"))
     except UnreadableError as error:
@@ -103,12 +99,9 @@ def check_accessibility_tree(
     return score
 
 
-def _select(tree: "Element", rule: TreeRule) -> list[Any]:
+def _select(tree: Element, rule: TreeRule) -> list[Any]:
     from cssselect import SelectorError
-    from lxml import etree
     from lxml.cssselect import CSSSelector
-
-    from osw.tree.xml import NAMESPACES
 
     try:
         compiled = etree.XPath if rule.xpath else CSSSelector

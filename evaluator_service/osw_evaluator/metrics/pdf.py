@@ -1,15 +1,16 @@
 """Metrics on PDF documents."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+from PIL.Image import Image
 
 from osw_evaluator import Score, UnreadableError, failed, metric, passed
+from osw_evaluator.formats.picture import resized
 from osw_evaluator.metrics.file_lists import Files, listed, mean, pairs
+from osw_evaluator.metrics.pictures import alike
 from osw_evaluator.metrics.rules import ORDERINGS, Rule
 from osw_evaluator.metrics.text import first_difference
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 # Two pictures look alike if at most this many of their hashes' 64 bits differ.
 MAX_HASH_DISTANCE = 5
@@ -54,7 +55,7 @@ def compare_pdfs(result: Files, expected: Files) -> Score:
 def compare_pdf_images(result: Path, expected: Path) -> Score:
     """The share of the pictures in a PDF that look like those in the gold one, which has as many."""
     from osw_evaluator.formats.pdf import open_pdf
-    from osw_evaluator.formats.picture import perceptual_hash
+    from osw_evaluator.formats.similarity import perceptual_hash
 
     def hashes(path: Path) -> list[int]:
         with open_pdf(path) as pdf:
@@ -100,10 +101,8 @@ def _text_ratio(found: str, wanted: str) -> float:
 
 def _same_looks(result: Path, expected: Path) -> Score:
     from osw_evaluator.formats.pdf import open_pdf
-    from osw_evaluator.formats.picture import resized
-    from osw_evaluator.metrics.pictures import alike
 
-    def previews(path: Path) -> list["Image"]:
+    def previews(path: Path) -> list[Image]:
         with open_pdf(path) as pdf:
             return [resized(page, (64, 64)) for page in pdf.previews()]
 
@@ -116,5 +115,5 @@ def _same_looks(result: Path, expected: Path) -> Score:
     return passed("there is no text, and the pages look the same")
 
 
-def _is_blank(page: "Image") -> bool:
+def _is_blank(page: Image) -> bool:
     return len(page.getcolors() or ()) == 1

@@ -5,16 +5,24 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
+from PIL.Image import Image
 from pydantic import Field
 
 from osw_evaluator import Score, UnsupportedError, failed, metric, passed
+from osw_evaluator.formats.picture import (
+    flattened,
+    has_transparent_pixels,
+    in_mode,
+    read_picture,
+    read_pictures,
+    resized,
+    same_looks,
+    without_clear_margins,
+)
 from osw_evaluator.metrics.file_lists import Files, pairs
 from osw_evaluator.metrics.rules import Rule, brief, first_problem, gain_over
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 SIMILAR = 0.9
 OCR_SECONDS = 100
@@ -37,13 +45,13 @@ class TextRule(Rule):
     text: str
 
 
-def size_of(picture: "Image") -> str:
+def size_of(picture: Image) -> str:
     return f"{picture.width} x {picture.height}"
 
 
-def alike(found: "Image", wanted: "Image", threshold: float = SIMILAR, what: str = "picture") -> Score:
+def alike(found: Image, wanted: Image, threshold: float = SIMILAR, what: str = "picture") -> Score:
     """Pass if the pictures have the same size, and a structural similarity of at least `threshold`."""
-    from osw_evaluator.formats.picture import in_mode, structural_similarity
+    from osw_evaluator.formats.similarity import structural_similarity
 
     if found.size != wanted.size:
         return failed(f"the {what} is {size_of(found)}, not {size_of(wanted)}")
@@ -62,7 +70,7 @@ def compare_images(
 
     `reference_base_result` is what doing nothing would score: only the way from there to 1 counts.
     """
-    from osw_evaluator.formats.picture import in_mode, read_pictures, resized, structural_similarity
+    from osw_evaluator.formats.similarity import structural_similarity
 
     pictures = read_pictures(result, expected)
     size = min(picture.size for picture in pictures)
@@ -76,8 +84,6 @@ def compare_images(
 @metric
 def compare_image_list(result: Files, expected: Files) -> Score:
     """Each picture, scaled to the size of its gold one, has the same pixels."""
-    from osw_evaluator.formats.picture import read_pictures, resized, same_looks
-
     for number, (ours, theirs) in enumerate(pairs(result, expected), 1):
         if not ours or not theirs:
             return failed(f"picture {number} is missing")
@@ -90,8 +96,6 @@ def compare_image_list(result: Files, expected: Files) -> Score:
 @metric
 def check_structure_sim(result: Path, expected: Path) -> Score:
     """Two pictures have the same size and a structural similarity of at least 0.9, transparency included."""
-    from osw_evaluator.formats.picture import flattened, has_transparent_pixels, read_pictures
-
     found, wanted = read_pictures(result, expected)
     if not has_transparent_pixels(found) and not has_transparent_pixels(wanted):
         return alike(found, wanted)
@@ -107,8 +111,6 @@ def check_structure_sim(result: Path, expected: Path) -> Score:
 @metric
 def check_file_exists_and_structure_sim(result: Path, expected: Path) -> Score:
     """An exported picture has the size of the original, and its colours a structural similarity of 0.9."""
-    from osw_evaluator.formats.picture import read_pictures
-
     return alike(*read_pictures(result, expected))
 
 
@@ -117,8 +119,6 @@ def check_structure_sim_with_threshold(
     result: Path, expected: Path, *, ssim_threshold: float = 0.85
 ) -> Score:
     """Scaled to the gold's size, the picture reaches `ssim_threshold` in structural similarity."""
-    from osw_evaluator.formats.picture import read_pictures, resized
-
     found, wanted = read_pictures(result, expected)
     return alike(resized(found, wanted.size), wanted, ssim_threshold)
 
@@ -126,8 +126,6 @@ def check_structure_sim_with_threshold(
 @metric
 def check_structure_sim_resized(result: Path, expected: Path) -> Score:
     """Without its transparent margins and scaled back, the picture is similar to the original."""
-    from osw_evaluator.formats.picture import in_mode, read_pictures, without_clear_margins
-
     found, wanted = read_pictures(result, expected)
     content = without_clear_margins(found)
     if not content.width:
@@ -138,8 +136,6 @@ def check_structure_sim_resized(result: Path, expected: Path) -> Score:
 @metric
 def check_image_size(result: Path, rules: SizeRule) -> Score:
     """The picture has this `width` and `height`; with `ignore_transparent`, less its transparent margins."""
-    from osw_evaluator.formats.picture import read_picture, without_clear_margins
-
     picture = read_picture(result)
     if rules.ignore_transparent:
         picture = without_clear_margins(picture)
@@ -153,8 +149,6 @@ def check_image_size(result: Path, rules: SizeRule) -> Score:
 @metric
 def check_image_file_size(result: Path, rules: FileSizeRule) -> Score:
     """The file is a picture of fewer than `max_size` bytes."""
-    from osw_evaluator.formats.picture import read_picture
-
     size = result.stat().st_size
     if size >= rules.max_size:
         return failed(f"the file has {size:,} bytes, not fewer than {rules.max_size:,.0f}")
@@ -165,8 +159,6 @@ def check_image_file_size(result: Path, rules: FileSizeRule) -> Score:
 @metric
 def compare_image_text(result: Path, rules: TextRule) -> Score:
     """The English text that Tesseract reads in the picture holds `text`."""
-    from osw_evaluator.formats.picture import in_mode, read_picture, resized
-
     picture = in_mode(read_picture(result), "L")
     if not (tesseract := shutil.which("tesseract")):
         raise UnsupportedError("compare_image_text needs Tesseract on the evaluator's machine; install it.")

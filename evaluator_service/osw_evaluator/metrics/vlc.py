@@ -13,6 +13,7 @@ from pydantic import Field, create_model
 
 from osw_evaluator import Score, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.text import MAX_TEXT_BYTES, check_size, read_text
+from osw_evaluator.formats.xml import parse_xml
 from osw_evaluator.metrics.rules import Rule, brief, equal
 
 BLACKISH = 100
@@ -132,8 +133,6 @@ def is_vlc_playing(
     result: Path, rules: Annotated[PlayingFile | PlayingUrl, Field(discriminator="type")]
 ) -> Score:
     """By its `status.xml`, VLC is playing the file `file_name`, or the stream at `url`."""
-    from osw_evaluator.formats.xml import parse_xml
-
     check_size(result, MAX_TEXT_BYTES)
     status = parse_xml(result, result.read_bytes())
     if (state := status.findtext("state")) != "playing":

@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from osw_evaluator.formats.archive import unpacked
+from osw_evaluator.formats.deck.slides import Deck
+from osw_evaluator.formats.document import open_document
+from osw_evaluator.formats.workbook.book import Workbook
 from osw_evaluator.judgement import UnreadableError
 
 MAX_LINES = 2000
@@ -24,8 +28,6 @@ def preview(path: Path) -> str | None:
 
 
 def _workbook(path: Path) -> Iterator[str]:
-    from osw_evaluator.formats.workbook.book import Workbook
-
     for sheet in Workbook(path).sheets:
         yield f"# {sheet.name}"
         for row in sheet.rows:
@@ -34,8 +36,6 @@ def _workbook(path: Path) -> Iterator[str]:
 
 
 def _document(path: Path) -> Iterator[str]:
-    from osw_evaluator.formats.document import open_document
-
     document = open_document(path)
     yield from document.texts
     if document.table_texts:
@@ -44,8 +44,6 @@ def _document(path: Path) -> Iterator[str]:
 
 
 def _deck(path: Path) -> Iterator[str]:
-    from osw_evaluator.formats.deck.slides import Deck
-
     for number, slide in enumerate(Deck(path).slides, 1):
         yield f"# Slide {number}"
         for shape in (each for outer in slide.shapes for each in outer.walk()):
@@ -62,8 +60,6 @@ def _pdf(path: Path) -> Iterator[str]:
 
 
 def _archive(path: Path) -> Iterator[str]:
-    from osw_evaluator.formats.archive import unpacked
-
     with unpacked(path) as members:
         return iter(sorted(members))
 

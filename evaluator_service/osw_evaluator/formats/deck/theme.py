@@ -4,6 +4,8 @@ import colorsys
 from collections.abc import Iterable
 from contextlib import suppress
 
+from PIL.ImageColor import getrgb
+
 from osw_evaluator.formats.color import Color, hex_color, theme_colors
 from osw_evaluator.formats.opc import Part
 from osw_evaluator.formats.xml import Element, attribute, child, local_name, number
@@ -63,8 +65,6 @@ class Theme:
                 hue = number(choice, "hue") / _FULL_TURN
                 return _from_shares(colorsys.hls_to_rgb(hue, _share(choice, "lum"), _share(choice, "sat")))
             case "prstClr":
-                from PIL.ImageColor import getrgb
-
                 with suppress(ValueError):
                     return Color(getrgb(choice.get("val", ""))[:3])
         return None
