@@ -20,7 +20,6 @@ from osw.rpc.tokens import stored_token
 from osw.v1.desktop_pb2_grpc import add_DesktopServiceServicer_to_server
 from osw.v1.episode_pb2_grpc import add_EpisodeServiceServicer_to_server
 from osw.v1.snapshot_pb2_grpc import add_SnapshotServiceServicer_to_server
-from osw_host.announcing import announce, host_lock
 from osw_host.api.desktops import DesktopService
 from osw_host.api.episodes import EpisodeService
 from osw_host.api.forwarding import Forwarder
@@ -61,7 +60,7 @@ def serve(arguments: argparse.Namespace) -> None:
     home, stopping = home_dir(), threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
-    with host_lock(), ExitStack() as cleanup:
+    with host_controller.host_lock(), ExitStack() as cleanup:
         manager = DesktopManager(home)
         admission = Admission(manager, host_controller.token())
         evaluator: Evaluator = ChildEvaluator(home)
@@ -86,7 +85,7 @@ def serve(arguments: argparse.Namespace) -> None:
         cleanup.callback(manager.close)
         cleanup.callback(evaluator.close)
         cleanup.callback(server.stop, 0.5)
-        announce(address, public, code.digest)
+        host_controller.announce(address, public, code.digest)
         log.info("serving", address=address, public=public)
         threading.Thread(target=is_ready, args=(evaluator,), daemon=True).start()
         while not stopping.wait(0.5):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from osw._core.score_text import score_text
+from osw._core.terminal import score_text
 
 
 @pytest.mark.parametrize(

@@ -65,12 +65,6 @@ class ModelUnavailableError(UnavailableError):
     """An agent cannot use its model's API. This stops the run, and no episode is blamed for it."""
 
 
-class AbortedError(OswError):
-    """The work was interrupted before it was complete."""
-
-    code = "ABORTED"
-
-
 class DeadlineError(OswError):
     """The work was not done in the time allowed."""
 

@@ -3,7 +3,9 @@
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
+
+import PIL.Image
 
 from osw import images
 from osw.client.guest import Guest
@@ -17,15 +19,12 @@ from osw.v1.screen_pb2 import (
 )
 from osw.v1.screen_pb2_grpc import ScreenServiceStub
 
-if TYPE_CHECKING:
-    import PIL.Image
-
 
 @dataclass(frozen=True)
 class Frame:
     """The whole screen at one moment. `images` are the encoded parts that the desktop sent for it."""
 
-    picture: "PIL.Image.Image"
+    picture: PIL.Image.Image
     epoch: int
     sequence: int
     capture_time: float

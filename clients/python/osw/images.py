@@ -1,15 +1,13 @@
 """Screenshots: asking for them, decoding them, and mapping points between one and the screen."""
 
 import io
-from typing import TYPE_CHECKING
+
+import PIL.Image
 
 from osw.errors import InvalidArgumentError, UnavailableError
 from osw.v1 import screen_pb2
 from osw.v1.geometry_pb2 import Box, Size
 from osw.v1.screen_pb2 import Image, ImageOptions
-
-if TYPE_CHECKING:
-    import PIL.Image
 
 FORMATS = {
     "png": screen_pb2.IMAGE_FORMAT_PNG,
@@ -46,10 +44,8 @@ def image_options(
     return options
 
 
-def decode(image: Image) -> "PIL.Image.Image":
+def decode(image: Image) -> PIL.Image.Image:
     """Return a screenshot as a Pillow image in RGB. Raises UnavailableError if the desktop sent a bad one."""
-    import PIL.Image
-
     size = image.size.width, image.size.height
     try:
         if size[0] * size[1] > MAX_PIXELS:

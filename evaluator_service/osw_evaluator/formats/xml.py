@@ -1,10 +1,11 @@
-"""XML from files that are not trusted: no entities, no network, and a bounded size."""
+"""XML and HTML from files that are not trusted: no entities, no network, and a bounded size."""
 
 from pathlib import Path
 from typing import cast
 
 from lxml import etree
 
+from osw_evaluator.formats.text import MAX_TEXT_BYTES
 from osw_evaluator.judgement import UnreadableError
 
 Element = etree._Element
@@ -95,3 +96,12 @@ def lengths(per_point: int) -> Units:
 def flag(element: Element | None, name: str, default: bool = False) -> bool:
     text = None if element is None else element.get(name)
     return default if text is None else text in ("1", "true", "on")
+
+
+def parse_html(path: Path, data: bytes) -> Element:
+    """Parse `data`, which is the file `path` or a part of it. A page with no elements gives an empty root."""
+    if len(data) > MAX_TEXT_BYTES:
+        raise UnreadableError(path, f"holds a page of more than {MAX_TEXT_BYTES // 2**20} MiB")
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, collect_ids=False)
+    root: Element | None = etree.fromstring(data.removeprefix(b"\xef\xbb\xbf") or b" ", parser)
+    return etree.Element("html") if root is None else root

@@ -10,7 +10,7 @@ from lxml import etree
 
 from osw_evaluator import Score, TaskError, UnreadableError, failed, metric, passed
 from osw_evaluator.formats.archive import unpacked
-from osw_evaluator.formats.html import parse_html
+from osw_evaluator.formats.xml import parse_html
 from osw_evaluator.formats.zipped import open_zip
 from osw_evaluator.metrics.file_lists import mean
 from osw_evaluator.metrics.rules import same_names

@@ -10,9 +10,8 @@ from pydantic import model_validator
 
 from osw.tree.xml import NAMESPACES
 from osw_evaluator import Score, TaskError, UnreadableError, failed, metric, passed
-from osw_evaluator.formats.html import parse_html
 from osw_evaluator.formats.text import read_text
-from osw_evaluator.formats.xml import Element, parse_xml
+from osw_evaluator.formats.xml import Element, parse_html, parse_xml
 from osw_evaluator.metrics.rules import Rule, brief
 
 # These tags name the exporting program and the time, and are no part of the content.

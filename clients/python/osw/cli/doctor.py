@@ -1,10 +1,12 @@
 """`osw-ctl doctor`."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
 
 import typer
 
+from osw._core.home import cache_dir, home_dir
 from osw._core.terminal import printable
 from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, emit, pool_config, table
 from osw.client.connection import connect
@@ -15,6 +17,7 @@ from osw.scope import time_limit
 from osw.v1.desktop_pb2 import Desktop
 from osw_host.diagnosis import Diagnosis
 
+_WANTED_BYTES = 2 * 2**30
 _PROVISION = "Prepare the guest with `osw-ctl provision`."
 # Each has a name, a shell test that prints what it found, a remedy, and whether every task needs it.
 _GUEST_PROBES = (
@@ -27,11 +30,27 @@ _GUEST_PROBES = (
 )
 
 
+def _machine_checks(config: pools.PoolConfig) -> Iterator[Diagnosis]:
+    """Check the free disk space, what the pool's provider needs, and what some metrics need."""
+    from osw_host.providers import provider_class
+
+    for label, folder in (("state", home_dir()), ("cache", cache_dir())):
+        free = shutil.disk_usage(folder).free
+        yield Diagnosis(
+            f"{label} folder",
+            free > _WANTED_BYTES,
+            f"{folder}, {free / 2**30:.0f} GiB free",
+            "Free some space.",
+        )
+    yield from provider_class(config.provider).checks(config)
+    ocr = shutil.which("tesseract")
+    remedy = "Install Tesseract for the metrics that read text in pictures."
+    yield Diagnosis("tesseract", bool(ocr), ocr or "not installed", remedy, required=False)
+
+
 def _host_checks(pool: str) -> list[Diagnosis]:
     try:
-        from osw_host.doctor import checks
-
-        return list(checks(pools.load(pool)))
+        return list(_machine_checks(pools.load(pool)))
     except ModuleNotFoundError as error:
         return [Diagnosis("host controller", False, str(error), host_controller.INSTALL_REMEDY)]
     except Exception as error:  # A check that fails is a fault to report, and must not hide the others.

@@ -31,7 +31,7 @@ COMMANDS = {
     "view": ("view:view", "Show live desktops and finished runs in a browser."),
     "mcp": ("mcp:mcp", "Offer a desktop to an MCP client."),
     "provision": ("provision:provision", "Prepare a VMware machine or a qcow2 image."),
-    "image": ("image:image", "Build a desktop image."),
+    "image": ("provision:image", "Build a desktop image."),
 }
 
 

@@ -1,6 +1,7 @@
-"""`osw-ctl provision`."""
+"""`osw-ctl provision` and `osw-ctl image`, which prepare what desktops start from."""
 
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -8,10 +9,10 @@ from typing import Annotated
 import typer
 
 from osw import errors
-from osw._core.applications import PROVISION_APPS
+from osw._core.applications import OPTIONAL_APPS, PROVISION_APPS
 from osw._core.logs import configure_logging
 from osw._core.terminal import progress
-from osw.cli.common import Json, QemuImage, Vmx, emit
+from osw.cli.common import Json, QemuImage, Vmx, emit, group
 from osw.client.connection import connect
 from osw.local import host_controller
 from osw.local.pools import PoolConfig
@@ -19,7 +20,7 @@ from osw.local.pools import PoolConfig
 _APPS = ", ".join(PROVISION_APPS)
 
 
-def require_linux() -> None:
+def _require_linux() -> None:
     if sys.platform != "linux":
         raise errors.PreconditionError("Images are made and run on Linux only; on this system, use VMware.")
 
@@ -74,7 +75,7 @@ def provision(
     source = source.expanduser().resolve()
     configure_logging("provision")
     if image:
-        require_linux()
+        _require_linux()
         from osw_host.providers.qemu.provision import provision_image
 
         derived = (output or source.with_name(f"{source.stem}-osw.qcow2")).expanduser().resolve()
@@ -94,3 +95,48 @@ def provision(
     base = provision_vmx(source, Login(user, password), app_names(app), "" if as_is else snapshot, progress)
     text = f'Ready, with the base snapshot {base}. Next: osw-ctl up --vmx "{source}"'
     emit(as_json, {"vmx": str(source), "snapshot": base}, text)
+
+
+image = group("Desktop images.")
+
+
+@image.callback()
+def _commands() -> None:
+    """Desktop images."""
+
+
+@image.command()
+def build(
+    provider: Annotated[str, typer.Option(metavar="qemu|sandbox", help="What will run it.")] = "qemu",
+    app: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"Also install: {', '.join(OPTIONAL_APPS)}.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Build an image now, instead of on first use. One that is up to date is left as it is."""
+    if provider not in ("qemu", "sandbox"):
+        raise errors.InvalidArgumentError(
+            "Images are built for qemu or sandbox; for VMware, use `osw-ctl provision`."
+        )
+    _require_linux()
+    configure_logging("provision")
+    result = _build_for_qemu(app_names(app)) if provider == "qemu" else _build_for_sandbox(app_names(app))
+    emit(as_json, {"provider": provider, **result}, f"The image {result['image']} is ready.")
+
+
+def _build_for_qemu(apps: list[str]) -> dict[str, str]:
+    from osw_host.providers.qemu.image import BuiltImage
+
+    built = BuiltImage(apps)
+    built.build(progress)
+    return {"image": f"qemu-{built.id}", "path": str(built.path)}
+
+
+def _build_for_sandbox(apps: list[str]) -> dict[str, str]:
+    from osw_host.providers import make_provider
+
+    # `prepare` also clears away the sandboxes in its home, so it must not get that of a running controller.
+    with tempfile.TemporaryDirectory() as home:
+        provider = make_provider(PoolConfig("sandbox", apps=tuple(apps)), Path(home))
+        provider.prepare(progress)
+        return {"image": provider.image()}

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from osw._core.score_text import score_text
-from osw._core.terminal import printable, progress
+from osw._core.terminal import printable, progress, score_text
 from osw.cli.common import Json, emit, table
 from osw.errors import InvalidArgumentError
 from osw.records.report import Summary, headline, make_report

@@ -6,8 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from osw._core.score_text import score_text
-from osw._core.terminal import progress
+from osw._core.terminal import progress, score_text
 from osw.cli.common import table
 from osw.client.connection import Client
 from osw.client.reference_scores import ReferenceScore, reference_score, summarize

@@ -2,22 +2,24 @@
 
 import re
 import signal
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from osw._core.score_text import score_text
-from osw._core.terminal import printable, progress
+from osw._core.terminal import printable, progress, score_text
 from osw.agents.spec import AgentSpec
 from osw.cli.common import Assets, DesktopName, Json, QemuImage, Tasks, Vmx, emit, pool_config, table
-from osw.cli.run_progress import show_progress
 from osw.client.connection import connect
 from osw.errors import CancelledError, InvalidArgumentError
+from osw.records.episode import EpisodeRecord
 from osw.records.report import headline, make_report
 from osw.records.run_folder import RunFolder
 from osw.runner import plan
@@ -147,7 +149,36 @@ def run(
             plan.add_to_manifest(results, episodes, settings, prepared)
             runner = Run(results, episodes, retries)
             played = stack.enter_context(closing(runner.play(make_worker, workers)))
-            show_progress(played, runner.earlier, len(episodes), bar=agent != "human")
+            _show_progress(played, runner.earlier, len(episodes), bar=agent != "human")
     except KeyboardInterrupt:
         raise CancelledError(f"Interrupted; to resume, run the same command with --out {folder}.") from None
     _print_results(results, episodes, as_json)
+
+
+def _show_progress(
+    records: Iterable[EpisodeRecord], earlier: Sequence[EpisodeRecord], total: int, *, bar: bool
+) -> None:
+    """Consume the records. Show a bar with the score so far on a terminal, and else a line for each."""
+    if earlier:
+        progress(f"Resuming: {len(earlier)} of {total} episodes are finished.")
+    bar = bar and sys.stderr.isatty()
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TextColumn("{task.description}"),
+        TimeRemainingColumn(),
+        "left",
+    )
+    earned = sum(record.score or 0 for record in earlier)
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, speed_estimate_period=3600, disable=not bar
+    ) as display:
+        row = display.add_task("", total=total, completed=len(earlier))
+        for done, record in enumerate(records, len(earlier) + 1):
+            earned += record.score or 0
+            display.update(row, advance=1, description=f"score {score_text(earned / done, percent=True)}")
+            if not bar or record.score is None:
+                outcome = (
+                    f"{record.status}: {record.reason}" if record.score is None else score_text(record.score)
+                )
+                progress(printable(f"[{done}/{total}] {record.domain}/{record.task_id} {outcome}"))

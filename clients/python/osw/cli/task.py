@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from osw._core.score_text import score_text
-from osw._core.terminal import printable, progress
+from osw._core.terminal import printable, progress, score_text
 from osw.cli.common import Assets, Json, QemuImage, Tasks, Timeout, Vmx, emit, group, pool_config
 from osw.client.connection import connect
 from osw.errors import AlreadyExistsError, InvalidArgumentError

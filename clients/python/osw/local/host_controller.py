@@ -1,4 +1,4 @@
-"""This machine's host controller: finding it, starting it and waiting for its end."""
+"""This machine's host controller: how it announces itself, and how clients find, start and wait for it."""
 
 import json
 import os
@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from osw._core.atomic import write_atomically
 from osw._core.home import home_dir
 from osw.errors import PreconditionError, UnavailableError
 from osw.rpc.channel import Channel
@@ -191,3 +193,33 @@ def _start(arguments: Sequence[str], plugins: str) -> HostRecord:
         raise UnavailableError(f"The host controller did not start ({cause}); its log is {log}.")
     threading.Thread(target=process.wait, daemon=True).start()  # This reaps it, so that it leaves no zombie.
     return record
+
+
+@contextmanager
+def host_lock() -> Iterator[None]:
+    """Hold the host controller's lock, which shows clients that it is alive.
+
+    Raises PreconditionError if another host controller runs in this home.
+    """
+    lock = FileLock(run_dir() / "host.lock", timeout=2)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise PreconditionError(
+            f"A host controller already runs for {home_dir()}; stop it with `osw-ctl down`."
+        ) from None
+    try:
+        (run_dir() / "starting").touch()
+        (run_dir() / "stopped").unlink(missing_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+def announce(address: str, public_address: str, code: str) -> None:
+    """Tell this home's clients that this process is its host controller, and which code it runs."""
+    write_atomically(run_dir() / "launch.json", json.dumps(asdict(Launch(os.getpid(), code, plugin_paths()))))
+    write_atomically(
+        run_dir() / "host.json", json.dumps(asdict(HostRecord(os.getpid(), address, public_address)))
+    )
+    (run_dir() / "starting").unlink(missing_ok=True)

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import get_args
 
-from osw._core.score_text import score_text
-from osw._core.terminal import printable
+from osw._core.terminal import printable, score_text
 from osw.records.episode import EpisodeKey, EpisodeRecord
 from osw.verdict import Status
 

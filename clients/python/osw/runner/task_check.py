@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from osw._core.score_text import score_text
+from osw._core.terminal import score_text
 from osw.agents.builtin import solution_actions
 from osw.client.connection import Client, Lease
 from osw.compat.step import take_step

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from osw import evidence
-from osw._core.score_text import score_text
+from osw._core.terminal import score_text
 from osw.client import scoring
 from osw.client.connection import Client
 from osw.errors import NotFoundError, OswError

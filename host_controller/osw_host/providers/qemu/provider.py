@@ -6,6 +6,7 @@ from pathlib import Path
 
 import structlog
 
+from osw._core.file_lock import exclusively
 from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
@@ -22,7 +23,6 @@ from osw_host.providers.qemu.store import open_store
 from osw_host.providers.shared import outbound
 from osw_host.providers.shared.capacity import require_room_for_virtual_machine
 from osw_host.providers.shared.daemon_code import code_digest
-from osw_host.providers.shared.locks import exclusively
 from osw_host.providers.shared.programs import find_tool
 from osw_host.providers.shared.snapshots import require_deletable
 

@@ -5,9 +5,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from osw._core.file_lock import exclusively
 from osw.errors import DeadlineError, NotFoundError, PreconditionError
 from osw.scope import current_scope, time_limit, wait_for
-from osw_host.providers.shared.locks import exclusively
 from osw_host.providers.vmware.files import SavedState, read_snapshots
 from osw_host.providers.vmware.vmrun import Login, vmrun
 
