@@ -49,10 +49,10 @@ def _machine_checks(config: pools.PoolConfig) -> Iterator[Diagnosis]:
 
 
 def _host_checks(pool: str) -> list[Diagnosis]:
+    if not host_controller.is_installed():
+        return [Diagnosis("host controller", False, "not installed", host_controller.INSTALL_REMEDY)]
     try:
         return list(_machine_checks(pools.load(pool)))
-    except ModuleNotFoundError as error:
-        return [Diagnosis("host controller", False, str(error), host_controller.INSTALL_REMEDY)]
     except Exception as error:  # A check that fails is a fault to report, and must not hide the others.
         return [Diagnosis("host controller", False, f"{type(error).__name__}: {error}")]
 
