@@ -232,6 +232,7 @@ def test_a_playlist_is_not_followed(tmp_path):
         ("a.mp4", {"seconds": 6}, 0),
     ],
 )
+@pytest.mark.slow
 def test_a_video_is_judged_to_its_end_as_it_is_shown(tmp_path, name, how, score):
     gold = write_video(tmp_path / "gold.mp4", 12)
     found = judge("compare_videos", write_video(tmp_path / name, **{"seconds": 12} | how), gold)

@@ -18,6 +18,7 @@ def golds(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("family", "edit"), EDITS)
+@pytest.mark.slow
 def test_an_edit_breaks_only_its_checks(family, edit, golds, tmp_path):
     result = family.write(tmp_path / "result", edit=edit)
     found = broken(family, result, golds[family.name])

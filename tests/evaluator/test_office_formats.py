@@ -153,6 +153,7 @@ def damaged(xml, rng):
     "rounds", [15, pytest.param(600, marks=[pytest.mark.sweep, pytest.mark.timeout(1800)])]
 )
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+@pytest.mark.slow
 def test_a_damaged_part_gives_a_score_and_never_a_crash(family, rounds, tmp_path):
     gold, rng = family.write(tmp_path / "gold"), Random(0)
     with zipfile.ZipFile(gold) as archive:

@@ -28,6 +28,7 @@ def test_a_strict_file_equals_its_usual_twin(family, tmp_path):
 
 @pytest.mark.parametrize("step", [5, pytest.param(1, marks=pytest.mark.sweep)])
 @by_family
+@pytest.mark.slow
 def test_an_edit_of_a_strict_file_breaks_only_its_checks(family, step, tmp_path):
     usual = family.write(tmp_path / "usual")
     gold = strict(usual, usual.with_stem("gold"))

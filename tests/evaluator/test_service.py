@@ -120,6 +120,7 @@ def test_an_installed_package_is_a_plugin(tmp_path):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_failing_metric_is_an_error_and_the_next_one_works(service, behaviour, error, words):
     with pytest.raises(error, match=words):
         osw.score("behave", behaviour, client=service)
@@ -135,6 +136,7 @@ def test_a_metric_that_never_ends_is_stopped_at_its_limit(plugin, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["cancel", "kill"])
+@pytest.mark.slow
 def test_a_busy_worker_ends_with_its_call_and_with_the_service(plugin, tmp_path, ending):
     marker, scope = tmp_path / "pid", Scope()
 
