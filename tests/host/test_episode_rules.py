@@ -4,11 +4,11 @@ import pytest
 
 import osw
 from osw import actions
-from osw.errors import NotFoundError, PreconditionError
+from osw.errors import NotFoundError, PreconditionError, UnimplementedError
 from osw_host.episodes.evaluator_link import RemoteEvaluator
 from tests.support.evaluator import own_evaluator
 from tests.support.fake_host import fake_host
-from tests.support.fake_provider import TYPED
+from tests.support.fake_provider import TYPED, FakeDaemon
 from tests.support.tasks import make_task, rule
 
 SOLVE = actions.type_text("done")
@@ -30,8 +30,14 @@ def evaluator(tmp_path_factory):
 
 
 @pytest.fixture
-def lease(evaluator, tmp_path):
-    with fake_host(tmp_path, evaluator=RemoteEvaluator(*evaluator)) as host, host.client.lease() as leased:
+def host(evaluator, tmp_path):
+    with fake_host(tmp_path, evaluator=RemoteEvaluator(*evaluator)) as started:
+        yield started
+
+
+@pytest.fixture
+def lease(host):
+    with host.client.lease() as leased:
         yield leased
 
 
@@ -96,3 +102,29 @@ def test_a_revert_that_undoes_the_setup_ends_the_episode(lease):
     lease.revert()
     with pytest.raises(PreconditionError, match="That episode is over"):
         episode.finish()
+
+
+def test_a_revert_that_is_refused_leaves_the_episode_as_it_was(host, lease):
+    lease.create_snapshot("damaged")
+    host.provider.unrestorable.add("damaged")
+    episode = lease.start(task())
+    episode.step(SOLVE)
+    with pytest.raises(PreconditionError, match="cannot be restored"):
+        lease.revert("damaged")
+    assert episode.finish().score == 1
+
+
+def test_a_task_that_never_starts_wipes_none_of_the_users_work(host):
+    desktop = host.client.desktop()
+    desktop.write("notes", "mine")
+    with host.client.lease(desktop.name) as leased:
+        assert leased.start(task(config=[{"type": "typo"}])).verdict.status == "task_error"
+    assert desktop.read("notes") == b"mine"
+
+
+def test_a_daemon_that_is_too_old_to_be_scored_is_found_before_the_agents_turn(lease, monkeypatch):
+    def unknown(self, request, context):
+        raise UnimplementedError("Method not found!")
+
+    monkeypatch.setattr(FakeDaemon, "ReleaseInput", unknown)
+    assert lease.start(task()).verdict.status == "infra_error"

@@ -81,6 +81,7 @@ class Evaluator:
         settled = False
         with self.scratch() as folder, self.context(bundle, guest, folder, password) as context:
             try:
+                phases.release_input(context)
                 require_needs(context, plan.needs())
                 # Download the gold files now too, so that a failure does not waste the agent's turn.
                 for url, name in plan.downloads().items():

@@ -1,10 +1,11 @@
 """Failures of the desktop during scoring. They count against the agent, unless the host caused them."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from osw.errors import ConnectionLostError, LimitError, OswError
+from osw.errors import ConnectionLostError, LimitError, OswError, UnimplementedError
 from osw.scope import current_scope, time_limit
 from osw.verdict import Verdict
 from osw_evaluator.context import Context
@@ -15,18 +16,16 @@ _MARGIN_SECONDS = 30
 
 
 @contextmanager
-def in_desktop(context: Context, seconds: float | None = None) -> Iterator[None]:
+def in_desktop(context: Context, seconds: float = math.inf) -> Iterator[None]:
     """Turn the desktop's errors inside the block into MissingError. Use it after the agent's turn.
 
     The evaluator's own failures pass through, as does the loss of its connection to the host controller.
     """
     left = current_scope().remaining()
-    if seconds is None and left > 2 * _MARGIN_SECONDS:
-        seconds = left - _MARGIN_SECONDS
     try:
-        with time_limit(seconds):
+        with time_limit(min(seconds, max(left - _MARGIN_SECONDS, left / 2))):
             yield
-    except (ConnectionLostError, WorkerError):
+    except (ConnectionLostError, UnimplementedError, WorkerError):
         raise
     except Exception as error:
         current_scope().check()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 
 from osw import actions
-from osw.errors import NotFoundError, PermissionDeniedError, UnavailableError, UnimplementedError
+from osw.errors import NotFoundError, PermissionDeniedError, UnavailableError
 from osw.v1.daemon_pb2 import ReleaseInputRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw.verdict import Verdict
@@ -34,6 +34,11 @@ def run_steps(calls: Sequence[Call], context: Context) -> Verdict | None:
     return None
 
 
+def release_input(context: Context) -> None:
+    """Release held keys and buttons. A setup begins with this, so a service that is too old fails early."""
+    context.guest.channel.stub(DaemonServiceStub).ReleaseInput(ReleaseInputRequest())
+
+
 def require_pyautogui(plan: Plan, context: Context) -> None:
     """Raise UnavailableError unless the agent's actions, and any keystrokes of the postconfig, can be run."""
     if problem := context.guest.act(actions.pyautogui("pass")).error:
@@ -56,9 +61,8 @@ def run_postconfig(plan: Plan, context: Context) -> Verdict | None:
     Returns the verdict if that ends the episode.
     """
     try:
-        # The daemon in a snapshot that an earlier release took does not know this call.
-        with in_desktop(context, _ANSWER_SECONDS), suppress(UnimplementedError):
-            context.guest.channel.stub(DaemonServiceStub).ReleaseInput(ReleaseInputRequest())
+        with in_desktop(context, _ANSWER_SECONDS):
+            release_input(context)
         with in_desktop(context):
             _require_readable_home(context)
             if not context.guest.settle():

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from osw.errors import NotFoundError, PreconditionError
+from osw.errors import PreconditionError
 from osw.scope import Scope, current_scope, holding, time_limit
 from osw_host.desktops.desktop import Desktop
 from osw_host.desktops.pool import Pool
@@ -95,13 +95,14 @@ class Lease:
     def revert(self, snapshot: str) -> None:
         """Revert the desktop. That ends any episode, unless it branches from a snapshot with memory."""
         with holding(self.episode_lock):
-            episode = self.episode
+            episode, epoch = self.episode, self.desktop.epoch
             if episode and not episode.survives_revert(self.desktop.pool, snapshot):
                 self.episode = None
             try:
                 self.desktop.revert(snapshot)
-            except NotFoundError:
-                self.episode = episode
+            except BaseException:
+                if self.desktop.epoch == epoch:  # The revert was refused, and changed nothing.
+                    self.episode = episode
                 raise
             self.allow_actions()
 

@@ -13,7 +13,6 @@ from osw_host.episodes.blame import Blame
 class Episode:
     task: TaskBundle
     instruction: str
-    start_snapshot: str
     blame: Blame
     verdict: Verdict | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
@@ -31,10 +30,12 @@ class Episode:
         if self.verdict:
             return False
         snapshot = pool.snapshot(name)
-        if snapshot.name in self.snapshots_taken and not snapshot.live:
+        if snapshot.name not in self.snapshots_taken:
+            return False
+        if not snapshot.live:
             raise PreconditionError(
                 f"The episode cannot go on from {snapshot.name!r}: this desktop's snapshots hold files "
                 "but not memory, so open applications and unsaved work would be lost. To branch, use a "
                 "virtual machine, or start the task again and repeat the actions. Or finish it first."
             )
-        return snapshot.live and not snapshot.base and snapshot.name != self.start_snapshot
+        return True

@@ -40,7 +40,7 @@ class Episodes:
         if request.snapshot:
             lease.desktop.pool.snapshot(request.snapshot)
         with holding(lease.episode_lock):
-            lease.episode, lease.on_release = None, OnRelease.REVERT
+            lease.episode, epoch = None, lease.desktop.epoch
             lease.forbid_actions("The episode is not set up; wait for StartEpisode, or start another.")
             reply, blame = episode_pb2.StartEpisodeResponse(), Blame(lease.desktop)
             try:
@@ -49,7 +49,10 @@ class Episodes:
             except _FAULTS as error:
                 current_scope().check()
                 failure = infra_error(error)
-            episode = Episode(request.task, reply.instruction, reply.provenance.snapshot, blame, failure)
+            finally:
+                if lease.desktop.epoch != epoch:  # Otherwise the desktop may still hold the user's work.
+                    lease.on_release = OnRelease.REVERT
+            episode = Episode(request.task, reply.instruction, blame, failure)
             lease.episode, reply.episode_id = episode, episode.id
             if failure:
                 reply.verdict.CopyFrom(failure)

@@ -4,12 +4,12 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from osw.client.guest import Guest
-from osw.errors import PreconditionError
+from osw.errors import OswError, PreconditionError
 from osw.local.pools import PoolConfig
 from osw_host.providers.base import Cause, Incident, Machine
 from osw_host.providers.qemu import disks, process, store
@@ -130,6 +130,11 @@ class QemuMachine(Machine):
         qemu = self._qemu
         if qemu and qemu.was_killed():
             return [Incident(Cause.HOST_DAMAGE, "QEMU crashed, or was killed from the host.")]
+        with suppress(OswError, OSError):
+            if qemu and qemu.qmp("query-status")["status"] == "io-error":
+                return [
+                    Incident(Cause.HOST_DAMAGE, "QEMU paused the desktop because the host's disk is full.")
+                ]
         return ()
 
     def stop(self) -> None:

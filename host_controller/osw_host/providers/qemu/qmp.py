@@ -2,12 +2,13 @@
 
 import json
 import socket
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from osw.errors import DeadlineError, OswError, PreconditionError
-from osw.scope import current_scope, time_limit
+from osw.scope import current_scope, holding, time_limit
 
 REPLY_SECONDS = 60
 _POLL_SECONDS = 0.1
@@ -40,13 +41,14 @@ class Qmp:
         self._ended = ended
         self._unread = b""
         self._calls = 0
+        self._lock = threading.Lock()
 
     def __call__(self, command: str, arguments: dict[str, Any] | None = None) -> Any:
         """Run a command and return its result."""
-        self._calls += 1
-        request = {"execute": command, "arguments": arguments or {}, "id": self._calls}
         try:
-            with time_limit(REPLY_SECONDS):
+            with time_limit(REPLY_SECONDS), holding(self._lock):
+                self._calls += 1
+                request = {"execute": command, "arguments": arguments or {}, "id": self._calls}
                 self._connection.sendall(json.dumps(request).encode())
                 # Events, and replies to calls that were given up, come in between.
                 while (reply := self._read()).get("id") != self._calls:

@@ -59,12 +59,13 @@ def run_step(command: Sequence[str], progress: Progress) -> None:
 
     def read_new_lines(output: int) -> None:
         nonlocal offset
-        whole, newline, _ = os.pread(output, os.fstat(output).st_size - offset, offset).rpartition(b"\n")
+        whole, newline, _ = os.pread(output, 2**20, offset).rpartition(b"\n")
         offset += len(whole + newline)
         for line in whole.decode(errors="replace").splitlines():
             if line.startswith(_HEADLINES):
                 progress(line[3:].strip().rstrip(".").capitalize())
 
+    command = ["setpriv", "--pdeathsig=TERM", *command]  # It must not outlive a process that is killed.
     code, log, _ = run_program(command, math.inf, watch=read_new_lines, stderr=subprocess.STDOUT, umask=0o022)
     if code:
         last = (line.strip() for line in log.decode(errors="replace").splitlines()[-8:])
