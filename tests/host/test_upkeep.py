@@ -137,11 +137,9 @@ def test_down_by_force_ends_suspended_services_and_leaves_nothing(own_ctl, suspe
     own_ctl("up")
     host, evaluator = host_process(own_ctl), evaluator_of(own_ctl)
     started = family(host)
-    for process in {"host": [host], "evaluator": [evaluator]}.get(victims) or [
-        host,
-        evaluator,
-        *descendants(host, "Xvfb"),
-    ]:
+    # A sandbox's first process wakes an X server that is stopped, so it is stopped first.
+    sandboxes = [each for server in descendants(host, "Xvfb") for each in (server.parent(), server)]
+    for process in {"host": [host], "evaluator": [evaluator], "all": [host, evaluator, *sandboxes]}[victims]:
         suspend(process)
     own_ctl("down", "--force")
     eventually(lambda: not living(started), 20)
