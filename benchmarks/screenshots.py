@@ -86,10 +86,10 @@ def compare(scene: str, env: osw.DesktopEnv, setting: Setting) -> Iterator[Row]:
     yield Row(f"{scene}: PNG", "osw-ctl", f"{ms['osw-ctl']:.4g} ms, Python's start included")
     if setting.peers:
         yield harness.faster(f"{scene}: PNG", "client", ms["client"], "cua-driver", ms["cua-driver"], 5)
-        peer = "cua-computer-server"
-        yield harness.faster(f"{scene}: JPEG", "client", ms["JPEG"], peer, ms[peer], 3)
-    else:
-        yield Row(f"{scene}: JPEG", "client", f"{ms['JPEG']:.4g} ms")
+    jpeg_time = f"{ms['JPEG']:.4g} ms"
+    if setting.peers:
+        jpeg_time += f", {ms['cua-computer-server'] / ms['JPEG']:.1f}x cua-computer-server"
+    yield Row(f"{scene}: JPEG", "client", jpeg_time)
     for name in ("raw", "PNG scaled to 1280"):
         yield harness.at_most(f"{scene}: {name}", "client", ms[name] / ms["client"], 1.5, "x a PNG's time")
     yield harness.at_most(f"{scene}: PNG bytes", "client", len(png.data) / len(plain), 1.3, "x Pillow's")

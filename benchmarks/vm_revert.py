@@ -24,7 +24,7 @@ ALLOWANCE_MS = 1000
 
 def loadvm_ms(snapshot: Path, seed: Path) -> float:
     """A plain QEMU takes our snapshot over, saves it in its own way, and loads that in place."""
-    hardware = store.Store(snapshot.parent, snapshot.parent).record(snapshot.name).hardware
+    hardware = store.open_store(snapshot.parent).get(snapshot.name).hardware
     with tempfile.TemporaryDirectory() as name:
         disk, control = Path(name, "disk"), Path(name, "qmp")
         disks.create_overlay(disk, snapshot / store.DISK)
