@@ -11,7 +11,7 @@ from benchmarks import harness
 from benchmarks.harness import CALC_TASK, Row, Setting, at_most, median_ms
 from osw.local import host_controller
 
-# Longer than a spare waits for a free core, and then takes to boot.
+# Longer than a spare takes to boot.
 SPARE_SECONDS = 3.5
 IDLE_SECONDS = 10
 
@@ -55,6 +55,7 @@ def _reverts(desktop: osw.Desktop) -> Iterable[Row]:
 
 def _idle(client: osw.Client) -> Iterable[Row]:
     desktop = client.start()
+    desktop.revert()  # After a revert, the spare boots at once.
     desktop.step(osw.actions.pyautogui("pyautogui.moveTo(900, 500)"), observe=osw.observing(tree=True))
     _await_spare()
     host = psutil.Process(host_controller.ensure_running().pid)

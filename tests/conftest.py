@@ -37,11 +37,17 @@ def client():
 
 
 @pytest.fixture
-def desktop(client):
-    """A clean sandbox desktop, leased for one test."""
+def unstarted_desktop(client):
+    """A clean sandbox desktop, leased for one test. It boots when it is first used."""
     with client.lease() as leased:
-        leased.stat("/")  # Starts it, so that a test's time limits are its own.
         yield leased
+
+
+@pytest.fixture
+def desktop(unstarted_desktop):
+    """The same, already running, so that a test's time limits are its own."""
+    unstarted_desktop.stat("/")
+    return unstarted_desktop
 
 
 @pytest.fixture(scope="session")

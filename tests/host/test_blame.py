@@ -24,6 +24,11 @@ from tests.support.waiting import eventually
 SMALL = osw.PoolConfig(memory_mb=512, disk_mb=64, max_processes=200)
 
 
+@pytest.fixture
+def desktop(unstarted_desktop):
+    return unstarted_desktop
+
+
 def play(desktop, *sources, task=None):
     episode = desktop.start(osw.load_task(task or editor_task()))
     for source in sources:

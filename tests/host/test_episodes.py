@@ -13,6 +13,11 @@ from tests.support import tasks
 from tests.support.waiting import eventually
 
 
+@pytest.fixture
+def desktop(unstarted_desktop):
+    return unstarted_desktop
+
+
 def test_an_episode_records_what_it_ran_on_and_scores_what_was_done(desktop):
     assert desktop.start(tasks.load()).finish().score == 0
     episode = desktop.start(tasks.load(), observe=osw.observing(tree=True))

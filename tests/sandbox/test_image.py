@@ -74,3 +74,8 @@ def test_doctor_names_the_package_that_is_missing(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(errors.PreconditionError, match="apt-get install bubblewrap"):
         make_provider(PoolConfig(), tmp_path).prepare(print)
+
+
+def test_a_new_desktop_does_not_have_to_scan_the_fonts(desktop):
+    assert desktop.run(["fc-match", "sans"]).code == 0
+    assert desktop.run(["find", ".cache/fontconfig", "-name", "*.cache-*"]).text == ""

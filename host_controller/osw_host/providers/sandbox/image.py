@@ -34,6 +34,8 @@ _UNPACK = (
     'folder=$1; shift; "$@" | tar -x -C "$folder" --no-same-owner --no-same-permissions --exclude=./dev/*'
 )
 _PACK_HOME = "tar -c -f /opt/osw/init_state.tar -C / home/user && rm -r /home/user && mkdir /home/user"
+# Unpacking changes the font folders' times. Without a new cache, every boot would scan the fonts again.
+_FINISH = f"rm -f /var/cache/fontconfig/* && fc-cache --system-only && {_PACK_HOME}"
 _HOSTS = "127.0.0.1 localhost desktop\n::1 localhost\n"
 
 _in_use: dict[Path, int] = {}
@@ -52,7 +54,7 @@ class Image:
         packages = definition.digest(bootstrap.SUITE, platform.machine(), *definition.packages(self._apps))
         python = definition.digest(packages, source / "python.sh", *definition.requirements())
         settings = (source / "settings" / part for part in definition.parts(self._apps))
-        self.id = definition.digest(python, source / "install.sh", _HOSTS, _PACK_HOME, *settings)
+        self.id = definition.digest(python, source / "install.sh", _HOSTS, _FINISH, *settings)
         self._packages = self._cache / f"packages-{packages}"
         self._python = self._cache / f"python-{python}"
         self.root = self._cache / f"image-{self.id}"
@@ -104,7 +106,7 @@ class Image:
             (folder / "etc" / name).unlink(missing_ok=True)
             (folder / "etc" / name).write_text(text)
             (folder / "etc" / name).chmod(0o644)
-        self._install(folder, "settings", progress, then=_PACK_HOME)
+        self._install(folder, "settings", progress, then=_FINISH)
 
     def _install(
         self, folder: Path, stage: str, progress: Progress, options: Sequence[str] = (), then: str = "true"

@@ -1,6 +1,7 @@
 """A desktop in a sandbox. A restore swaps in a spare that was booted from the same snapshot meanwhile."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, suppress
@@ -19,6 +20,9 @@ from osw_host.providers.sandbox.snapshots import FILES, SandboxRecord, SandboxSt
 from osw_host.providers.shared.snapshots import launch_all
 
 _WINDOW_SECONDS = 30
+# A desktop that has just started may stop again without a revert, so its first spare waits this long.
+_FIRST_SPARE_SECONDS = 10
+_Boot = Callable[[SandboxRecord], Sandbox]
 
 
 class SandboxMachine(Machine):
@@ -50,7 +54,7 @@ class SandboxMachine(Machine):
         before_discard()
         old = self._swap(new)
         self._current = snapshot
-        self._spare = _Spare(saved, self._boot, old)
+        self._spare = _Spare(saved, self._boot, old, delay=0 if old else _FIRST_SPARE_SECONDS)
 
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
         # Twice the disk leaves room for tar's headers.
@@ -128,10 +132,11 @@ class _Spare:
     """A sandbox that boots in the background, so that the next revert need not wait."""
 
     def __init__(
-        self, saved: SandboxRecord, boot: Callable[[SandboxRecord], Sandbox], old: Sandbox | None = None
+        self, saved: SandboxRecord, boot: _Boot, old: Sandbox | None = None, delay: float = 0
     ) -> None:
         self._saved = saved
         self._scope = Scope()
+        self._begins = time.monotonic() + delay
         self._booted: Future[Sandbox | None] = Future()
         threading.Thread(target=self._run, args=(boot, old), name="sandbox-spare", daemon=True).start()
 
@@ -143,7 +148,7 @@ class _Spare:
         """Return the sandbox if it is of that snapshot and unharmed. Otherwise discard it."""
         sandbox = None
         try:
-            if saved == self._saved:
+            if saved == self._saved and time.monotonic() >= self._begins:
                 while not wait([self._booted], 0.05).done:
                     current_scope().check()
                 sandbox = self._booted.result()
@@ -158,14 +163,14 @@ class _Spare:
         if sandbox := self._booted.result():
             sandbox.close()
 
-    def _run(self, boot: Callable[[SandboxRecord], Sandbox], old: Sandbox | None) -> None:
+    def _run(self, boot: _Boot, old: Sandbox | None) -> None:
         sandbox = None
         try:
             if old:
                 old.close()
             # An error here will occur again in the next restore, which can report it to its caller.
             with suppress(OswError, OSError), self._scope.entered():
-                self._scope.check()
+                self._scope.sleep(max(0, self._begins - time.monotonic()))
                 sandbox = boot(self._saved)
         finally:
             self._booted.set_result(sandbox)
