@@ -98,6 +98,7 @@ display = Xlib.display.Display()
 while True:
     window = display.screen().root.create_window(0, 0, 300, 300, 0, 0)
     window.set_wm_name("Brief")
+    window.set_wm_protocols([display.get_atom("WM_DELETE_WINDOW")])  # Or the first close would kill it.
     window.map()
     display.sync()
     time.sleep(0.02)
