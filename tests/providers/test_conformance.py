@@ -26,7 +26,7 @@ NOTE = "/home/user/conformance.txt"
     params=[
         pytest.param("sandbox", marks=pytest.mark.desktop),
         pytest.param("qemu", marks=pytest.mark.vm),
-        pytest.param("vmware", marks=pytest.mark.desktop),
+        pytest.param("vmware", marks=pytest.mark.vm),
     ],
 )
 def rig(request):

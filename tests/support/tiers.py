@@ -18,7 +18,7 @@ MARKS = {
     "desktop": "uses a real host controller or a real sandbox",
     "network": "installs packages from a registry",
     "slow": "needs no desktop and no network, but takes too long to be quick",
-    "vm": "runs QEMU",
+    "vm": "tests a provider of virtual machines: QEMU, or VMware through its stand-in",
     "sweep": "a long run over many tasks or steps, which runs only with `-m sweep`",
 }
 MARK_OF_FIXTURE = {
@@ -26,7 +26,7 @@ MARK_OF_FIXTURE = {
     "ctl": "desktop",
     "own_ctl": "desktop",
     "sandbox": "desktop",
-    "stand_in_program": "desktop",
+    "stand_in_program": "vm",
     "wheel": "network",
     "qemu_home": "vm",
 }
