@@ -232,6 +232,7 @@ def test_an_application_that_the_hosts_kernel_kills_is_not_the_agents_doing(desk
 
 
 @pytest.mark.sweep
+@pytest.mark.timeout(1800)
 def test_an_application_that_a_crowded_host_starves_is_not_the_agents_doing(desktop, on_host):
     episode = desktop.start(osw.load_task(editor_task()))
     episode.step(actions.pyautogui(TYPE_DONE))
@@ -239,6 +240,7 @@ def test_an_application_that_a_crowded_host_starves_is_not_the_agents_doing(desk
     everything = [each.pid for each in on_host("Xvfb").parent().children(recursive=True)]
     with control_group("cpu", everything, cfs_period_us=100_000, cfs_quota_us=1000):
         verdict = episode.finish()
+    print(verdict)
     assert verdict.score == 1 or (verdict.status == "infra_error" and "crowded" in verdict.reason), verdict
 
 
