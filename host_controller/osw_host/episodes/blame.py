@@ -42,7 +42,7 @@ class Blame:
 
     def host_fault(self, failure: Failure | None = None) -> Verdict | None:
         """Return an `infra_error` if the host has damaged the desktop, or if `failure` is not the agent's."""
-        causes = {Cause.DAEMON_KILLED, Cause.CROWDED_HOST} if self._desktop.alive() else set()
+        causes = {Cause.DAEMON_KILLED, Cause.CROWDED_HOST} if failure and self._desktop.alive() else set()
         for incident in self._desktop.machine.incidents():
             recent = failure and incident.time >= failure.began - GRACE_SECONDS
             if incident.cause is Cause.HOST_DAMAGE or (recent and incident.cause in causes):
