@@ -97,7 +97,7 @@ def services(setting: Setting) -> Iterator[osw.Client]:
         os.environ.pop("OSW_ADDRESS", None)
         os.environ["OSW_HOME"] = home
         try:
-            pools.register(osw.PoolConfig(screen=setting.screen), default=True)
+            pools.register(osw.PoolConfig(screen=setting.screen, session=setting.session), default=True)
             with osw.connect() as client:
                 try:
                     client.prepare(progress=print)

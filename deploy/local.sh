@@ -93,7 +93,6 @@ case ${1:-} in
     install_packages "${PACKAGES[@]}" "${TEST_PACKAGES[@]}"
     install_python test '.[all]' --group dev
     .venv/bin/osw-ctl image build --provider sandbox
-    .venv/bin/osw-ctl image build --provider sandbox --app files --app gimp --app thunderbird --app vlc
     # Tests wait for much of their time, so three processes suit two cores. A later -m or -n replaces these.
     exec .venv/bin/python -m pytest -m 'not sweep and not vm' -n 3 --dist loadfile "$@"
     ;;

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 import osw
-from osw._core.applications import OPTIONAL_APPS
-from tests.support.ctl import Ctl
+from osw.local.pools import SESSIONS
+from tests.support.ctl import Ctl, choose_light_session
 
 pytest_plugins = ["tests.support.tiers"]
 
@@ -21,6 +21,7 @@ settings.load_profile("seeded")
 def shared_home(tmp_path_factory):
     """No test touches the user's own OSW_HOME. Services start when a test first needs them."""
     home = tmp_path_factory.mktemp("home")
+    choose_light_session(home)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OSW_HOME", str(home))
         patch.delenv("OSW_ADDRESS", raising=False)
@@ -38,7 +39,7 @@ def client():
 
 @pytest.fixture
 def unstarted_desktop(client):
-    """A clean sandbox desktop, leased for one test. It boots when it is first used."""
+    """A clean desktop with the light session, leased for one test. It boots when it is first used."""
     with client.lease() as leased:
         yield leased
 
@@ -50,17 +51,19 @@ def desktop(unstarted_desktop):
     return unstarted_desktop
 
 
-@pytest.fixture(scope="session")
-def full_pool(client):
-    """The pool whose desktops have every optional application."""
-    pool = client.pool(osw.PoolConfig(apps=OPTIONAL_APPS))
-    client.prepare(pool=pool)
-    return pool
-
-
 @pytest.fixture
-def full_desktop(client, full_pool):
-    with client.lease(pool=full_pool) as leased:
+def ubuntu_desktop(client):
+    """A running desktop with GNOME, as users get by default."""
+    with client.lease(pool=client.pool(osw.PoolConfig(session="ubuntu"))) as leased:
+        leased.stat("/")
+        yield leased
+
+
+@pytest.fixture(params=SESSIONS)
+def each_desktop(request, client):
+    """A running desktop. The test runs once in each session."""
+    with client.lease(pool=client.pool(osw.PoolConfig(session=request.param))) as leased:
+        leased.stat("/")
         yield leased
 
 
@@ -74,6 +77,7 @@ def ctl(shared_home):
 def own_ctl(tmp_path):
     """`osw-ctl` in a new home, for a test that stops, kills or reconfigures the services."""
     own = Ctl(tmp_path / "home")
+    choose_light_session(own.home)
     yield own
     if (own.home / "run").exists():
         own("down", "--force")

@@ -11,13 +11,16 @@ SUITE = "bookworm"
 _HOST_SETTINGS = re.compile(r'Acquire::(https?::Proxy\S*|Check-Valid-Until|Check-Date|Retries) ".+";', re.I)
 _OPTIONS = (
     "--variant=apt",
+    # Ubuntu's font is the one package from non-free.
+    "--components=main,non-free",
     '--aptopt=Acquire::Languages "none"',
     "--dpkgopt=path-exclude=/usr/share/doc/*",
     "--dpkgopt=path-include=/usr/share/doc/*/copyright",
     "--dpkgopt=path-exclude=/usr/share/help/*",
     "--dpkgopt=path-exclude=/usr/share/locale/*/*",
     "--dpkgopt=path-exclude=/usr/share/man/*",
-    '--customize-hook=chroot "$1" useradd --create-home --uid 1000 --shell /bin/bash user',
+    '--customize-hook=chroot "$1" useradd --create-home --uid 1000 --shell /bin/bash --groups sudo user',
+    '--customize-hook=echo user:password | chroot "$1" chpasswd',
 )
 
 
@@ -38,7 +41,8 @@ def mmdebstrap_command(packages: Iterable[str], *options: str, target: str = "-"
 
 def _host_sources() -> list[str]:
     """The host's own mirrors of our release. Without any, mmdebstrap uses Debian's."""
-    lines = _ask("apt-get", "indextargets", "--format", "deb $(REPO_URI) $(RELEASE) main", "Origin: Debian")
+    form = "deb $(REPO_URI) $(RELEASE) main non-free"
+    lines = _ask("apt-get", "indextargets", "--format", form, "Origin: Debian")
     return sorted({line for line in lines if re.search(rf" {SUITE}(-updates|-security)? ", line)})
 
 

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from osw._core.applications import DEFAULT_APPS, OPTIONAL_APPS
+from osw._core.applications import IMAGE_APPS
 from osw.errors import InvalidArgumentError
 
 FOLDER = Path(__file__).parent
@@ -24,27 +24,33 @@ GUEST_MODULES = {
         *(f"v1/{service}_pb2*" for service in _GUEST_SERVICES.split()),
     ),
 }
+# The options of install.sh for the images that osw builds, and the parts that they select.
+IMAGE_OPTIONS = f"--session --ubuntu --apps {','.join(IMAGE_APPS)}"
+IMAGE_PARTS = ("tools", "desktop", "session", "ubuntu", *IMAGE_APPS)
 
 
-def with_default_apps(apps: Iterable[str]) -> list[str]:
-    """Return the applications of an image that has `apps` besides the default ones."""
-    chosen = {*DEFAULT_APPS, *apps}
-    if unknown := chosen.difference(DEFAULT_APPS, OPTIONAL_APPS):
+def require_in_image(apps: Iterable[str]) -> None:
+    """Raise InvalidArgumentError for an application that a built image does not have."""
+    if unknown := set(apps).difference(IMAGE_APPS):
         raise InvalidArgumentError(
-            f"There is no application {min(unknown)!r}; use any of {', '.join(OPTIONAL_APPS)}."
+            f"There is no application {min(unknown)!r}; the image has {', '.join(IMAGE_APPS)}."
         )
-    return sorted(chosen)
 
 
-def parts(apps: Iterable[str]) -> list[str]:
-    """Return the parts that `install.sh --session --apps ...` installs."""
-    return ["tools", "desktop", "session", *apps]
-
-
-def packages(apps: Iterable[str]) -> list[str]:
-    """Return Debian's packages for a desktop with the light session and exactly these applications."""
-    lists = [(FOLDER / "packages" / f"{part}.txt").read_text() for part in parts(apps)]
+def packages() -> list[str]:
+    """Return Debian's packages for a built image."""
+    lists = [(FOLDER / "packages" / f"{part}.txt").read_text() for part in IMAGE_PARTS]
     return sorted({line for text in lists for line in text.splitlines() if not line.startswith("#")})
+
+
+def python_digest() -> str:
+    """Return a hash of what the installer's python stage installs."""
+    return digest(FOLDER / "python.sh", FOLDER / "conda.py", FOLDER / "conda", *requirements())
+
+
+def settings_digest() -> str:
+    """Return a hash of what the installer's settings stage does."""
+    return digest(FOLDER / "install.sh", FOLDER / "settings")
 
 
 def requirements() -> list[str]:

@@ -2,14 +2,15 @@
 # The one definition of the desktop. Run it as root in Debian 12 or Ubuntu 22.04+; running it again is harmless.
 #
 #   --user NAME       the desktop's user, made if missing (default: user)
-#   --apps A,B        any of libreoffice, chromium, gimp, vlc, thunderbird, files
+#   --apps A,B        any of libreoffice, chromium, gimp, vlc, thunderbird, files, code
 #   --keep            leave alone the applications and settings that the system already has
 #   --session         add a light X session, for a system without a desktop environment
+#   --ubuntu          with --session, in Debian: also add GNOME, laid out as on OSWorld's machine
 #   --only STAGE      run only one of the stages: packages, python, settings
 #   --vm              then set up a virtual machine's services, with vm/install.sh
 #
-# The desktop is made of parts. A part has packages/PART.txt and may have settings/PART/, in which
-# root/ is copied to /, home/ to the user's home, and setup.sh is run.
+# The desktop is made of parts. A part has packages/PART.txt, and may have conda/PART.txt and settings/PART/.
+# Of its settings, root/ is copied to /, home/ to the user's home, and setup.sh is run.
 set -euo pipefail
 umask 022
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin DEBIAN_FRONTEND=noninteractive
@@ -17,7 +18,7 @@ here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
 fail() { echo "$*" >&2; exit 1; }
 
-export OSW_USER=user OSW_APPS='' OSW_KEEP=0 OSW_SESSION=0
+export OSW_USER=user OSW_APPS='' OSW_KEEP=0 OSW_SESSION=0 OSW_UBUNTU=0
 stages='packages python settings' vm=0
 while (($#)); do
     case $1 in
@@ -26,6 +27,7 @@ while (($#)); do
     --only) stages=${2:?--only needs a stage}; shift ;;
     --keep) OSW_KEEP=1 ;;
     --session) OSW_SESSION=1 ;;
+    --ubuntu) OSW_UBUNTU=1 ;;
     --vm) vm=1 ;;
     *) fail "There is no option $1; the top of $0 lists them." ;;
     esac
@@ -36,6 +38,7 @@ done
 parts=(tools)
 ((OSW_KEEP)) || parts+=(desktop)
 ((!OSW_SESSION)) || parts+=(session)
+((!OSW_UBUNTU)) || parts+=(ubuntu)
 for app in $OSW_APPS; do
     if [[ -f $here/packages/$app.txt ]]; then
         parts+=("$app")
@@ -73,7 +76,7 @@ stage_packages() {
     id "$OSW_USER" &>/dev/null || useradd --create-home --shell /bin/bash "$OSW_USER"
 }
 
-stage_python() { bash "$here/python.sh"; }
+stage_python() { bash "$here/python.sh" "${parts[@]}"; }
 
 stage_settings() {
     local part folder

@@ -1,5 +1,6 @@
 """Puts the daemon's parts together."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
@@ -60,7 +61,12 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
     for pool, spare in ((calls, 8), (background, 4), (encoding.helpers, 1)):
         pool.keep_spare(spare)
     server = Server(authorize, threads=calls)
-    server.listen(address)
+    # The host controller may be another user to the kernel than the desktop's. Every call wants a token.
+    umask = os.umask(0)
+    try:
+        server.listen(address)
+    finally:
+        os.umask(umask)
     servicers: dict[str, Any] = {
         "Accessibility": AccessibilityServicer(reader, epoch),
         "Clipboard": ClipboardServicer(),

@@ -44,8 +44,8 @@ Gtk.main()
 
 
 @pytest.fixture(scope="module")
-def lease(client, full_pool):
-    with client.lease(pool=full_pool) as lease:
+def lease(client):
+    with client.lease() as lease:
         yield lease
 
 

@@ -71,11 +71,11 @@ def test_a_task_that_needs_the_internet_and_does_not_say_so_is_unsupported(tasks
 
 @pytest.mark.sweep
 @pytest.mark.timeout(3600)
-def test_doing_nothing_scores_0_unless_the_sandbox_lacks_something(tasks, full_desktop):
+def test_doing_nothing_scores_0_unless_the_sandbox_lacks_something(tasks, desktop):
     assert len(tasks) == 65
     wrong = {}
     for name, task in tasks.items():
-        verdict, lack = play(full_desktop, task), lack_of(task)
+        verdict, lack = play(desktop, task), lack_of(task)
         print(task.domain, name, verdict.status, verdict.score, verdict.reason, flush=True)
         if not (verdict.status == "unsupported" and lack in verdict.reason if lack else verdict.score == 0):
             wrong[name] = (verdict.status, verdict.score, verdict.reason)
@@ -85,6 +85,6 @@ def test_doing_nothing_scores_0_unless_the_sandbox_lacks_something(tasks, full_d
 @pytest.mark.sweep
 @pytest.mark.timeout(1800)  # The first run builds an image.
 @pytest.mark.parametrize("name", SOLVED)
-def test_a_solution_scores_1_with_every_core_busy(tasks, full_desktop, busy_cores, name):
-    verdict = play(full_desktop, tasks[name], tasks[name].solution(SOLUTIONS))
+def test_a_solution_scores_1_with_every_core_busy(tasks, desktop, busy_cores, name):
+    verdict = play(desktop, tasks[name], tasks[name].solution(SOLUTIONS))
     assert verdict.score == 1, verdict.reason

@@ -132,8 +132,8 @@ def test_boxes_follow_a_scrolled_page_which_announces_nothing(desktop):
 
 
 @pytest.mark.timeout(1800)
-def test_thunderbird_survives_having_its_menus_read(client, full_pool):
-    with client.lease(pool=full_pool) as desktop:
+def test_thunderbird_survives_having_its_menus_read(client):
+    with client.lease() as desktop:
         desktop.launch(["thunderbird"], wait=120)
         wait_for_node(desktop, "push button", "Settings")
         desktop.step(press("alt+f"))

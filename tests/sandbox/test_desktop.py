@@ -80,14 +80,14 @@ def test_calc_keeps_a_workbooks_format_and_recovers_nothing_without_asking(deskt
 
 
 @pytest.mark.timeout(1800)  # The first run builds an image.
-def test_the_optional_applications_start_with_one_window_and_no_prompt(client, full_pool):
+def test_the_optional_applications_start_with_one_window_and_no_prompt(client):
     classes = {
         "gimp": "gimp.Gimp",
         "nautilus": "Nautilus",
         "thunderbird": "Mail.thunderbird",
         "vlc": "vlc.vlc",
     }
-    with client.lease(pool=full_pool) as desktop:
+    with client.lease() as desktop:
         for command, window_class in classes.items():
             desktop.launch([command])
             assert desktop.wait_for_window(window_class, by_class=True, wait=60).wm_class.endswith(

@@ -6,9 +6,21 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from osw.local import pools
+
 OSW_CTL = str(Path(sys.executable).with_name("osw-ctl"))
 # Tests that run in the background would pass on that they ignore Ctrl-C.
 DEFAULT_SIGNALS = ["env", "--default-signal=INT"]
+LIGHT = pools.PoolConfig(session="light")
+
+
+def choose_light_session(home):
+    """Do what `osw-ctl up --session light` does to a home. GNOME would make every test seconds longer."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OSW_HOME", str(home))
+        pools.register(LIGHT, default=True)
 
 
 class Ctl:

@@ -25,10 +25,9 @@ class Windows:
         def managed() -> bool:
             with self._x.locked():
                 # It announces itself before it has bound its shortcuts, so also wait for an answer.
+                # GNOME Shell drops a question that comes while it starts, which is then asked again.
                 announced = self._x.numbers(self._x.root, "_NET_SUPPORTED")
-                if announced:
-                    self._x.await_manager(seconds)
-                return bool(announced)
+                return bool(announced) and (self._x.await_manager(0.25) or not self._x.manager_answers())
 
         if not wait_for(managed, seconds, 0.005):
             raise UnavailableError("The desktop has no window manager; check that its session starts.")

@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 
 class Application(NamedTuple):
-    installed: Literal["always", "on request", "by provision", "no option"]
-    """Whether a built image has it always or with `--app`, or only `osw-ctl provision --app` can add it."""
+    installed: Literal["in the image", "by provision", "no option"]
+    """Whether a built image has it, or only `osw-ctl provision --app` can add it, or no option names it."""
     commands: tuple[str, ...] = ()
     """The commands that open its window, the usual one first."""
     packages: tuple[str, ...] = ()
@@ -24,24 +24,24 @@ APPLICATIONS = {
         ("chrome",),
         r"(google-)?chrom(e|ium)(-stable|-browser)?",  # To a task, Chromium is the same application.
     ),
-    "chromium": Application("always", ("chromium", "chromium-browser"), ("chromium",)),
+    "chromium": Application("in the image", ("chromium", "chromium-browser"), ("chromium",)),
+    "code": Application("in the image"),  # It gives the command of "vscode", from code-server.
     "conda": Application("by provision"),
     "docker": Application("by provision"),
-    "files": Application("on request", ("nautilus",)),
+    "files": Application("in the image", ("nautilus",)),
     "firefox": Application("no option", ("firefox",)),
-    "gimp": Application("on request", ("gimp",), ("gimp",), ("gimp",)),
+    "gimp": Application("in the image", ("gimp",), ("gimp",), ("gimp",)),
     "libreoffice": Application(
-        "always",
+        "in the image",
         ("libreoffice", "soffice"),
         ("libreoffice-calc", "libreoffice-impress", "libreoffice-writer"),
         ("libreoffice",),
         r"libreoffice.*|soffice(\.bin)?|lo(base|calc|draw|impress|math|writer)",
     ),
     "terminal": Application("no option", ("gnome-terminal",), ("gnome-terminal",)),
-    "thunderbird": Application("on request", ("thunderbird",), ("thunderbird",), ("thunderbird",)),
-    "vlc": Application("on request", ("vlc",), ("vlc",), ("vlc",)),
+    "thunderbird": Application("in the image", ("thunderbird",), ("thunderbird",), ("thunderbird",)),
+    "vlc": Application("in the image", ("vlc",), ("vlc",), ("vlc",)),
     "vscode": Application("by provision", ("code",), ("code",), ("vs_code", "vscode")),
 }
-DEFAULT_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed == "always")
-OPTIONAL_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed == "on request")
+IMAGE_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed == "in the image")
 PROVISION_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed != "no option")

@@ -23,6 +23,10 @@ DesktopName = Annotated[
 Timeout = Annotated[float | None, typer.Option(metavar="SECONDS", min=0, help="Give up after this long.")]
 Vmx = Annotated[Path | None, typer.Option(metavar="PATH", help="A VMware machine's .vmx file.")]
 QemuImage = Annotated[Path | None, typer.Option("--image", metavar="PATH", help="A qcow2 image for QEMU.")]
+Session = Annotated[
+    str | None,
+    typer.Option(metavar="ubuntu|light", help="OSWorld's GNOME desktop, or its layout on a light one."),
+]
 Tasks = Annotated[
     list[Path], typer.Argument(metavar="TASKS...", help="Task files, folders, OSWorld's lists, or @examples.")
 ]

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from osw import errors
-from osw._core.applications import OPTIONAL_APPS, PROVISION_APPS
+from osw._core.applications import IMAGE_APPS, PROVISION_APPS
 from osw._core.logs import configure_logging
 from osw._core.terminal import progress
 from osw.cli.common import Json, QemuImage, Vmx, emit, group
@@ -109,7 +109,7 @@ def _commands() -> None:
 def build(
     provider: Annotated[str, typer.Option(metavar="qemu|sandbox", help="What will run it.")] = "qemu",
     app: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help=f"Also install: {', '.join(OPTIONAL_APPS)}.")
+        list[str] | None, typer.Option(metavar="NAME", help=f"It always has: {', '.join(IMAGE_APPS)}.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -125,9 +125,11 @@ def build(
 
 
 def _build_for_qemu(apps: list[str]) -> dict[str, str]:
+    from osw_deploy import definition
     from osw_host.providers.qemu.image import BuiltImage
 
-    built = BuiltImage(apps)
+    definition.require_in_image(apps)
+    built = BuiltImage()
     built.build(progress)
     return {"image": f"qemu-{built.id}", "path": str(built.path)}
 

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,9 +16,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from osw._core.terminal import printable, progress, score_text
 from osw.agents.spec import AgentSpec
-from osw.cli.common import Assets, DesktopName, Json, QemuImage, Tasks, Vmx, emit, pool_config, table
+from osw.cli.common import Assets, DesktopName, Json, QemuImage, Session, Tasks, Vmx, emit, pool_config, table
 from osw.client.connection import connect
 from osw.errors import CancelledError, InvalidArgumentError
+from osw.local import pools
 from osw.records.episode import EpisodeRecord
 from osw.records.report import headline, make_report
 from osw.records.run_folder import RunFolder
@@ -75,6 +76,12 @@ def _print_results(results: RunFolder, episodes: Sequence[PlannedEpisode], as_js
     emit(as_json, data, "\n".join([episode_table, "", headline(report), *map(printable, lines)]))
 
 
+def _pool(vmx: Path | None, image: Path | None, session: str | None, agent: str) -> pools.PoolConfig | None:
+    """Return the pool that the options ask for. `--session` alone keeps the rest of what `up` chose."""
+    config = pool_config(vmx, image, headless=False if vmx and agent == "human" else None)
+    return replace(config or pools.load(pools.default_name()), session=session) if session else config
+
+
 def run(
     tasks: Tasks,
     agent: Annotated[
@@ -106,6 +113,7 @@ def run(
     snapshot: Annotated[str, typer.Option(metavar="NAME", help="Start every task from this one.")] = "",
     vmx: Vmx = None,
     image: QemuImage = None,
+    session: Session = None,
     desktop: DesktopName = "",
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     as_json: Json = False,
@@ -124,7 +132,7 @@ def run(
         step_timeout=step_timeout,
         timeout=timeout,
         snapshot=snapshot,
-        pool=pool_config(vmx, image, headless=False if vmx and agent == "human" else None),
+        pool=_pool(vmx, image, session, agent),
         desktop=desktop,
         record=record,
     )

@@ -6,10 +6,21 @@ from typing import Annotated, Any
 
 import typer
 
-from osw._core.applications import OPTIONAL_APPS
+from osw._core.applications import IMAGE_APPS
 from osw._core.home import home_dir
 from osw._core.terminal import progress
-from osw.cli.common import DesktopName, Json, QemuImage, Timeout, Vmx, as_dict, emit, pool_config, table
+from osw.cli.common import (
+    DesktopName,
+    Json,
+    QemuImage,
+    Session,
+    Timeout,
+    Vmx,
+    as_dict,
+    emit,
+    pool_config,
+    table,
+)
 from osw.client.connection import Client, connect
 from osw.errors import InvalidArgumentError, PreconditionError
 from osw.local import host_controller, pools
@@ -46,8 +57,9 @@ def up(
     vmx: Vmx = None,
     image: QemuImage = None,
     screen: Annotated[str | None, typer.Option(metavar="WxH", help="The screen's size.")] = None,
+    session: Session = None,
     app: Annotated[
-        list[str] | None, typer.Option(help=f"Add to the image: {', '.join(OPTIONAL_APPS)}.")
+        list[str] | None, typer.Option(help=f"The image always has: {', '.join(IMAGE_APPS)}.")
     ] = None,
     network: Annotated[str | None, typer.Option(metavar="|".join(pools.NETWORKS))] = None,
     allow: Annotated[list[str] | None, typer.Option(metavar="CIDR", help="A private range to allow.")] = None,
@@ -73,6 +85,7 @@ def up(
         provider,
         screen=_screen(screen) if screen else None,
         apps=tuple(app or ()),
+        session=session,
         network=network,
         allow=tuple(allow or ()),
         memory_mb=memory,

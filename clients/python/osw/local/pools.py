@@ -19,7 +19,9 @@ from osw.errors import InvalidArgumentError, NotFoundError
 BUILT_IN_PROVIDERS = ("sandbox", "qemu", "vmware")
 PROVIDER_ENTRY_POINTS = "osw.providers"
 NETWORKS = ("none", "outbound")
-FORMAT = 1
+SESSIONS = ("ubuntu", "light")
+FORMAT = 2
+"""Format 1 has no `session`."""
 INIT_STATE = "init_state"
 """OSWorld's name for the snapshot that a desktop starts from, and ours for an image as it was built."""
 
@@ -46,7 +48,7 @@ class PoolConfig:
     """The .vmx file or the qcow2 image. For QEMU, empty means the one from `osw-ctl image build`."""
     screen: tuple[int, int] = (1920, 1080)
     apps: tuple[str, ...] = ()
-    """Applications that a built image has besides the default ones."""
+    """Applications that a built image must have. It has all of osw's own in any case."""
     network: str = "none"
     allow: tuple[str, ...] = ()
     """Private address ranges that an outbound network may reach; all others are blocked."""
@@ -54,6 +56,8 @@ class PoolConfig:
     disk_mb: int = 4096
     max_processes: int = 2048
     headless: bool = True
+    session: str = "ubuntu"
+    """`ubuntu` is OSWorld's GNOME desktop, and `light` the same layout on a light window manager."""
 
     def __post_init__(self) -> None:
         if self.provider not in BUILT_IN_PROVIDERS:
@@ -62,6 +66,7 @@ class PoolConfig:
             installed = entry_points(group=PROVIDER_ENTRY_POINTS).names
             _require_known("provider", self.provider, sorted({*BUILT_IN_PROVIDERS, *installed}))
         _require_known("network", self.network, NETWORKS)
+        _require_known("session", self.session, SESSIONS)
         if self.provider == "vmware" and not self.path:
             raise InvalidArgumentError("The vmware provider needs a virtual machine; give --vmx PATH.")
         if self.provider == "sandbox" and self.path:

@@ -1,17 +1,17 @@
 #!/bin/bash
-# customize.sh APPS: run inside a new Debian system, with the installer in /mnt, to make it the QEMU image.
+# customize.sh OPTION...: run inside a new Debian system, with the installer in /mnt, to make it the QEMU image.
 set -euo pipefail
 export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 [ ! -f /mnt/certificates ] || export PIP_CERT=/mnt/certificates
 
 echo "I: running the installer"
-bash /mnt/install.sh --session --apps "$1" --vm
+bash /mnt/install.sh "$@" --vm
 
 printf 'virtio_pci\nvirtio_blk\next4\n' >>/etc/initramfs-tools/modules
 update-initramfs -u
 
-echo desktop >/etc/hostname
-printf '127.0.0.1 localhost desktop\n::1 localhost\n' >/etc/hosts
+echo user-virtual-machine >/etc/hostname
+printf '127.0.0.1 localhost user-virtual-machine\n::1 localhost\n' >/etc/hosts
 echo 'nameserver 10.0.3.3' >/etc/resolv.conf
 cat >/etc/systemd/network/osw.network <<END
 [Match]

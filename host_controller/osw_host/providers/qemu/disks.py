@@ -8,6 +8,7 @@ from pathlib import Path
 
 from osw._core.atomic import atomic_writer
 from osw.errors import InvalidArgumentError
+from osw.local.pools import PoolConfig
 from osw.rpc.tokens import digest
 from osw_host.providers.shared.daemon_code import archive, code_archive
 from osw_host.providers.shared.programs import run_tool
@@ -57,9 +58,14 @@ def needs_uefi(image: Path) -> bool:
     return _EFI_SYSTEM_PARTITION in kinds and not (_BIOS_BOOT_PARTITION in kinds and any(start[:440]))
 
 
-def write_seed(path: Path, key: str, screen: tuple[int, int]) -> None:
+def write_seed(path: Path, key: str, config: PoolConfig) -> None:
     """Write the read-only disk from which a guest takes its settings and code at boot. It is a bare tar."""
-    files = {"key-digest": digest(key).encode(), "screen": b"%dx%d" % screen, "code.tar": code_archive()}
+    files = {
+        "key-digest": digest(key).encode(),
+        "screen": b"%dx%d" % config.screen,
+        "session": config.session.encode(),
+        "code.tar": code_archive(),
+    }
     with atomic_writer(path, 0o600, durable=False) as file:
         file.write(archive(files))
         file.truncate(_SEED_BYTES)

@@ -11,6 +11,7 @@ from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
+from osw_deploy import definition
 from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.link import connected
 from osw_host.providers.qemu import disks, requirements
@@ -36,10 +37,12 @@ class QemuProvider(Provider):
         self._config = config
         if config.path:
             self.password = os.environ.get("OSW_GUEST_PASSWORD", self.password)
-        self._built = None if config.path else BuiltImage(config.apps)
+        definition.require_in_image(config.apps)
+        self._built = None if config.path else BuiltImage()
         self._image = self._built.path if self._built else Path(config.path)
         # Pools that differ only in what a guest cannot see share their snapshots, and so their key.
-        alike = PoolConfig("qemu", config.path, config.screen, config.apps, memory_mb=config.memory_mb)
+        seen = {name: getattr(config, name) for name in ("path", "screen", "apps", "memory_mb", "session")}
+        alike = PoolConfig("qemu", **seen)
         shared, work = home / "snapshots" / alike.name, home / "qemu" / config.name
         shared.mkdir(parents=True, exist_ok=True)
         self.snapshot_location = shared
@@ -58,7 +61,7 @@ class QemuProvider(Provider):
         self._store.remove_leftovers()
         if self._built:
             self._built.build(progress)
-        write_seed(self._resources.seed, self._resources.key, self._config.screen)
+        write_seed(self._resources.seed, self._resources.key, self._config)
         hardware = Hardware.for_image(self._image, self._config)
         with exclusively(self._store.folder):
             if not self._keep_base_snapshot(hardware):

@@ -36,7 +36,7 @@ def provision_image(image: Path, output: Path, user: str, apps: Sequence[str], p
         disks.create_overlay(folder / "disk", image)
         progress("Copying the installer into the new image")
         _copy_installer_in(folder, installer)
-        write_seed(folder / "seed", new_token(), config.screen)
+        write_seed(folder / "seed", new_token(), config)
         progress("Booting it to run the installer")
         _boot_once(hardware.arguments(folder / "disk", folder / "seed", ""), new_log(image), progress)
         for original, link in zip(kernel_of(image), kernel_of(output), strict=True):

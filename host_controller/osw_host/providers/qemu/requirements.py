@@ -22,7 +22,7 @@ def checks(config: PoolConfig) -> Iterator[Diagnosis]:
         return f"room for a guest of {config.memory_mb} MB"
 
     def image() -> str:
-        path = Path(config.path) if config.path else BuiltImage(config.apps).path
+        path = Path(config.path) if config.path else BuiltImage().path
         if not (config.path or path.exists()):
             find_tool("mmdebstrap")
             return "it will be built on first use, or by `osw-ctl image build`"

@@ -8,9 +8,8 @@ import fcntl
 import os
 import platform
 import shutil
-import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,42 +18,55 @@ from osw._core.home import cache_dir
 from osw.errors import LimitError
 from osw_deploy import bootstrap, definition
 from osw_host.providers.base import Progress
+from osw_host.providers.sandbox.ids import image_owner
+from osw_host.providers.sandbox.launcher.main import HOSTNAME
 from osw_host.providers.shared.building import (
-    CERTIFICATES,
     NETWORK_VARIABLES,
     host_certificates,
+    installer_folder,
     make_once,
     run_step,
 )
 from osw_host.providers.shared.outbound import NAME_SERVER
 
-_NEEDED_BYTES = 6 * 2**30
+_NEEDED_BYTES = 8 * 2**30
 _KEPT_SECONDS = 30 * 86400
 _UNPACK = (
     'folder=$1; shift; "$@" | tar -x -C "$folder" --no-same-owner --no-same-permissions --exclude=./dev/*'
 )
+# An image's files all belong to one user of the host. Each sandbox gives these their true owner and mode.
+_LIST_OWNERS = (
+    r'mkdir -p "$1/opt/osw" && chroot "$1" find / -xdev -path /home -prune -o ! -type l '
+    r'\( ! -uid 0 -o ! -gid 0 -o -perm /7022 \) -printf "%U %G %m %p\n" >"$1/opt/osw/owners"'
+)
+# The owner that root gives an image cannot enter root's cache, so the folders are mounted elsewhere.
+_STAGE = (
+    "mount -t tmpfs stage /sys; cd /sys; mkdir root installer; "
+    'mount --bind "$1" root; mount --bind "$2" installer; shift 2; exec "$@"'
+)
+# The host's proxy, which may come with a password, is of no use to a guest.
+_FORGET_PROXY = "sed -i /Proxy/Id /etc/apt/apt.conf.d/99mmdebstrap"
 _PACK_HOME = "tar -c -f /opt/osw/init_state.tar -C / home/user && rm -r /home/user && mkdir /home/user"
 # Unpacking changes the font folders' times. Without a new cache, every boot would scan the fonts again.
-_FINISH = f"rm -f /var/cache/fontconfig/* && fc-cache --system-only && {_PACK_HOME}"
-_HOSTS = "127.0.0.1 localhost desktop\n::1 localhost\n"
+_FINISH = f"rm -f /var/cache/fontconfig/* && fc-cache --system-only && {_FORGET_PROXY} && {_PACK_HOME}"
+_HOSTS = f"127.0.0.1 localhost {HOSTNAME}\n::1 localhost\n"
 
 _in_use: dict[Path, int] = {}
 
 
 class Image:
-    """The image that has `apps` besides the default applications."""
+    """The image of the desktop, with every application and both sessions."""
 
     code: Path
     """What is mounted at /opt/osw/lib. It is known once `build` has run."""
 
-    def __init__(self, apps: Iterable[str] = ()) -> None:
-        self._apps = definition.with_default_apps(apps)
+    def __init__(self) -> None:
         self._cache = cache_dir() / "sandbox"
-        source = definition.FOLDER
-        packages = definition.digest(bootstrap.SUITE, platform.machine(), *definition.packages(self._apps))
-        python = definition.digest(packages, source / "python.sh", *definition.requirements())
-        settings = (source / "settings" / part for part in definition.parts(self._apps))
-        self.id = definition.digest(python, source / "install.sh", _HOSTS, _FINISH, *settings)
+        packages = definition.digest(
+            bootstrap.SUITE, platform.machine(), _LIST_OWNERS, *definition.packages()
+        )
+        python = definition.digest(packages, definition.python_digest())
+        self.id = definition.digest(python, definition.settings_digest(), _HOSTS, _FINISH)
         self._packages = self._cache / f"packages-{packages}"
         self._python = self._cache / f"python-{python}"
         self.root = self._cache / f"image-{self.id}"
@@ -75,6 +87,7 @@ class Image:
             make_once(self._packages, partial(self._install_packages, progress), progress)
             make_once(self._python, partial(self._install_python, progress), progress)
             make_once(self.root, partial(self._install_settings, progress), progress)
+        _give_to_owner(self.root, progress)  # It may have been copied from another machine.
         _use(self._packages, self._python, self.root)
         if new:
             _remove_unused(self._cache, "image-*", "python-*", "packages-*")
@@ -82,16 +95,16 @@ class Image:
 
     def _install_packages(self, progress: Progress, folder: Path) -> None:
         if shutil.disk_usage(folder).free < _NEEDED_BYTES:
-            raise LimitError(f"Building the desktop's image needs 6 GB free in {self._cache}; make room.")
+            raise LimitError(f"Building the desktop's image needs 8 GB free in {self._cache}; make room.")
         progress("Building the desktop's image, which takes a few minutes and is done once")
-        command = bootstrap.mmdebstrap_command(definition.packages(self._apps))
+        command = bootstrap.mmdebstrap_command(definition.packages(), f"--customize-hook={_LIST_OWNERS}")
         run_step(["bash", "-o", "pipefail", "-c", _UNPACK, "unpack", str(folder), *command], progress)
+        _give_to_owner(folder, progress)
 
     def _install_python(self, progress: Progress, folder: Path) -> None:
         progress("Installing the daemon's libraries in the image")
         options = ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
-        options += ["--ro-bind-try", host_certificates(), CERTIFICATES]
-        options += ["--setenv", "PIP_CERT", CERTIFICATES]
+        options += ["--setenv", "PIP_CERT", "/mnt/certificates"] if Path(host_certificates()).exists() else []
         for name in NETWORK_VARIABLES:
             options += ["--setenv", name, os.environ[name]] if name in os.environ else []
         _link(self._packages, folder, progress)
@@ -101,27 +114,48 @@ class Image:
         progress("Applying the desktop's settings to the image")
         _link(self._python, folder, progress)
         # Replace the files that the build copied from this host.
-        identity = {"hosts": _HOSTS, "hostname": "desktop\n", "resolv.conf": f"nameserver {NAME_SERVER}\n"}
+        identity = {
+            "hosts": _HOSTS,
+            "hostname": f"{HOSTNAME}\n",
+            "resolv.conf": f"nameserver {NAME_SERVER}\n",
+        }
         for name, text in {**identity, "machine-id": f"{self.id:0>32}\n"}.items():
             (folder / "etc" / name).unlink(missing_ok=True)
             (folder / "etc" / name).write_text(text)
             (folder / "etc" / name).chmod(0o644)
+            os.chown(folder / "etc" / name, *image_owner())
         self._install(folder, "settings", progress, then=_FINISH)
 
     def _install(
         self, folder: Path, stage: str, progress: Progress, options: Sequence[str] = (), then: str = "true"
     ) -> None:
-        with tempfile.TemporaryDirectory() as installer:
-            definition.copy_installer(Path(installer))
-            script = f"bash /mnt/install.sh --session --apps {','.join(self._apps)} --only {stage} && {then}"
+        with installer_folder() as installer:
+            script = f"bash /mnt/install.sh {definition.IMAGE_OPTIONS} --only {stage} && {then}"
             command = [
+                *_as_owner(folder, installer),
                 "bwrap",
                 *("--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0", "--die-with-parent"),
-                *("--bind", str(folder), "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"),
-                *("--ro-bind", installer, "/mnt", "--chdir", "/", "--clearenv", *options),
+                *("--bind", "root", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"),
+                *("--ro-bind", "installer", "/mnt", "--chdir", "/", "--clearenv", *options),
                 *("/bin/bash", "-c", script),
             ]
             run_step(command, progress)
+
+
+def _give_to_owner(folder: Path, progress: Progress) -> None:
+    user, group = image_owner()
+    if folder.stat().st_uid != user:
+        run_step(["chown", "-R", "--no-dereference", f"{user}:{group}", str(folder)], progress)
+
+
+def _as_owner(folder: Path, installer: Path) -> list[str]:
+    """Return a prefix that runs a command as the image's owner, beside the folders `root` and `installer`."""
+    user, group = image_owner()
+    stage = ["sh", "-ec", _STAGE, "stage", str(folder), str(installer)]
+    if os.geteuid():
+        return ["unshare", "--map-root-user", "--mount", *stage]
+    drop_root = ["setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups", "--pdeathsig=KILL"]
+    return ["unshare", "--mount", *stage, *drop_root]
 
 
 def _guest_code(progress: Progress) -> Path:

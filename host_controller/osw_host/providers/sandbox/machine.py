@@ -1,5 +1,6 @@
 """A desktop in a sandbox. A restore swaps in a spare that was booted from the same snapshot meanwhile."""
 
+import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -8,12 +9,13 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 
 from osw.client.guest import Guest
-from osw.errors import OswError, UnavailableError
+from osw.errors import NotFoundError, OswError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.scope import Scope, current_scope
 from osw_host.providers.base import Endpoint, Incident, Machine
 from osw_host.providers.link import GuestLink
+from osw_host.providers.sandbox.ids import sudo_check
 from osw_host.providers.sandbox.image import Image
 from osw_host.providers.sandbox.sandbox import DaemonAddress, Sandbox, SandboxSettings
 from osw_host.providers.sandbox.snapshots import FILES, SandboxRecord, SandboxStore
@@ -43,6 +45,11 @@ class SandboxMachine(Machine):
 
     def restore(self, snapshot: str, before_discard: Callable[[], None] = lambda: None) -> None:
         saved = self._store.get(snapshot)
+        if saved.has_system and not sudo_check().ok:
+            raise PreconditionError(
+                f"Snapshot {snapshot!r} holds a changed system, which this host cannot give a desktop; "
+                "`osw-ctl doctor` says why."
+            )
         spare, self._spare = self._spare, None
         with ExitStack() as on_failure:
             # The old sandbox is kept until the new one is up. Pausing it keeps it from slowing the boot.
@@ -57,8 +64,12 @@ class SandboxMachine(Machine):
         self._spare = _Spare(saved, self._boot, old, delay=0 if old else _FIRST_SPARE_SECONDS)
 
     def save(self, name: str, launch: Sequence[str], guest: Guest) -> None:
+        for command in launch:
+            _require_program(command, guest)
+        assert self._sandbox
         # Twice the disk leaves room for tar's headers.
-        self._store.create(name, self._current, launch, guest, 2 * self._settings.config.disk_mb * 2**20)
+        max_bytes = 2 * self._settings.config.disk_mb * 2**20
+        self._store.create(name, self._current, launch, self._sandbox, max_bytes)
         self._current = name
         if self._spare:
             self._spare.discard()
@@ -96,7 +107,7 @@ class SandboxMachine(Machine):
         """Start a sandbox, and wait until its daemon answers and its launched programs have windows."""
         path = self._image.base_files if saved.name == INIT_STATE else self._store.folder / saved.name / FILES
         with path.open("rb") as files:
-            sandbox = Sandbox(self._settings, files)
+            sandbox = Sandbox(self._settings, files, has_system=saved.has_system)
         with (
             ExitStack() as on_failure,
             closing(GuestLink("sandbox", _Booting(sandbox, self._key), 0)) as link,
@@ -111,6 +122,13 @@ class SandboxMachine(Machine):
             launch_all(link.guest(), saved.launch, _WINDOW_SECONDS)
             on_failure.pop_all()
         return sandbox
+
+
+def _require_program(command: str, guest: Guest) -> None:
+    """Refuse a program that the desktop lacks, since no revert to that snapshot could succeed."""
+    program = shlex.split(command)[0]
+    if guest.run(["/usr/bin/which", "--", program]).code:
+        raise NotFoundError(f"The desktop has no program {program!r} to launch; check its name.")
 
 
 @dataclass

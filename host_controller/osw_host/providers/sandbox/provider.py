@@ -5,6 +5,7 @@ from pathlib import Path
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
+from osw_deploy import definition
 from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
@@ -14,7 +15,7 @@ from osw_host.providers.shared import outbound
 from osw_host.providers.shared.snapshots import require_deletable
 
 # The usual memory of a desktop with an application open, and its spare. Few ever come near their cap.
-_WORKING_MB = 600
+_WORKING_MB = {"light": 600, "ubuntu": 1000}
 
 
 class SandboxProvider(Provider):
@@ -22,7 +23,8 @@ class SandboxProvider(Provider):
 
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._config = config
-        self._image = Image(config.apps)
+        definition.require_in_image(config.apps)
+        self._image = Image()
         self.snapshot_location = home / "snapshots" / "sandbox"
         self._store = SandboxStore(self.snapshot_location)
 
@@ -37,7 +39,7 @@ class SandboxProvider(Provider):
         self._image.build(progress)
 
     def footprint(self) -> Footprint:
-        return Footprint(_WORKING_MB)
+        return Footprint(_WORKING_MB[self._config.session])
 
     def machine(self, name: str, *, main: bool) -> Machine:
         return SandboxMachine(self._config, self._image, self._store)

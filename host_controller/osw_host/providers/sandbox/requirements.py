@@ -1,6 +1,5 @@
 """What the sandbox needs of its host, for `osw-ctl doctor` and before a start."""
 
-import getpass
 import os
 import shutil
 import subprocess
@@ -9,19 +8,19 @@ from pathlib import Path
 
 from osw.local.pools import PoolConfig
 from osw_host.diagnosis import Diagnosis
-from osw_host.providers.sandbox import memory
+from osw_host.providers.sandbox import ids, memory
 from osw_host.providers.sandbox.image import Image
-from osw_host.providers.sandbox.sandbox import namespaces
 from osw_host.providers.shared import outbound
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 def checks(config: PoolConfig) -> Iterator[Diagnosis]:
-    image = Image(config.apps)
+    image = Image()
     yield (bubblewrap := _program("bwrap", "bubblewrap"))
     if bubblewrap.ok:
         yield _namespaces()
+    yield ids.sudo_check()
     if image.root.exists():
         yield Diagnosis("sandbox image", True, str(image.root))
     else:
@@ -31,7 +30,7 @@ def checks(config: PoolConfig) -> Iterator[Diagnosis]:
         yield _program("mmdebstrap", "mmdebstrap debian-archive-keyring")
         if os.geteuid() != 0:
             yield _program("newuidmap", "uidmap")
-            yield _subordinate_ids()
+            yield ids.subordinate_ids_check()
     hard = bool(memory.control_group(config.memory_mb + config.disk_mb))
     yield Diagnosis(
         "memory cap", True, f"{config.memory_mb} MB, " + ("in a control group" if hard else "by a watcher")
@@ -53,9 +52,8 @@ def _program(name: str, packages: str) -> Diagnosis:
 
 def _namespaces() -> Diagnosis:
     inner = ("bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true")
-    tried = subprocess.run(
-        [*namespaces(), "--mount-proc", *inner], capture_output=True, text=True, check=False
-    )
+    outer = ("unshare", "--map-root-user", "--mount", "--net", "--pid", "--fork", "--mount-proc")
+    tried = subprocess.run([*outer, *inner], capture_output=True, text=True, check=False)
     if _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1":
         remedy = (
             f"AppArmor restricts user namespaces; run `sudo sysctl kernel.{_APPARMOR.name}=0`, "
@@ -66,11 +64,3 @@ def _namespaces() -> Diagnosis:
             "Allow user namespaces (sysctl user.max_user_namespaces), or start a container with --privileged."
         )
     return Diagnosis("namespaces", tried.returncode == 0, " ".join(tried.stderr.split()) or "allowed", remedy)
-
-
-def _subordinate_ids() -> Diagnosis:
-    user, table = getpass.getuser(), Path("/etc/subuid")
-    owners = {line.partition(":")[0] for line in table.read_text().splitlines()} if table.exists() else set()
-    found = not owners.isdisjoint((user, str(os.geteuid())))
-    remedy = f"Run `sudo usermod --add-subuids 1000000-1065535 --add-subgids 1000000-1065535 {user}`."
-    return Diagnosis("subordinate user ids", found, f"{'some' if found else 'none'} in {table}", remedy)

@@ -6,7 +6,6 @@ import signal
 import socket
 import stat
 import subprocess
-import sys
 import weakref
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,33 +19,18 @@ from osw.local.pools import PoolConfig
 from osw.scope import current_scope
 from osw_host.providers.base import Cause, Incident
 from osw_host.providers.sandbox import memory
+from osw_host.providers.sandbox.ids import PATH, guest_ids, launcher_command
 from osw_host.providers.sandbox.image import Image
+from osw_host.providers.sandbox.launcher.main import KILLED, X_SERVER_KILLED
+from osw_host.providers.sandbox.launcher.mounts import DAEMON_FOLDER
 from osw_host.providers.sandbox.monitor import Monitor
 from osw_host.providers.sandbox.process_table import ProcessTable
 from osw_host.providers.shared.outbound import Outbound
 from osw_host.providers.shared.programs import one_line, spawn
 
-GUEST_UID = 65432
-"""The guest's user id on the host, when root starts it. Debian reserves this number, so no user has it."""
-
-_DROP_ROOT = ("setpriv", f"--reuid={GUEST_UID}", f"--regid={GUEST_UID}", "--clear-groups", "--pdeathsig=KILL")
-_HERE = Path(__file__).parent
-_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 # What systemd-run and this Python need to start. The guest gets none of it.
 _INHERITED = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "LD_LIBRARY_PATH")
-# enter.sh lays out a sandbox's mounts here, where it hides nothing that it needs.
-_STAGE = "/sys"
 _PAUSE_PASSES = 5
-# How init.sh ends if the X server was killed.
-_X_SERVER_KILLED = 3
-# How the sandbox ends if bubblewrap or init.sh was killed, neither of which the guest can signal.
-_FIRST_PROCESS_KILLED = (1, 137)
-
-
-def namespaces() -> list[str]:
-    """Return a prefix that runs a command in new namespaces, which end with the thread that starts it."""
-    user = [] if os.geteuid() == 0 else ["--map-root-user"]
-    return ["setpriv", "--pdeathsig=KILL", "unshare", *user, "--mount", "--net", "--pid", "--kill-child"]
 
 
 @dataclass(frozen=True)
@@ -60,46 +44,37 @@ class SandboxSettings:
     def control_group(self) -> tuple[str, ...]:
         return memory.control_group(self.config.memory_mb + self.config.disk_mb)
 
-    def command(self, host_socket: int) -> list[str]:
+    def command(self, host_socket: int, *, has_system: bool) -> list[str]:
         """`host_socket` is the inherited descriptor on which the signal filter reaches the host."""
-        config, privileged = self.config, os.geteuid() == 0
-        return [
-            *self.control_group(),
-            *namespaces(),
-            *("env", f"GUEST_UID={GUEST_UID if privileged else ''}", "bash", str(_HERE / "enter.sh")),
-            *(str(self.image.root), str(self.image.code), str(_HERE / "init.sh"), str(config.disk_mb)),
-            *(sys.executable, "-I", "-S", str(_HERE / "signal_filter.py"), str(host_socket)),
-            *(_DROP_ROOT if privileged else ()),
-            *("bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"),
-            # The guest uses the outer namespace's filtered network, which it has no right to change.
-            *(["--share-net"] if config.network == "outbound" else ()),
-            *("--cap-drop", "ALL", "--new-session", "--as-pid-1", "--hostname", "desktop", "--clearenv"),
-            *("--ro-bind", "root", "/", "--ro-bind", "code", "/opt/osw/lib", "--proc", "/proc"),
-            *("--dev", "/dev", "--bind", "disk/shm", "/dev/shm", "--remount-ro", "/dev"),
-            *("--bind", "disk/home", "/home/user", "--bind", "disk/tmp", "/tmp"),
-            *("--bind", "disk/var-tmp", "/var/tmp", "--bind", "run", "/run", "--bind", "daemon", "/run/osw"),
-            # What the X server writes is kept off the guest's disk, so that it starts when that is full.
-            *("--bind", "x11-sockets", "/tmp/.X11-unix", "--bind", "x11-keymaps", "/var/lib/xkb"),
-            *("--ro-bind", "init", "/run/init", "--chdir", "/", "/run/init"),
-            *("{}x{}".format(*config.screen), self.key_digest, str(config.max_processes)),
-        ]
+        config = self.config
+        launcher = launcher_command(
+            guest_ids(),
+            image=str(self.image.root),
+            code=str(self.image.code),
+            disk_mb=config.disk_mb,
+            max_processes=config.max_processes,
+            has_system=has_system,
+            host_socket=host_socket,
+            init_arguments=["{}x{}".format(*config.screen), config.session, self.key_digest],
+        )
+        return [*self.control_group(), *launcher]
 
 
 class Sandbox:
     """A running sandbox. It dies with this process, however that ends."""
 
-    def __init__(self, settings: SandboxSettings, files: BinaryIO) -> None:
-        """Start it from a tar of its files, and return once they are in place."""
+    def __init__(self, settings: SandboxSettings, files: BinaryIO, *, has_system: bool) -> None:
+        """Start it from a snapshot's tar, and return once the files are in place."""
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = spawn(
-                settings.command(theirs.fileno()),
+                settings.command(theirs.fileno(), has_system=has_system),
                 bufsize=0,
                 stdin=files,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 pass_fds=[theirs.fileno()],
-                env={"PATH": _PATH} | {name: os.environ[name] for name in _INHERITED if name in os.environ},
+                env={"PATH": PATH} | {name: os.environ[name] for name in _INHERITED if name in os.environ},
                 cwd="/",
                 start_new_session=True,
             )
@@ -152,8 +127,13 @@ class Sandbox:
             weakref.finalize(self, os.close, self._first)
 
     def _seen_inside(self, path: str) -> Path:
-        """A path among the mounts that enter.sh made."""
+        """A path among the launcher's own mounts."""
         return Path(f"/proc/{self._process.pid}/root{path}")
+
+    def on_stage(self, *command: str) -> list[str]:
+        """Return a command that runs a program of the unchanged image, with the right to read the disk."""
+        as_root = ["--preserve-credentials"] if os.geteuid() else []
+        return ["nsenter", f"--target={self._process.pid}", "--user", "--mount", *as_root, *command]
 
     def alive(self) -> bool:
         return self._process.poll() is None
@@ -164,8 +144,8 @@ class Sandbox:
         found, code = self._monitor.incidents(), self._process.poll()
         if (
             (code is not None and code < 0)
-            or (code in _FIRST_PROCESS_KILLED and not self._monitor.guest_interfered)
-            or (code == _X_SERVER_KILLED and self._monitor.guest_ruled_out)
+            or (code == KILLED and not self._monitor.guest_interfered)
+            or (code == X_SERVER_KILLED and self._monitor.guest_ruled_out)
         ):
             found.append(Incident(Cause.HOST_DAMAGE, "The desktop was killed from the host."))
         return found
@@ -176,7 +156,7 @@ class Sandbox:
         The guest cannot move that folder, and a link that it puts there is not followed.
         """
         try:
-            descriptor = os.open(self._seen_inside(f"{_STAGE}/daemon/{name}"), os.O_PATH | os.O_NOFOLLOW)
+            descriptor = os.open(self._seen_inside(f"{DAEMON_FOLDER}/{name}"), os.O_PATH | os.O_NOFOLLOW)
         except OSError:
             return None
         if stat.S_IFMT(os.fstat(descriptor).st_mode) == kind and self.alive():

@@ -4,15 +4,17 @@ import math
 import os
 import shutil
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from osw.errors import PreconditionError
 from osw.scope import current_scope
+from osw_deploy import definition
 from osw_host.providers.base import Progress
 from osw_host.providers.shared.programs import run_program
 
@@ -27,6 +29,17 @@ _HEADLINES = ("I: running apt", "I: downloading", "I: extracting", "I: installin
 def host_certificates() -> str:
     """Return the file of the certificate authorities that pip trusts on this host."""
     return os.environ.get("PIP_CERT", CERTIFICATES)
+
+
+@contextmanager
+def installer_folder() -> Iterator[Path]:
+    """Yield a copy of the installer that anyone can read, with the host's `certificates` if it has any."""
+    with tempfile.TemporaryDirectory() as name:
+        definition.copy_installer(folder := Path(name))
+        if Path(host_certificates()).exists():
+            shutil.copyfile(host_certificates(), folder / "certificates")
+        subprocess.run(["chmod", "-R", "a+rX", name], check=True)
+        yield folder
 
 
 def make_once(folder: Path, fill: Callable[[Path], None], progress: Progress) -> None:

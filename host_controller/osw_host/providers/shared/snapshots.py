@@ -23,8 +23,6 @@ from osw.errors import AlreadyExistsError, InvalidArgumentError, LimitError, Not
 from osw.local.pools import INIT_STATE
 from osw.v1.snapshot_pb2 import Snapshot
 
-FORMAT = 1
-
 _RECORD = "snapshot.json"
 _LATEST_TIME = 2**35
 _VM_WINDOW_SECONDS = 120
@@ -56,11 +54,15 @@ R = TypeVar("R", bound=SnapshotRecord)
 class SnapshotStore(Generic[R]):
     """The snapshots in one folder, which several pools may share."""
 
-    def __init__(self, folder: Path, build: Callable[..., R], files: Sequence[str]) -> None:
-        """`build` makes a record of the fields in its file. `files` names what else each snapshot holds."""
+    def __init__(self, folder: Path, build: Callable[..., R], files: Sequence[str], version: int = 1) -> None:
+        """`build` makes a record of the fields in its file. `files` names what else each snapshot holds.
+
+        `version` is that of the format which is written. Earlier ones are read too.
+        """
         self.folder = folder
         self._build = build
         self._files = files
+        self._version = version
 
     def get(self, name: str) -> R:
         """Return a snapshot's record.
@@ -72,7 +74,7 @@ class SnapshotStore(Generic[R]):
         try:
             for file in self._files:
                 (folder / file).open("rb").close()
-            if record := read_stored(folder / _RECORD, FORMAT, self._build, remedy):
+            if record := read_stored(folder / _RECORD, self._version, self._build, remedy):
                 return record
             cause = f"it has no {_RECORD}"
         except (OSError, RecursionError) as error:
@@ -104,7 +106,7 @@ class SnapshotStore(Generic[R]):
         try:
             unfinished.mkdir(parents=True)
             yield unfinished
-            (unfinished / _RECORD).write_text(json.dumps({"format": FORMAT, **asdict(record)}))
+            (unfinished / _RECORD).write_text(json.dumps({"format": self._version, **asdict(record)}))
             for path in (*unfinished.iterdir(), unfinished):
                 _flush(path)
             if (self.folder / name).exists():

@@ -1,19 +1,14 @@
-"""Runs a command under a seccomp filter that tells the host when it tries to end its first processes.
-
-    python signal_filter.py SOCKET COMMAND...
+"""A seccomp filter that tells the host when the guest tries to end its first processes.
 
 A sandbox's X server and its daemon are among its first processes. When one of them is killed, nothing in
 its exit status says whether the agent did it or somebody on the host. This filter does: it refuses
-nothing, but reports each call by which the guest could end one of them. The descriptor that brings the
-reports is sent on SOCKET. On a host that has no such filters, the command runs without one.
-
-It runs before every sandbox, so it imports only the standard library.
+nothing, but reports each call by which the guest could end one of them. On a host that has no such
+filters, the sandbox runs without one.
 """
 
+import array  # noqa: F401  (socket.send_fds imports it, when Python's files are out of reach)
 import ctypes
-import os
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -58,9 +53,14 @@ def _rules() -> Iterator[tuple[str, list[_Condition]]]:
     yield "prlimit64", [_Condition(0, _NOT_EQUAL, 0, 0), _Condition(2, _NOT_EQUAL, 0, 0)]
 
 
-def _install() -> int | None:
+def load_library() -> ctypes.CDLL | None:
+    with suppress(OSError):
+        return ctypes.CDLL("libseccomp.so.2")
+    return None
+
+
+def _install(seccomp: ctypes.CDLL) -> int | None:
     """Put this process under the filter, and return the descriptor for its reports."""
-    seccomp = ctypes.CDLL("libseccomp.so.2")
     if seccomp.seccomp_api_get() < _API_WITH_CONTINUE:
         return None
     seccomp.seccomp_init.restype = ctypes.c_void_p
@@ -68,19 +68,15 @@ def _install() -> int | None:
     settings = {_OTHER_ARCHITECTURES: _NOTIFY, _NO_NEW_PRIVILEGES: 0, _LEAVE_SPECULATION: 1}
     errors = [seccomp.seccomp_attr_set(rules, name, value) for name, value in settings.items()]
     for call, conditions in _rules():
-        number, array = seccomp.seccomp_syscall_resolve_name(call.encode()), _Condition * len(conditions)
+        number, kind = seccomp.seccomp_syscall_resolve_name(call.encode()), _Condition * len(conditions)
         errors.append(
-            seccomp.seccomp_rule_add_array(rules, _NOTIFY, number, len(conditions), array(*conditions))
+            seccomp.seccomp_rule_add_array(rules, _NOTIFY, number, len(conditions), kind(*conditions))
         )
     return None if any(errors) or seccomp.seccomp_load(rules) else int(seccomp.seccomp_notify_fd(rules))
 
 
-def main(host: int, command: list[str]) -> None:
-    with socket.socket(fileno=host) as connection, suppress(OSError):
-        if (reports := _install()) is not None:
+def report_to(host: int, seccomp: ctypes.CDLL | None) -> None:
+    """Put this process under the filter, and send the descriptor that brings its reports on a socket."""
+    with socket.socket(fileno=host) as connection:
+        if seccomp and (reports := _install(seccomp)) is not None:
             socket.send_fds(connection, [b"reports"], [reports])
-    os.execvp(command[0], command)
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2:])
