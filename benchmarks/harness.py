@@ -34,6 +34,7 @@ class Setting:
     """How many times the usual size files and sheets are."""
     peers: bool = True
     """Whether to install and time other products. The stand-in for OSWorld is always timed."""
+    session: str = "light"
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,12 @@ def main(measure: Callable[[Setting], Iterable[Row]]) -> None:
     """The command line of one benchmark."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--screen", choices=SCREENS, default="1080p")
+    parser.add_argument("--session", choices=pools.SESSIONS, default="light")
     parser.add_argument("--scale", type=int, default=1, help="how many times the usual size files are")
     parser.add_argument("--no-peers", action="store_true", help="do not install and time other products")
     arguments = parser.parse_args()
-    show(measure(Setting(SCREENS[arguments.screen], arguments.scale, not arguments.no_peers)))
+    show(
+        measure(
+            Setting(SCREENS[arguments.screen], arguments.scale, not arguments.no_peers, arguments.session)
+        )
+    )
