@@ -87,9 +87,6 @@ def test_a_step_waits_for_a_page_that_acts_on_typing_later(desktop):
 
 
 def test_a_step_in_calc_includes_the_status_bar_and_a_dialogs_late_response(desktop):
-    if desktop.info().architecture == "x86_64":
-        library = "/usr/lib/libreoffice/program/libmergedlo.so"
-        assert desktop.run(["tail", "-c", "16", library]).text.startswith("hastened")
     open_workbook(desktop)
     assert desktop.settle(60)
 

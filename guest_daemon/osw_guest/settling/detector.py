@@ -141,11 +141,7 @@ class SettleDetector:
         """The time on the clock after which this program's timers are not waited for."""
         soon = self._last_activity + _AFTER_ACTIVITY_SECONDS
         if libreoffice.is_libreoffice(owner):
-            if not libreoffice.is_hastened(owner):
-                return max(soon, 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS)
-            # It always has a timer ticking, and only its dialogs and menus respond late.
-            if not self._windows.shows_dialog_or_menu():
-                return soon
+            return max(soon, 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS)
         return max(soon, _AFTER_ACTION_SECONDS)
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
