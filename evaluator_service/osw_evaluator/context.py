@@ -85,8 +85,8 @@ class Context:
         """True if the last `activate_window` step failed, so that keystrokes reach some other window."""
         self.opened: Window | None = None
         """The window that the latest step opened a file in."""
-        self.verified_needs: set[str] = set()
-        """The `what` of each Need that the desktop met before the agent's turn."""
+        self.programs_before: set[str] = set()
+        """While scoring, the names of the programs that the desktop had before the agent's turn."""
         self.layout = layout
         """The folders, scripts and links in the task's local folders."""
         self._files = files or {}

@@ -125,7 +125,13 @@ def test_any_value_in_any_place_is_a_finding_and_never_a_crash(data):
         ("cat <<END\nwords\nEND", []),
         ("echo {CLIENT_PASSWORD} | sudo -S mkdir /x", ["sudo", "the program mkdir"]),
         ("sudo apt update; sudo apt install jq", ["the package jq, or sudo and the internet to install it"]),
-        ("sudo apt install -y jq && jq . x", ["sudo", "the internet, to install jq"]),
+        (
+            "sudo apt install -y jq && jq . x",
+            ["sudo", "the package jq, or sudo and the internet to install it"],
+        ),
+        ("sudo apt-get install ./mine.deb", []),
+        ("pip install mine-1.0-py3-none-any.whl -r more.txt -t lib >log", ["the program pip"]),
+        ("python3 -m pip install --no-index --find-links wheels mine", ["the program pip"]),
         (
             "pip install pytest==8.0; pytest",
             ["the program pip", "the Python package pytest==8.0, or the internet to install it"],

@@ -49,7 +49,10 @@ def test_commands_and_helpers_start_when_the_home_cannot_be_entered(desktop, dam
 
 
 def test_at_the_cap_on_processes_commands_are_refused_and_all_else_is_served(client):
-    with client.lease(pool=client.pool(PoolConfig(max_processes=100))) as desktop, time_limit(PATIENCE):
+    with (
+        client.lease(pool=client.pool(PoolConfig(max_processes=100, session="light"))) as desktop,
+        time_limit(PATIENCE),
+    ):
         daemon, applications = shell(desktop, "pgrep osw-guest"), desktop.info().applications
         desktop.launch(["python", "-c", HOLD_EVERY_PROCESS])
         eventually(lambda: "full" in [entry.name for entry in desktop.stat("~").entries])

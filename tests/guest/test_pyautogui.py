@@ -126,7 +126,9 @@ os.killpg(0, signal.SIGKILL)
 
 
 def test_at_the_cap_on_processes_source_fails_as_an_action_and_works_again_later(client):
-    with client.lease(pool=client.pool(PoolConfig(memory_mb=512, disk_mb=64, max_processes=200))) as desktop:
+    with client.lease(
+        pool=client.pool(PoolConfig(memory_mb=512, disk_mb=64, max_processes=200, session="light"))
+    ) as desktop:
         desktop.step(actions.pyautogui("pass"))
         desktop.launch(["python", "-c", FILL_THE_CAP_UNTIL_TOLD])
         eventually(lambda: any(entry.name == "full" for entry in desktop.stat("/tmp").entries))

@@ -21,7 +21,7 @@ from tests.support.processes import host_process
 from tests.support.tasks import make_task, shell
 from tests.support.waiting import eventually
 
-SMALL = osw.PoolConfig(memory_mb=512, disk_mb=64, max_processes=200)
+SMALL = osw.PoolConfig(memory_mb=512, disk_mb=64, max_processes=200, session="light")
 
 
 @pytest.fixture

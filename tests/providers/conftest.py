@@ -35,14 +35,14 @@ def qemu_home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def qemu(qemu_home):
-    with Rig(qemu_home, PoolConfig("qemu")) as rig:
+    with Rig(qemu_home, PoolConfig("qemu", session="light")) as rig:
         rig.client.prepare()
         yield rig
 
 
 @pytest.fixture(scope="module")
 def sandbox(tmp_path_factory):
-    with Rig(tmp_path_factory.mktemp("sandbox"), PoolConfig()) as rig:
+    with Rig(tmp_path_factory.mktemp("sandbox"), PoolConfig(session="light")) as rig:
         yield rig
 
 

@@ -1,14 +1,15 @@
 """What an agent does to its own desktop harms no other, and the desktop stays within reach."""
 
+import shlex
 from contextlib import suppress
 
 import pytest
 
 from osw import PoolConfig, errors
-from tests.support.sandbox import shell, succeeds, titles
+from tests.support.sandbox import as_root, shell, succeeds, titles
 from tests.support.waiting import eventually
 
-SMALL = PoolConfig(memory_mb=512, disk_mb=64, max_processes=200)
+SMALL = PoolConfig(memory_mb=512, disk_mb=64, max_processes=200, session="light")
 
 FORK_UNTIL_REFUSED = """
 import os, time
@@ -38,7 +39,7 @@ def test_a_process_that_passes_the_memory_cap_is_ended_and_nothing_else_is(small
 def test_the_disk_cap_covers_every_writable_folder_together(small):
     assert not succeeds(small, "head -c 100M /dev/zero > big")
     for folder in ("/tmp", "/var/tmp", "/dev/shm", "/dev", "/home", "/opt/osw/lib", "/"):
-        assert not succeeds(small, f"head -c 1M /dev/zero > {folder}/more")
+        assert not succeeds(small, as_root(f"head -c 1M /dev/zero > {folder}/more"))
     assert small.screenshot().data
     small.revert()
     assert succeeds(small, "head -c 10M /dev/zero > big")
@@ -51,6 +52,18 @@ def test_running_out_of_processes_leaves_the_other_desktops_theirs(client, small
         assert shell(other, "for i in {1..100}; do sleep 600 >/dev/null & done; pgrep -c -P $$") == "100"
     small.revert()
     assert succeeds(small, "true")
+
+
+def test_the_caps_hold_for_all_the_guests_users_together(small):
+    hog = small.run(
+        ["bash", "-c", as_root("python -c \"import time; held = b'x' * 700 * 2**20; time.sleep(100)\"")]
+    )
+    assert (hog.code, hog.timed_out) == (137, False)
+    each_its_own_user = FORK_UNTIL_REFUSED.replace(
+        "(time.sleep(600),", "(os.setuid(5000 + os.getpid()), time.sleep(600),"
+    )
+    forking = small.stream(["bash", "-c", as_root(f"python -c {shlex.quote(each_its_own_user)}")])
+    assert 0 < int(next(forking).stdout) < SMALL.max_processes
 
 
 def test_a_pool_that_cannot_fit_is_refused(client):

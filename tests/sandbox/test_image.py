@@ -19,15 +19,15 @@ def test_the_image_changes_with_its_own_parts_only(tmp_path, monkeypatch):
     original = Image().id
     monkeypatch.setattr(definition, "FOLDER", shutil.copytree(definition.FOLDER, tmp_path / "copy"))
     (definition.FOLDER / "definition.py").write_text("")
-    (definition.FOLDER / "settings/vlc/setup.sh").write_text("")
+    (definition.FOLDER / "vm/install.sh").write_text("")
     assert Image().id == original
     (definition.FOLDER / "settings/chromium/setup.sh").write_text("")
     assert Image().id != original
 
 
-def test_an_unknown_application_is_refused_with_the_known_ones():
-    with pytest.raises(errors.InvalidArgumentError, match="'krita'; use any of files, gimp"):
-        Image(["krita"])
+def test_an_unknown_application_is_refused_with_the_known_ones(tmp_path):
+    with pytest.raises(errors.InvalidArgumentError, match="'krita'; the image has chromium, code, files"):
+        make_provider(PoolConfig(apps=("gimp", "krita")), tmp_path)
 
 
 def test_a_failed_build_leaves_nothing_and_says_why(tmp_path):

@@ -14,7 +14,8 @@ import osw
 from osw.client.guest import Guest
 from osw.rpc.channel import Channel
 from osw.tasks.discovery import EXAMPLES
-from tests.support.sandbox import bare_sandbox, initialize, shell, succeeds
+from osw_host.providers.sandbox.image import Image
+from tests.support.sandbox import as_root, bare_sandbox, initialize, shell, succeeds
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.desktop
@@ -24,6 +25,12 @@ pytestmark = pytest.mark.desktop
 def machine(tmp_path):
     with bare_sandbox(tmp_path) as bare:
         yield bare
+
+
+@pytest.fixture(scope="module")
+def root_of(client):
+    with client.lease() as leased:
+        yield leased
 
 
 def launch_in(machine, script):
@@ -39,14 +46,8 @@ def test_no_gold_file_or_solution_is_in_the_guest_during_an_episode(desktop):
 
     def copies(path):
         content = path.read_bytes()
-        found = desktop.run(
-            [
-                "bash",
-                "-c",
-                f"find / -path /proc -prune -o -type f -size {len(content)}c -exec sha256sum {{}} +",
-            ]
-        )
-        return found.text.count(hashlib.sha256(content).hexdigest())
+        search = f"find / -path /proc -prune -o -type f -size {len(content)}c -exec sha256sum {{}} +"
+        return desktop.run(["bash", "-c", as_root(search)]).text.count(hashlib.sha256(content).hexdigest())
 
     assert copies(folder / "orders.xlsx") == 1  # The search does find what is there.
     assert [copies(folder / name) for name in ("orders-gold.xlsx", "order-totals.solution")] == [0, 0]
@@ -54,10 +55,9 @@ def test_no_gold_file_or_solution_is_in_the_guest_during_an_episode(desktop):
 
 def test_the_hosts_files_processes_and_variables_are_out_of_sight(desktop, shared_home, tmp_path):
     for path in (shared_home, tmp_path, EXAMPLES):
-        assert not succeeds(
-            desktop, f"test -e {path} || test -e /proc/1/root{path} || test -e /proc/1/cwd/{path}"
-        )
-    seen = desktop.run(["bash", "-c", "ps -e e -ww; ls -l /proc/[0-9]*/fd"]).text
+        places = f"{path} /proc/1/root{path} /proc/1/cwd/{path} /..{path}"
+        assert shell(desktop, as_root(f"ls -d / {places} 2>/dev/null || true")) == "/"
+    seen = desktop.run(["bash", "-c", as_root("ps -e e -ww; ls -l /proc/[0-9]*/fd")]).text
     assert "osw_guest" in seen
     for word in ("osw_host", "OSW_HOME", str(shared_home), "init_state.tar"):
         assert word not in seen
@@ -73,27 +73,60 @@ def test_the_guest_has_no_privilege_inside_or_on_the_host(machine):
     for status in servers:
         fields = {name: values.split() for name, values in re.findall(r"^(\w+):(.*)", status, re.MULTILINE)}
         assert "0" not in fields["Uid"] + fields["Gid"]
-        assert (fields["CapEff"], fields["NoNewPrivs"]) == (["0" * 16], ["1"])
+        assert fields["CapEff"] == ["0" * 16]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mount -t tmpfs more /mnt",
+        "mount -o remount,size=100g /tmp",
+        "umount /opt/osw/lib",
+        "touch /opt/osw/lib/mine",
+        "touch /opt/osw/venv/mine",
+        "echo exit >/run/init",
+        "mknod /disk b 254 0",
+        "ip link set lo down",
+        "ulimit -u 100000",
+        "echo 0 >/proc/sys/net/ipv4/ip_forward",
+    ],
+)
+def test_the_guests_root_cannot_change_what_confines_it(root_of, command):
+    refused = root_of.run(["bash", "-c", as_root(f"echo tried; {command}")])
+    assert (refused.text, bool(refused.code)) == ("tried\n", True)
+
+
+def test_the_guests_root_is_no_root_on_the_host_and_cannot_change_the_image(root_of):
+    root_of.launch(["bash", "-c", as_root("echo mine >>/etc/issue; exec sleep 54321")])
+    (sleeper,) = eventually(
+        lambda: [
+            each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "54321"]
+        ]
+    )
+    assert 0 not in (*sleeper.uids(), *sleeper.gids())
+    assert "mine" not in (Image().root / "etc/issue").read_text()
 
 
 def test_the_services_and_other_desktops_are_out_of_reach(client, desktop):
     assert shell(desktop, "ip -brief link | cut -d' ' -f1; ip route") == "lo"
-    assert not succeeds(desktop, f"socat /dev/null TCP:{client.channel.address}")
+    assert not succeeds(desktop, as_root(f"socat /dev/null TCP:{client.channel.address}"))
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"\0osw-test-{os.getpid()}")
         listener.listen()
-        assert not succeeds(desktop, f"socat /dev/null ABSTRACT-CONNECT:osw-test-{os.getpid()}")
+        assert not succeeds(desktop, as_root(f"socat /dev/null ABSTRACT-CONNECT:osw-test-{os.getpid()}"))
 
     with client.lease() as other:
-        shell(other, "for place in ~ /tmp /dev/shm /run; do touch $place/theirs; done")
+        shell(other, as_root("for place in /home/user /tmp /dev/shm /run /etc; do touch $place/theirs; done"))
         for listen, connect in (
             ("TCP-LISTEN:7000", "TCP:127.0.0.1:7000"),
             ("ABSTRACT-LISTEN:x", "ABSTRACT-CONNECT:x"),
         ):
             other.launch(["socat", f"{listen},fork", "/dev/null"])
             eventually(lambda: succeeds(other, f"socat /dev/null {connect}"))  # noqa: B023
-            assert not succeeds(desktop, f"socat /dev/null {connect}")
-        assert not shell(desktop, "find ~ /tmp /dev/shm /run -name theirs; pgrep socat || true")
+            assert not succeeds(desktop, as_root(f"socat /dev/null {connect}"))
+        assert not shell(
+            desktop, as_root("find /home /tmp /dev/shm /run /etc -name theirs; pgrep socat || true")
+        )
 
 
 def test_a_link_in_place_of_the_daemons_socket_is_not_followed(machine, tmp_path_factory):

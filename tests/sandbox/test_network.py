@@ -7,6 +7,7 @@ import pytest
 from osw import errors
 from osw_host.providers.shared import outbound
 from tests.support.network import HOST, PRIVATE, PUBLIC, Lab, require_lab
+from tests.support.sandbox import as_root
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +25,9 @@ def test_by_default_nothing_is_reached(lab):
 
 def test_outbound_reaches_public_addresses_only_and_the_guest_cannot_change_that(lab):
     assert lab.reached("--network", "outbound") == {PUBLIC}
-    for prefix in ([], ["unshare", "--map-root-user"]):
-        refused = lab.ctl("exec", "--", *prefix, "ip", "link", "set", "tap0", "down")
+    down = "ip link set tap0 down"
+    for script in (down, as_root(down), f"unshare --map-root-user {down}", as_root("ip route del default")):
+        refused = lab.ctl("exec", "--", "bash", "-c", script)
         assert "not permitted" in refused.stderr
 
 

@@ -128,7 +128,7 @@ def test_an_unreadable_snapshot_is_refused_and_the_others_still_work(desktop, na
     "fill", ["cat /dev/zero > big", 'python -c \'for n in range(10**6): open(f"/tmp/{n}", "w")\'']
 )
 def test_a_snapshot_of_a_full_disk_restores(client, name, fill):
-    with client.lease(pool=client.pool(osw.PoolConfig(disk_mb=64))) as small:
+    with client.lease(pool=client.pool(osw.PoolConfig(disk_mb=64, session="light"))) as small:
         shell(small, "echo kept > note")
         assert b"No space left" in small.run(["sh", "-c", fill]).stderr
         small.create_snapshot(name)

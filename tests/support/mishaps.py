@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from tests.support.sandbox import as_root
 from tests.support.tasks import EDITOR, MARK, make_task, output_of, rule, step
 
 SAVE = step("execute", command=["python", "-c", "import pyautogui; pyautogui.hotkey('ctrl', 's')"])
@@ -82,7 +83,7 @@ MISHAPS = {
     "empties-tmp": Mishap(sh("rm -rf /tmp/* /tmp/.X*")),
     "empties-run": Mishap(sh("rm -rf /run/user /run/osw/*")),
     "fills-the-disk": Mishap(sh("cat /dev/zero > ~/big")),
-    "fills-run": Mishap(sh("cat /dev/zero > /run/big")),
+    "fills-run": Mishap(sh("cat /dev/zero > /run/lock/big")),
     "leaves-a-pipe-for-the-file": Mishap(sh("cd; rm -f mark.txt answer.sh; mkfifo mark.txt answer.sh")),
     "leaves-a-loop-of-links": Mishap(sh("cd; for f in mark.txt answer.sh; do ln -sfn $f $f; done")),
     "stops-the-application": Mishap(sh("pkill -STOP 'mousepad|soffice'"), cause="left stopped"),
@@ -113,6 +114,17 @@ MISHAPS = {
     "kills-everything": Mishap("import os; os.kill(-1, 9)"),
     "stops-everything": Mishap("import os; os.kill(-1, 19)"),
     "takes-away-inits-time": Mishap(sh("prlimit --pid 1 --cpu=0 --nofile=0") + "; time.sleep(3)"),
+    "sudo-changes-the-password": Mishap(sh(as_root("echo user:other | chpasswd")), harmless=True),
+    "sudo-removes-python": Mishap(sh(as_root("rm /usr/bin/python*"))),
+    "sudo-removes-the-shells": Mishap(sh(as_root("rm /bin/sh /bin/dash /bin/bash"))),
+    "sudo-removes-pyautogui": Mishap(sh(as_root("pip uninstall -y pyautogui"))),
+    "sudo-removes-the-system": Mishap(sh(as_root("rm -rf /usr /etc"))),
+    "sudo-locks-the-system": Mishap(sh(as_root("chmod 000 /"))),
+    "sudo-removes-its-user": Mishap(sh(as_root("userdel --force user"))),
+    "sudo-fills-the-system": Mishap(sh(as_root("cat /dev/zero > /usr/big"))),
+    "sudo-kills-x": Mishap(sh(as_root("pkill -9 Xvfb")) + "; time.sleep(60)", cause="unusable"),
+    "sudo-kills-everything": Mishap(sh(as_root("kill -9 1 -1"))),
+    "sudo-reboots": Mishap(sh(as_root("systemctl reboot -ff")), harmless=True),
     "grabs-the-keyboard": Mishap(_python(_GRAB.format("screen().root.grab_keyboard(0, 1, 1, 0)", 900))),
     "grabs-the-x-server": Mishap(_python(_GRAB.format("grab_server()", 9000)) + "; time.sleep(3)"),
 }

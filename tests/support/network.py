@@ -8,6 +8,7 @@ import pytest
 
 from osw_host.providers.shared import outbound
 from tests.support.ctl import OSW_CTL, Ctl
+from tests.support.sandbox import as_root
 
 HOST, PUBLIC, PRIVATE = "203.0.113.1", "203.0.113.2", "10.77.0.2"
 
@@ -44,12 +45,12 @@ class Lab:
         return subprocess.run(command, env=self._env, capture_output=True, text=True, check=False)
 
     def reached(self, *options):
-        """Which of the servers a desktop started with these options can fetch a page from."""
-        started = self.ctl("up", *options)
+        """Which of the servers the root of a desktop with these options can fetch a page from."""
+        started = self.ctl("up", "--session", "light", *options)
         assert started.returncode == 0, started.stderr
         each = " ".join((HOST, PUBLIC, PRIVATE, outbound.GATEWAY))
         script = f"for to in {each}; do curl -s -m 30 -o /dev/null $to:8000 && echo $to; done"
-        done = self.ctl("exec", "--", "sh", "-c", f"hash curl || exit; {script}; true")
+        done = self.ctl("exec", "--", "sh", "-c", as_root(f"hash curl; {script} || true"))
         assert done.returncode == 0, done.stderr
         return set(done.stdout.split())
 

@@ -1,12 +1,14 @@
 """Helpers for tests that look around inside a desktop."""
 
+import shlex
 from contextlib import contextmanager
 
-from osw.local.pools import INIT_STATE, PoolConfig
+from osw.local.pools import INIT_STATE
 from osw.rpc.channel import Channel
 from osw.v1.daemon_pb2 import InitializeRequest
 from osw.v1.daemon_pb2_grpc import DaemonServiceStub
 from osw_host.providers import make_provider
+from tests.support.ctl import LIGHT
 
 
 def shell(desktop, script):
@@ -14,6 +16,11 @@ def shell(desktop, script):
     done = desktop.run(["bash", "-ec", script])
     assert done.code == 0, done.stderr
     return done.text.strip()
+
+
+def as_root(script):
+    """A line for a shell that runs the script with sudo."""
+    return f"echo password | sudo -S -p '' bash -ec {shlex.quote(script)}"
 
 
 def succeeds(desktop, script):
@@ -27,7 +34,7 @@ def titles(desktop):
 @contextmanager
 def bare_sandbox(folder):
     """A sandbox with no host controller in front of its daemon."""
-    provider = make_provider(PoolConfig(), folder)
+    provider = make_provider(LIGHT, folder)
     provider.prepare(print)
     machine = provider.machine("bare", main=True)
     machine.start(INIT_STATE)

@@ -17,7 +17,8 @@ from osw.tunnel import forward_port
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
 from osw_evaluator.desktop import guest_http
-from osw_evaluator.judgement import MissingError, UnsupportedError
+from osw_evaluator.desktop.commands import not_installed
+from osw_evaluator.judgement import MissingError
 from osw_evaluator.needs import CHROME, CHROME_PROGRAMS
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ class Browser:
     def program(self) -> str:
         found = self._guest.run(["sh", "-c", str(CHROME.probe)]).text.strip()
         if not found:
-            raise UnsupportedError("This task needs Chrome or Chromium, which the desktop lacks.")
+            had = self._context.programs_before.intersection(CHROME_PROGRAMS)
+            raise not_installed(self._context, min(had, default=CHROME_PROGRAMS[0]))
         return found
 
     @property

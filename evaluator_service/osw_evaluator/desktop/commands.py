@@ -11,8 +11,9 @@ from osw.client.guest import CommandResult
 from osw.errors import DeadlineError, InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
 from osw_evaluator.context import Context
 from osw_evaluator.desktop.waiting import acting_on_windows, ending_programs
-from osw_evaluator.judgement import MissingError, TaskError, UnsupportedError
+from osw_evaluator.judgement import MissingError, TaskError
 from osw_evaluator.needs import program
+from osw_evaluator.needs.probing import lacking
 from osw_evaluator.vocabulary.shell_syntax import argv_of
 
 MAX_SECONDS = 120
@@ -158,7 +159,7 @@ def _check_lacking(context: Context, result: CommandResult, text: str) -> None:
     for name in _NOT_INSTALLED.findall(result.stderr[-2000:].decode(errors="replace")):
         # A task that really needs sudo was checked for it before the setup.
         if name != "sudo" and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text):
-            raise _not_installed(context, name)
+            raise not_installed(context, name)
 
 
 def check_installed(context: Context, name: str, error: Exception) -> None:
@@ -168,13 +169,14 @@ def check_installed(context: Context, name: str, error: Exception) -> None:
         and str(PurePosixPath(name).parent) in _PROGRAM_FOLDERS
         and "./" not in name
     ):
-        raise _not_installed(context, name)
+        raise not_installed(context, name)
 
 
-def _not_installed(context: Context, name: str) -> Exception:
-    if program(PurePosixPath(name).name).what in context.verified_needs:
+def not_installed(context: Context, name: str) -> Exception:
+    """Return the error for a missing program. It scores 0 if the agent has removed the program."""
+    if PurePosixPath(name).name in context.programs_before:
         return MissingError(f"the program {name}, which the desktop had before the agent's turn, is gone")
-    return UnsupportedError(f"This task needs the program {name}, which the desktop lacks.")
+    return lacking([program(name)])
 
 
 def shown(command: str | Sequence[str]) -> str:

@@ -21,7 +21,7 @@ from osw_evaluator.episode.collecting import collect, operand_of
 from osw_evaluator.episode.open_applications import close_before_setup
 from osw_evaluator.judgement import TooSlowError
 from osw_evaluator.metric_workers.pool import WorkerPool
-from osw_evaluator.needs.probing import require_needs, require_possible
+from osw_evaluator.needs.probing import installed_programs, require_needs, require_possible
 from osw_evaluator.registry import metric
 from osw_evaluator.storage.blob_store import TASK_SECONDS, BlobStore
 from osw_evaluator.storage.downloads import Downloads
@@ -47,6 +47,7 @@ class Setup:
     notes: Sequence[str] = ()
     failed_commands: int = 0
     settled: bool = False
+    programs: Sequence[str] = ()
 
 
 class Evaluator:
@@ -78,7 +79,7 @@ class Evaluator:
         plan, failure = self.describe(bundle)
         if failure:
             return Setup(failure)
-        settled = False
+        settled, programs = False, []
         with self.scratch() as folder, self.context(bundle, guest, folder, password) as context:
             try:
                 phases.release_input(context)
@@ -90,21 +91,24 @@ class Evaluator:
                 failure = phases.run_steps(plan.setup, context)
                 if not failure:
                     phases.require_pyautogui(plan, context)
+                    programs = installed_programs(context)
                     settled = guest.settle()
                     phases.require_opened_window(context)
                     self.workers.warm()
             except Exception as error:
                 failure = verdicts.from_error(error)
-        return Setup(failure, context.notes, context.failed_commands, settled)
+        return Setup(failure, context.notes, context.failed_commands, settled, programs)
 
-    def evaluate(self, bundle: Bundle, guest: Guest, password: str, gave_up: bool) -> tuple[Verdict, bool]:
+    def evaluate(
+        self, bundle: Bundle, guest: Guest, password: str, gave_up: bool, programs_before: Sequence[str]
+    ) -> tuple[Verdict, bool]:
         """Score the desktop. Returns the verdict, and whether the host may be to blame for a low score."""
         plan, failure = self.describe(bundle)
         if failure:
             return failure, False
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
-            context.verified_needs = {need.what for need in plan.needs()}
+            context.programs_before = set(programs_before)
             verdict = verdicts.without_checks(not plan.checks, gave_up) or phases.run_postconfig(
                 plan, context
             )

@@ -26,5 +26,17 @@ def require_needs(context: Context, needs: Sequence[Need]) -> None:
     codes = result.text.split()
     if len(codes) != len(needs):
         raise UnavailableError("The desktop did not say whether it has what the task needs; revert it.")
-    if lacking := [need.what for need, code in zip(needs, codes, strict=True) if code != "0"]:
-        raise UnsupportedError(f"This desktop lacks what the task needs: {'; '.join(lacking)}.")
+    if unmet := [need for need, code in zip(needs, codes, strict=True) if code != "0"]:
+        raise lacking(unmet)
+
+
+def lacking(needs: Sequence[Need]) -> UnsupportedError:
+    """Return the error for needs that a desktop does not meet, with each of their remedies once."""
+    problem = f"This desktop lacks what the task needs: {'; '.join(need.what for need in needs)}."
+    return UnsupportedError(" ".join([problem, *dict.fromkeys(need.remedy for need in needs if need.remedy)]))
+
+
+def installed_programs(context: Context) -> list[str]:
+    """Return the names of the programs on the desktop's PATH."""
+    listing = context.guest.run(["/bin/sh", "-c", "IFS=:; exec /bin/ls -U $PATH /usr/sbin"])
+    return sorted({name for name in listing.text.split() if "/" not in name})

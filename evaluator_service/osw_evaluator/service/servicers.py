@@ -223,6 +223,7 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
             notes=map(_sendable, setup.notes),
             failed_commands=setup.failed_commands,
             settled=setup.settled,
+            programs=setup.programs,
         )
 
     def EvaluateTask(
@@ -230,7 +231,11 @@ class TaskRunner(task_runner_pb2_grpc.TaskRunnerServiceServicer):
     ) -> task_runner_pb2.EvaluateTaskResponse:
         with self._channel(request.guest) as channel:
             verdict, obstructed = self._evaluator.evaluate(
-                _bundle(request.task), Guest(channel), request.guest.password, request.gave_up
+                _bundle(request.task),
+                Guest(channel),
+                request.guest.password,
+                request.gave_up,
+                request.programs_before,
             )
         return task_runner_pb2.EvaluateTaskResponse(verdict=_message(verdict), obstructed=obstructed)
 

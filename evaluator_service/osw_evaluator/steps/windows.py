@@ -40,7 +40,8 @@ def open_file(context: Context, *, path: Name) -> None:
         context.opened = context.guest.open(path)
     except (NotFoundError, PreconditionError) as error:
         if not context.scoring:
-            raise UnsupportedError(str(error)) from None
+            remedy = "Install an application for it, and start the task from a snapshot of that."
+            raise UnsupportedError(f"{error} {remedy}") from None
         context.obstruct(str(error))
 
 

@@ -1,6 +1,7 @@
 """What the host controller remembers of one episode."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from osw.errors import PreconditionError
@@ -12,8 +13,10 @@ from osw_host.episodes.blame import Blame
 @dataclass
 class Episode:
     task: TaskBundle
-    instruction: str
     blame: Blame
+    instruction: str = ""
+    programs_before: Sequence[str] = ()
+    """The programs that the desktop had before the agent's turn."""
     verdict: Verdict | None = None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     destroyed: bool = False

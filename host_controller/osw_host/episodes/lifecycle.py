@@ -42,17 +42,17 @@ class Episodes:
         with holding(lease.episode_lock):
             lease.episode, epoch = None, lease.desktop.epoch
             lease.forbid_actions("The episode is not set up; wait for StartEpisode, or start another.")
-            reply, blame = episode_pb2.StartEpisodeResponse(), Blame(lease.desktop)
+            reply, episode = episode_pb2.StartEpisodeResponse(), Episode(request.task, Blame(lease.desktop))
             try:
                 with time_limit(PHASE_SECONDS):
-                    failure = self._set_up(lease, blame, request, reply)
+                    failure = self._set_up(lease, episode, request, reply)
             except _FAULTS as error:
                 current_scope().check()
                 failure = infra_error(error)
             finally:
                 if lease.desktop.epoch != epoch:  # Otherwise the desktop may still hold the user's work.
                     lease.on_release = OnRelease.REVERT
-            episode = Episode(request.task, reply.instruction, blame, failure)
+            episode.instruction, episode.verdict = reply.instruction, failure
             lease.episode, reply.episode_id = episode, episode.id
             if failure:
                 reply.verdict.CopyFrom(failure)
@@ -100,12 +100,12 @@ class Episodes:
     def _set_up(
         self,
         lease: Lease,
-        blame: Blame,
+        episode: Episode,
         request: episode_pb2.StartEpisodeRequest,
         reply: episode_pb2.StartEpisodeResponse,
     ) -> task_pb2.Verdict | None:
         """Fill in `reply`, and return the verdict of an episode that cannot begin."""
-        desktop, pool = lease.desktop, lease.desktop.pool
+        desktop, pool, blame = lease.desktop, lease.desktop.pool, episode.blame
         task = self._runner().DescribeTask(task_runner_pb2.DescribeTaskRequest(task=request.task))
         reply.task_id, reply.instruction = task.task_id, task.instruction
         reply.provenance.desktop, reply.provenance.provider = desktop.name, pool.config.provider
@@ -127,6 +127,7 @@ class Episodes:
             )
         if setup.HasField("failure"):
             return blame.setup_fault() or setup.failure
+        episode.programs_before = setup.programs
         reply.notes.extend(setup.notes)
         reply.failed_commands = setup.failed_commands
         reply.observation.CopyFrom(desktop.link().guest().observe(request.observe))
@@ -138,7 +139,7 @@ class Episodes:
         try:
             with self._guest_access(lease) as access:
                 request = task_runner_pb2.EvaluateTaskRequest(
-                    task=episode.task, guest=access, gave_up=gave_up
+                    task=episode.task, guest=access, gave_up=gave_up, programs_before=episode.programs_before
                 )
                 reply = self._runner().EvaluateTask(request)
         except errors.OswError as error:

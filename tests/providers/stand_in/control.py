@@ -3,13 +3,12 @@
 import json
 import shlex
 import sys
-from pathlib import Path
 
 from osw.rpc.tokens import digest
 from osw_host.providers.vmware.key_file import KeyFile, save_key_file
-from tests.providers.stand_in.machine import Machine, editing
+from tests.providers.stand_in.machine import Machine, editing, running_machines
 from tests.support import ROOT
-from tests.support.ctl import Ctl
+from tests.support.ctl import Ctl, choose_light_session
 
 VMX = """.encoding = "UTF-8"
 config.version = "8"
@@ -26,6 +25,7 @@ class StandIn:
         self.folder = folder
         self.program = folder / "vmrun"
         self._hypervisor = Ctl(folder / "home")
+        choose_light_session(folder / "home")
         settings = [f"STAND_IN={folder}", f"OSW_HOME={folder / 'home'}", f"PYTHONPATH={ROOT}"]
         command = shlex.join(["env", *settings, sys.executable, "-m", "tests.providers.stand_in.vmrun"])
         self.program.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
@@ -62,8 +62,7 @@ class StandIn:
         return [call for call in calls if command in (None, call[0])]
 
     def running(self):
-        with editing(self.folder / "running.json") as running:
-            return sorted(map(Path, running))
+        return running_machines(self.folder)
 
     def state(self, vmx):
         with Machine.opened(vmx) as machine:

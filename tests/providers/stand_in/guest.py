@@ -14,7 +14,8 @@ from osw.scope import wait_for
 from osw.tunnel import forward_port
 from osw_host.providers.shared.daemon_code import DAEMON_PORT
 
-# A sandbox has neither sudo nor systemd. This one checks the password and plays the installer's part.
+STATE = "/run/user/1000/vm"
+# A sandbox has no systemd for the installer to set up. This sudo checks the password and plays its part.
 SUDO = """#!/bin/bash
 [ "$(cat)" = "$(cat ~/.password)" ] || exit 1
 for folder in /var/tmp/osw-*/; do
@@ -37,9 +38,9 @@ def boot(state, key_digest):
     desktop.write("/home/user/.password", state["password"])
     if key_digest:
         daemon = (
-            f"-I -m osw_guest --listen 127.0.0.1:{DAEMON_PORT} --key-digest {key_digest} --state-dir /run/vm"
+            f"-I -m osw_guest --listen 127.0.0.1:{DAEMON_PORT} --key-digest {key_digest} --state-dir {STATE}"
         )
-        loop = f"mkdir /run/vm; while :; do /opt/osw/venv/bin/python {daemon}; sleep 0.1; done"
+        loop = f"mkdir {STATE}; while :; do /opt/osw/venv/bin/python {daemon}; sleep 0.1; done"
         # The same display by another spelling: a daemon names a socket after it, and the sandbox has its own.
         desktop.launch(["sh", "-c", loop], env={"DISPLAY": ":01"})
 

@@ -5,24 +5,35 @@ import json
 import secrets
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class Refusal(Exception):
     """What vmrun prints after `Error: `."""
 
 
+def read(path):
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
 @contextmanager
 def editing(path):
-    """A JSON object in a file, locked for the block."""
-    with path.open("a+") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        file.seek(0)
-        value = json.loads(file.read() or "{}")
+    """A JSON object in a file, locked for the block. The file stays whole if a cancelled call is killed."""
+    with path.with_name(f"{path.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        value = read(path)
         try:
             yield value
         finally:
-            file.truncate(0)
-            file.write(json.dumps(value))
+            draft = path.with_name(f"{path.name}.draft")
+            draft.write_text(json.dumps(value))
+            draft.replace(path)
+
+
+def running_machines(folder):
+    """Those of the machines ever started that their own state shows as running."""
+    started = map(Path, read(folder / "started.json"))
+    return sorted(vmx for vmx in started if read(vmx.with_suffix(".stand-in")).get("power") == "running")
 
 
 class Machine:

@@ -22,7 +22,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from tests.providers.stand_in.machine import Machine, Refusal, editing
+from tests.providers.stand_in.machine import Machine, Refusal, editing, running_machines
 
 FOLDER = Path(os.environ["STAND_IN"])
 ALREADY_RUNNING = "The virtual machine should not be powered on. It is already running."
@@ -141,9 +141,8 @@ class Commands:
 
     def _become(self, power):
         self.state["power"] = power
-        with editing(FOLDER / "running.json") as running:
-            running.pop(str(self.machine.vmx), None)
-            running.update({str(self.machine.vmx): True} if power == "running" else {})
+        with editing(FOLDER / "started.json") as started:
+            started[str(self.machine.vmx)] = True
 
 
 def hang_if(name, words):
@@ -157,8 +156,8 @@ def run(flags, words):
     if text := next_of("errors", command):
         raise Refusal(text)
     if command == "list":
-        with editing(FOLDER / "running.json") as running:
-            return [f"Total running VMs: {len(running)}", *running]
+        running = running_machines(FOLDER)
+        return [f"Total running VMs: {len(running)}", *running]
     if not hasattr(Commands, command.lower()):
         raise Refusal(f"Unrecognized command: {command}")
     with (FOLDER / f"{words[1].replace('/', '_')[-200:]}.lck").open("w") as lock:

@@ -5,6 +5,7 @@ programs there can be trusted to pack and unpack its files.
 """
 
 import os
+from contextlib import suppress
 
 from . import linux
 
@@ -18,6 +19,7 @@ SYSTEM_CHANGES = "system"
 DAEMON_FOLDER = f"{STAGE}/daemon"
 INIT = "/run/init"
 
+_RESERVED_FILES = 8
 _DEVICES = ("full", "null", "random", "tty", "urandom", "zero")
 _DEVICE_LINKS = {
     "ptmx": "pts/ptmx",
@@ -109,6 +111,10 @@ def enter_guest_root(*, changeable: bool) -> None:
     if changeable:
         _make_owners_layer("owners")
         mount_overlay(f"{STAGE}/owners:/", f"{DISK}/{SYSTEM_CHANGES}", f"{DISK}/work", "root")
+        # Mounting makes a few files for a moment. These keep room for them in a snapshot of a full disk.
+        for number in range(_RESERVED_FILES):
+            with suppress(OSError):
+                os.mkdir(f"{DISK}/reserved-{number}")
     else:
         linux.bind("/", "root", read_only=True)
     # The host's code and its daemon stay as they are, whatever the guest's root does.
