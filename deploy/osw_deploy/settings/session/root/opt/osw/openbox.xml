@@ -2,15 +2,15 @@
 <!-- One workspace, no menus of its own, and the shortcuts that agents know from Ubuntu. -->
 <openbox_config xmlns="http://openbox.org/3.4/rc">
   <theme>
-    <name>Clearlooks</name>
-    <titleLayout>NLIMC</titleLayout>
+    <name>osw</name>
+    <titleLayout>LIMC</titleLayout>
     <animateIconify>no</animateIconify>
-    <font place="ActiveWindow"><name>sans</name><size>10</size><weight>bold</weight></font>
-    <font place="InactiveWindow"><name>sans</name><size>10</size><weight>bold</weight></font>
+    <font place="ActiveWindow"><name>Ubuntu</name><size>11</size><weight>bold</weight></font>
+    <font place="InactiveWindow"><name>Ubuntu</name><size>11</size><weight>bold</weight></font>
   </theme>
   <desktops><number>1</number></desktops>
-  <!-- Room for the dock, so that a window has the same place whether it starts before it or after. -->
-  <margins><left>64</left></margins>
+  <!-- Room for the dock and the top bar, so that a window has the same place whether it starts before them or after. -->
+  <margins><left>70</left><top>27</top></margins>
   <placement><policy>Smart</policy><center>yes</center></placement>
   <resize><popupShow>Never</popupShow></resize>
   <keyboard>
