@@ -17,9 +17,9 @@ from osw.tunnel import forward_port
 from osw.v1.accessibility_pb2 import Tree
 from osw_evaluator.context import Context
 from osw_evaluator.desktop import guest_http
-from osw_evaluator.desktop.commands import not_installed
 from osw_evaluator.judgement import MissingError
 from osw_evaluator.needs import CHROME, CHROME_PROGRAMS
+from osw_evaluator.needs.probing import not_installed
 
 if TYPE_CHECKING:
     from playwright.sync_api import BrowserContext, Page, Playwright

@@ -11,9 +11,8 @@ from osw.client.guest import CommandResult
 from osw.errors import DeadlineError, InvalidArgumentError, LimitError, NotFoundError, PermissionDeniedError
 from osw_evaluator.context import Context
 from osw_evaluator.desktop.waiting import acting_on_windows, ending_programs
-from osw_evaluator.judgement import MissingError, TaskError
-from osw_evaluator.needs import program
-from osw_evaluator.needs.probing import lacking
+from osw_evaluator.judgement import TaskError
+from osw_evaluator.needs.probing import not_installed
 from osw_evaluator.vocabulary.shell_syntax import argv_of
 
 MAX_SECONDS = 120
@@ -170,13 +169,6 @@ def check_installed(context: Context, name: str, error: Exception) -> None:
         and "./" not in name
     ):
         raise not_installed(context, name)
-
-
-def not_installed(context: Context, name: str) -> Exception:
-    """Return the error for a missing program. It scores 0 if the agent has removed the program."""
-    if PurePosixPath(name).name in context.programs_before:
-        return MissingError(f"the program {name}, which the desktop had before the agent's turn, is gone")
-    return lacking([program(name)])
 
 
 def shown(command: str | Sequence[str]) -> str:

@@ -1,11 +1,12 @@
 """Asking a desktop whether it has what a task needs. A task is unsupported if it does not."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from osw.errors import UnavailableError
 from osw_evaluator.context import Context
-from osw_evaluator.judgement import UnsupportedError
-from osw_evaluator.needs import Need
+from osw_evaluator.judgement import MissingError, UnsupportedError
+from osw_evaluator.needs import Need, program
 
 
 def require_possible(needs: Sequence[Need]) -> None:
@@ -40,3 +41,10 @@ def installed_programs(context: Context) -> list[str]:
     """Return the names of the programs on the desktop's PATH."""
     listing = context.guest.run(["/bin/sh", "-c", "IFS=:; exec /bin/ls -U $PATH /usr/sbin"])
     return sorted({name for name in listing.text.split() if "/" not in name})
+
+
+def not_installed(context: Context, name: str) -> Exception:
+    """Return the error for a missing program. It scores 0 if the agent has removed the program."""
+    if PurePosixPath(name).name in context.programs_before:
+        return MissingError(f"the program {name}, which the desktop had before the agent's turn, is gone")
+    return lacking([program(name)])
