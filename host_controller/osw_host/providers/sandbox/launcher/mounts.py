@@ -101,8 +101,11 @@ def _make_owners_layer(folder: str) -> None:
                 copy.write(original.read())
             os.chown(folder + path, int(owner), int(group))
             os.chmod(folder + path, int(mode, 8))
-            times = os.stat(path)
-            os.utime(folder + path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    # Caches, such as that of the fonts, hold only while the times of their folders do.
+    for parent, folders, files in os.walk(folder):
+        for path in (f"{parent}/{name}" for name in (*folders, *files)):
+            times = os.stat(path.removeprefix(folder))
+            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
 
 
 def enter_guest_root(*, changeable: bool) -> None:
