@@ -1,0 +1,15 @@
+# Lays LibreOffice out as it is on OSWorld's machine, without changing a file of its packages.
+share=/usr/lib/libreoffice/share
+install -m 644 osw-layout.xcd $share/registry/
+
+# Version 7.4 added a button, Snap to Grid, which moves the rest of Impress's toolbar.
+toolbar=soffice.cfg/modules/simpress/toolbar/standardbar.xml
+sed 's/".uno:GridUse"/& toolbar:visible="false"/' $share/config/$toolbar |
+    as_user install -D -m 644 /dev/stdin .config/libreoffice/4/user/config/$toolbar
+
+as_user test -e .config/gtk-3.0/gtk.css || as_user install -D -m 644 /dev/stdin .config/gtk-3.0/gtk.css <formula-bar.css
+
+install -m 644 fonts.conf /etc/fonts/conf.d/56-osw.conf
+mkdir -p /usr/local/share/fonts/osw-stand-ins
+find /usr/share/fonts -name 'Liberation*.ttf' ! -name '*Narrow*' -exec ln -sf {} /usr/local/share/fonts/osw-stand-ins/ ';'
+fc-cache /usr/local/share/fonts
