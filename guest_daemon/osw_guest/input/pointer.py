@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from Xlib import X
+from Xlib import X, error
 
 from osw.scope import current_scope
 from osw_guest.input.pace import Pace
@@ -22,6 +23,18 @@ _DRAG_STEP_PIXELS = 32
 # In Chromium one motion enters a drop zone, the next asks the page, and only the third brings its
 # answer to the drag's source. The first is the drag's own last step, which leaves one to spare.
 _ARRIVAL_MOTIONS = 3
+# LibreOffice ignores the drop of a slide unless it has moved at least 2 pixels along both axes, as it always
+# has in a hand. A drag that moved less than `_STRAIGHT_PIXELS` along an axis gets `_SWERVE_PIXELS` more.
+_SLIDE_EDITORS = {"libreoffice-impress", "libreoffice-draw"}
+_STRAIGHT_PIXELS = 8
+_SWERVE_PIXELS = 3
+
+
+def _swerved(start: int, end: int) -> int:
+    """The coordinate at which to drop a slide that was dragged from `start` to `end` along one axis."""
+    if abs(end - start) >= _STRAIGHT_PIXELS:
+        return end
+    return end + _SWERVE_PIXELS if end >= start else end - _SWERVE_PIXELS
 
 
 class Pointer:
@@ -33,6 +46,7 @@ class Pointer:
         self.held: set[int] = set()
         self._sent_to: Position | None = None
         self._dragged = False
+        self._drag_start: Position = (0, 0)
 
     def position(self) -> Position:
         """Where the pointer is, once the X server has taken all input so far."""
@@ -72,8 +86,9 @@ class Pointer:
     def up(self, button: int) -> None:
         """Release a button. At the end of a drag, the place of the drop first gets time to accept it."""
         if self.held == {button} and self._dragged:
-            self._arrive()
-        self.let_go([button])
+            self._drop(button)
+        else:
+            self.let_go([button])
 
     def let_go(self, buttons: Iterable[int]) -> None:
         """Release buttons at once."""
@@ -116,17 +131,32 @@ class Pointer:
         (x0, y0), (x1, y1) = start, end
         steps = math.ceil(math.dist(start, end) / _DRAG_STEP_PIXELS) if self._dragged else _DRAG_STEPS
         steps = min(steps, _DRAG_STEPS)
-        self._dragged = True
+        if not self._dragged:
+            self._dragged, self._drag_start = True, start
         for step in range(1, steps + 1):
             self._pace.begin("drag", idle_seconds=_DRAG_FRAME_SECONDS)
             self._send_to((x0 + (x1 - x0) * step // steps, y0 + (y1 - y0) * step // steps))
 
-    def _arrive(self) -> None:
-        """Report the last position a few more times, so that the drop target can accept the drag."""
+    def _drop(self, button: int) -> None:
+        """Report the last position a few more times, so that the target can accept the drag, and release."""
+        end = place = self.position()
         for _ in range(_ARRIVAL_MOTIONS):
             self._pace.begin("drag", idle_seconds=_DRAG_FRAME_SECONDS)
-            self._send_to(self.position())
+            if self._slide_editor_is_dragging():
+                place = _swerved(self._drag_start[0], end[0]), _swerved(self._drag_start[1], end[1])
+            self._send_to(place)
         self._pace.begin("drop")
+        self.let_go([button])
+        if place != end:
+            self.move(*end)
+
+    def _slide_editor_is_dragging(self) -> bool:
+        """Whether Impress or Draw has begun drag-and-drop. To move or draw a shape on a slide is not that."""
+        window = self._x.focused_application()
+        if window and self._x.display.get_selection_owner(self._x.atom("XdndSelection")) != X.NONE:
+            with suppress(error.XError):
+                return not _SLIDE_EDITORS.isdisjoint(window.get_wm_class() or ())
+        return False
 
     def _send_to(self, point: Position) -> None:
         self._sent_to = point
