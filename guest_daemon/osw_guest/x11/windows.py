@@ -1,6 +1,8 @@
 """Top-level windows, as the window manager lists them (EWMH), or as the X server does if there is none."""
 
+import os
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from Xlib import X, error
@@ -13,6 +15,7 @@ from osw_guest.x11.connection import Connection
 
 _FROM_A_PAGER = 2  # Such requests pass the window manager's guard against focus stealing.
 _ACTIVATION_ATTEMPTS = 10
+_DRAWING_SECONDS = 30
 _MAX_TITLE_WORDS = 1024
 _OTHER_WINDOW_TYPES = ("SPLASH", "DOCK", "DESKTOP", "NOTIFICATION")
 
@@ -22,6 +25,11 @@ class Windows:
         self._x = Connection()
 
     def await_manager(self, seconds: float) -> None:
+        """Wait until the window manager answers and the desktop is drawn.
+
+        Raises UnavailableError if no window manager comes within `seconds`.
+        """
+
         def managed() -> bool:
             with self._x.locked():
                 # It announces itself before it has bound its shortcuts, so also wait for an answer.
@@ -31,6 +39,10 @@ class Windows:
 
         if not wait_for(managed, seconds, 0.005):
             raise UnavailableError("The desktop has no window manager; check that its session starts.")
+        # osw's own sessions keep this file until their panels are drawn. A desktop whose user has turned
+        # those off is still a desktop, so running out of time is no error.
+        starting = Path(os.environ.get("XDG_RUNTIME_DIR", "/run"), "session-starting")
+        wait_for(lambda: not starting.exists(), _DRAWING_SECONDS, 0.005)
 
     def all(self) -> list[Window]:
         """The applications' windows, oldest first. Splash screens and panels are left out."""

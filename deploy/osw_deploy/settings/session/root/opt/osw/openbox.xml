@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- One workspace, no menus of its own, and the shortcuts that agents know from Ubuntu. -->
+<!-- One workspace, and the shortcuts that agents know from Ubuntu. -->
 <openbox_config xmlns="http://openbox.org/3.4/rc">
   <theme>
     <name>osw</name>
@@ -8,7 +8,8 @@
     <font place="ActiveWindow"><name>Ubuntu</name><size>11</size><weight>bold</weight></font>
     <font place="InactiveWindow"><name>Ubuntu</name><size>11</size><weight>bold</weight></font>
   </theme>
-  <desktops><number>1</number></desktops>
+  <desktops><number>1</number><names><name>Windows</name></names></desktops>
+  <menu><manageDesktops>no</manageDesktops></menu>
   <!-- Room for the dock and the top bar, so that a window has the same place whether it starts before them or after. -->
   <margins><left>70</left><top>27</top></margins>
   <placement><policy>Smart</policy><center>yes</center></placement>
@@ -18,6 +19,7 @@
     <keybind key="A-F4"><action name="Close"/></keybind>
     <keybind key="A-Tab"><action name="NextWindow"/></keybind>
     <keybind key="A-S-Tab"><action name="PreviousWindow"/></keybind>
+    <keybind key="W-s"><action name="ShowMenu"><menu>client-list-combined-menu</menu></action></keybind>
     <keybind key="W-d"><action name="ToggleShowDesktop"/></keybind>
     <keybind key="W-h"><action name="Iconify"/></keybind>
     <keybind key="W-Up"><action name="Maximize"/></keybind>
@@ -46,8 +48,9 @@
     <application type="normal" class="libreoffice-*"><maximized>yes</maximized></application>
     <application type="normal" role="browser"><maximized>yes</maximized></application>
     <application type="normal" role="3pane"><maximized>yes</maximized></application>
-    <application type="normal" class="Gnome-terminal">
-      <position><x>center</x><y>center</y></position>
+    <!-- Where GNOME puts the first terminal, counted from the corner of the work area. -->
+    <application type="normal" role="gnome-terminal-window-*">
+      <position><x>190</x><y>29</y></position>
     </application>
   </applications>
 </openbox_config>

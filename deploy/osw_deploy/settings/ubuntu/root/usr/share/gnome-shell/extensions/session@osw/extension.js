@@ -1,0 +1,60 @@
+// What the shell lacks to stand in for Ubuntu 22.04's session.
+const {GLib, Meta, Shell} = imports.gi;
+const Main = imports.ui.main;
+const ExtensionUtils = imports.misc.extensionUtils;
+const {SystemMenu} = ExtensionUtils.getCurrentExtension().imports.systemMenu;
+
+const DESKTOP_ICONS = 'ding@rastersoft.com';
+
+// Tells the daemon that the desktop is ready, once the shell has nothing left to lay out or draw.
+function announceReady() {
+    GLib.idle_add(GLib.PRIORITY_LOW, () => {
+        GLib.unlink(`${GLib.get_user_runtime_dir()}/session-starting`);
+        return GLib.SOURCE_REMOVE;
+    });
+}
+
+class Session {
+    enable() {
+        this._menu = Main.panel.addToStatusArea('systemMenu', new SystemMenu(), -1);
+
+        // Ubuntu leaves this shortcut to a daemon, which would cost more memory than the dock.
+        this._shortcut = global.display.grab_accelerator('<Control><Alt>t', Meta.KeyBindingFlags.IGNORE_AUTOREPEAT);
+        Main.wm.allowKeybinding(
+            Meta.external_binding_name_for_action(this._shortcut),
+            Shell.ActionMode.NORMAL | Shell.ActionMode.OVERVIEW);
+        global.display.connectObject('accelerator-activated', (_display, action) => {
+            if (action !== this._shortcut)
+                return;
+            Main.overview.hide();
+            Shell.AppSystem.get_default().lookup_app('org.gnome.Terminal.desktop').open_new_window(-1);
+        }, this);
+
+        // A window that was slow to open comes to the front like any other, instead of a notification about it.
+        global.display.disconnectObject(Main.windowAttentionHandler);
+        global.display.connectObject('window-demands-attention',
+            (_display, window) => window.activate(global.display.get_current_time_roundtrip()), this);
+
+        // The desktop's icons come last: their program is started only when the rest of the shell is up.
+        global.window_manager.connectObject('map', (_manager, actor) => {
+            if (actor.meta_window.window_type === Meta.WindowType.DESKTOP)
+                announceReady();
+        }, this);
+        Main.layoutManager.connectObject('startup-complete', () => {
+            if (Main.extensionManager.lookup(DESKTOP_ICONS)?.state !== ExtensionUtils.ExtensionState.ENABLED)
+                announceReady();
+        }, this);
+    }
+
+    disable() {
+        Main.layoutManager.disconnectObject(this);
+        global.window_manager.disconnectObject(this);
+        global.display.disconnectObject(this);
+        global.display.ungrab_accelerator(this._shortcut);
+        this._menu.destroy();
+    }
+}
+
+function init() {
+    return new Session();
+}
