@@ -7,6 +7,7 @@
     <animateIconify>no</animateIconify>
     <font place="ActiveWindow"><name>Ubuntu</name><size>11</size><weight>bold</weight></font>
     <font place="InactiveWindow"><name>Ubuntu</name><size>11</size><weight>bold</weight></font>
+    <font place="MenuItem"><name>Ubuntu</name><size>11</size></font>
   </theme>
   <desktops><number>1</number><names><name>Windows</name></names></desktops>
   <menu><manageDesktops>no</manageDesktops></menu>
