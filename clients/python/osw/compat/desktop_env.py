@@ -26,11 +26,12 @@ _ACTION_SPACES = ("pyautogui", "computer_13", "claude_computer_use", "autoglm_co
 _SCREEN = (int(os.environ.get("SCREEN_WIDTH", 1920)), int(os.environ.get("SCREEN_HEIGHT", 1080)))
 
 
-def _acquire(config: PoolConfig, client: Client) -> Lease:
+def _acquire(config: PoolConfig, session: str | None, client: Client) -> Lease:
     if client.is_local and config.provider == "sandbox":
         chosen = pools.load(pools.default_name())
         if chosen.provider == "sandbox":
             config = chosen if config == PoolConfig() else replace(chosen, screen=config.screen)
+    config = replace(config, session=session) if session else config
     pool = client.pool(config) if client.is_local or config != PoolConfig() else ""
     client.prepare(pool=pool, progress=progress)
     return client.lease(pool=pool)
@@ -48,6 +49,7 @@ class DesktopEnv(AbstractContextManager["DesktopEnv"]):
     - `require_a11y_tree` and `require_terminal` add the tree and the terminal's text to each observation.
     - `os_type` must be Ubuntu, Linux or Debian.
     - `assets` is the folder of the tasks' local files, by default the current one.
+    - `session` is `ubuntu` or `light`. By default it is the one that `osw-ctl up` chose, or else `ubuntu`.
     - `region`, `cache_dir`, `enable_proxy` and `client_password` are accepted and unused.
 
     Raises InvalidArgumentError for settings that cannot work, and another OswError if no desktop can start.
@@ -76,6 +78,7 @@ class DesktopEnv(AbstractContextManager["DesktopEnv"]):
         client_password: str = "",
         *,
         assets: str | os.PathLike[str] | None = None,
+        session: str | None = None,
     ) -> None:
         if action_space not in _ACTION_SPACES:
             raise errors.InvalidArgumentError(f"action_space must be one of {', '.join(_ACTION_SPACES)}.")
@@ -102,7 +105,7 @@ class DesktopEnv(AbstractContextManager["DesktopEnv"]):
             provider_name = self.provider_name = "vmware" if path.lower().endswith(".vmx") else "qemu"
         size = (self.screen_width, self.screen_height)
         config = PoolConfig(provider_name, path, size, headless=headless or provider_name != "vmware")
-        self._keeper = LeaseKeeper(partial(_acquire, config))
+        self._keeper = LeaseKeeper(partial(_acquire, config, session))
         weakref.finalize(self, self._keeper.close)
         self.desktop = self._keeper.lease()
         self.controller = Controller(self.desktop)
