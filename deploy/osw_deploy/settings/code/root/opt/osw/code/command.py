@@ -34,8 +34,13 @@ class Window(NamedTuple):
     folders: list[str]
 
     def is_open(self) -> bool:
-        with socket.socket(socket.AF_UNIX) as connection:
-            return connection.connect_ex(self.socket) == 0
+        # A window's own socket outlives a killed server by a moment.
+        return answers(self.socket) and answers(str(PROFILE / "windows.sock"))
+
+
+def answers(path: str) -> bool:
+    with socket.socket(socket.AF_UNIX) as connection:
+        return connection.connect_ex(path) == 0
 
 
 def recorded_windows() -> list[Window]:

@@ -8,8 +8,9 @@ const [port, folder] = process.argv.slice(2);
 const ours = JSON.parse(fs.readFileSync(`${import.meta.dirname}/workbench.json`));
 const windows = [];
 // The window has a title bar of its own. A second title in the page would push two menus out of sight.
+// The Welcome page's notice that usage data is collected is not true here.
 const STYLE = `<style>
-  .titlebar-center, .window-appicon { display: none !important; }
+  .titlebar-center, .window-appicon, .telemetry-notice { display: none !important; }
   .titlebar-left { flex-grow: 100 !important; }
 </style>`;
 
@@ -41,7 +42,9 @@ function withOurOptions(page) {
   return page.replace(/(?<=web-configuration" data-settings=")[^"]+/, (attribute) => {
     const given = JSON.parse(attribute.replaceAll("&quot;", '"'));
     const productConfiguration = { ...given.productConfiguration, ...ours.productConfiguration };
-    return JSON.stringify({ ...given, ...ours, productConfiguration }).replaceAll('"', "&quot;");
+    // Unless the path names the server, the workbench misses changes that other programs make to its settings.
+    const userDataPath = `//127.0.0.1:${port}${given.userDataPath}`;
+    return JSON.stringify({ ...given, ...ours, productConfiguration, userDataPath }).replaceAll('"', "&quot;");
   });
 }
 
@@ -55,6 +58,7 @@ async function serve(request, response) {
 
 // Once a window has loaded, it reports what it shows and the socket at which it takes commands.
 async function recordWindow(request, response) {
+  if (request.url !== "/add-session") return response.end();
   const { socketPath, workspace } = (await json(request)).entry;
   const folders = workspace?.folders.map((each) => each.uri.path) ?? [];
   windows.push({ socket: socketPath, root: workspace?.configuration?.path ?? folders[0] ?? "", folders });
