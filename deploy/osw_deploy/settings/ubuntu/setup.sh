@@ -21,6 +21,3 @@ for name in hostname timedate; do
     file=org.freedesktop.${name}1.service
     sed "s|^Exec=.*|Exec=/lib/systemd/systemd-${name}d|" /usr/share/dbus-1/system-services/$file >$system/$file
 done
-
-sed 's/^Icon=.*/Icon=ubuntusoftware/' /usr/share/applications/org.gnome.Software.desktop \
-    >/usr/local/share/applications/org.gnome.Software.desktop

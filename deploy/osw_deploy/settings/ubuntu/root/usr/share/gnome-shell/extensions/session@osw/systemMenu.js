@@ -6,7 +6,7 @@ const Volume = imports.ui.status.volume;
 // Each row's label, its icon, and the page of Settings that it opens. A row without one is greyed out.
 const SECTIONS = [
     [
-        ['Wired', 'network-wired-symbolic', 'gnome-network-panel.desktop'],
+        ['Wired', 'network-wired-symbolic', null],
         ['Balanced', 'power-profile-balanced-symbolic', 'gnome-power-panel.desktop'],
     ],
     [
