@@ -29,6 +29,7 @@ from osw_guest.services.screen import RecordingServicer, ScreenServicer
 from osw_guest.services.step import StepServicer
 from osw_guest.services.tunnel import TunnelServicer
 from osw_guest.services.window import WindowServicer
+from osw_guest.settling.libreoffice import LibreOfficeClock
 from osw_guest.settling.settler import Settler
 from osw_guest.state import DaemonState
 from osw_guest.threads import Threads, background
@@ -40,7 +41,9 @@ _INITIALIZE = "/osw.v1.DaemonService/Initialize"
 
 def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_clock: bool) -> Server:
     """Serve a desktop. `key_digest` gives the digest of the key that `Initialize` wants."""
-    state, devices, interpreter, windows = DaemonState(state_dir), Devices(), Interpreter(), Windows()
+    state, interpreter, windows = DaemonState(state_dir), Interpreter(), Windows()
+    office_clock = LibreOfficeClock()
+    devices = Devices(office_clock)
     executor, launcher = ActionExecutor(devices, interpreter), Launcher(windows)
     grabber, reader = ScreenGrabber(), TreeReader()
 
@@ -76,7 +79,7 @@ def start(address: str, key_digest: Callable[[], str], state_dir: Path, *, set_c
         "Process": ProcessServicer(launcher),
         "Recording": RecordingServicer(Recorder(grabber)),
         "Screen": ScreenServicer(grabber, Streams(grabber, epoch)),
-        "Step": StepServicer(executor, Settler(grabber), grabber, reader),
+        "Step": StepServicer(executor, Settler(grabber, office_clock), grabber, reader),
         "Tunnel": TunnelServicer(),
         "Window": WindowServicer(windows, launcher),
     }

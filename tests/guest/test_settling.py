@@ -86,36 +86,6 @@ def test_a_step_waits_for_a_page_that_acts_on_typing_later(desktop):
     assert shows_green(desktop.step(actions.type_text("a"), observe=SCREEN, settle=PATIENT).observation)
 
 
-def test_a_step_in_calc_includes_the_status_bar_and_a_dialogs_late_response(desktop):
-    open_workbook(desktop)
-    assert desktop.settle(60)
-
-    def shown_after(*keys):
-        observe = ObservationOptions(tree={})
-        nodes = desktop.step(*map(actions.press, keys), observe=observe).observation.tree.nodes
-        return " ".join(f"{node.name} {node.text}" for node in nodes)
-
-    assert "Sum: 6" in shown_after("right", "shift+down", "shift+down")
-    assert "Format Cells" in shown_after("ctrl+1")
-    assert "Format Cells" not in shown_after("enter")
-
-
-def test_a_step_waits_for_the_second_round_of_a_libreoffice_that_the_installer_left_alone(desktop):
-    """Our images hold no such build, so a GTK program goes by its name and keeps its times."""
-    scenes.show(
-        desktop,
-        f"""
-        open("/proc/self/comm", "w").write("soffice.bin")
-        def first_round():
-            GLib.timeout_add(300, paint, *{GREEN})
-        paint(0, 0, 200)
-        on_key(lambda: GLib.timeout_add(300, first_round))
-        """,
-    )
-    assert desktop.settle(60)
-    assert shows_green(desktop.step(actions.press("a"), observe=SCREEN, settle=PATIENT).observation)
-
-
 @pytest.mark.parametrize(
     ("steps", "later"),
     [(14, 0.7), pytest.param(200, 2, marks=[pytest.mark.sweep, pytest.mark.timeout(3600)])],

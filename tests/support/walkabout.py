@@ -1,9 +1,10 @@
-"""A seeded run over Calc, Writer, Chromium and a GTK dialog.
+"""A seeded run over LibreOffice, GIMP, Chromium, VS Code, a GTK dialog and GNOME Shell.
 
-for stride in walkabout(desktop, steps=200, seed=1):
+for stride in walkabout(desktop, steps=200, seed=1, applications=["Calc", "GIMP"]):
     desktop.step(*stride.actions)
 """
 
+import io
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,8 +13,11 @@ from pathlib import Path
 
 import docx
 import openpyxl
+import PIL.Image
+import pptx
 
 from osw.actions import click, drag, press, pyautogui, scroll, type_text
+from osw.v1.step_pb2 import SettleOptions
 from tests.support.office.parts import saved
 
 WORDS = ["alder", "birch", "cedar", "damson", "elm", "fir", "ginkgo", "hazel", "ilex", "juniper"]
@@ -60,6 +64,35 @@ def open_document(desktop):
     return "report.docx"
 
 
+def open_slides(desktop):
+    chance, deck = random.Random(0), pptx.Presentation()
+    for number in range(12):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text = f"Part {number}"
+        slide.placeholders[1].text = "\n".join(phrase(chance, 4) for _ in range(4))
+    desktop.write(f"{FOLDER}/talk.pptx", saved(deck))
+    desktop.open(f"{FOLDER}/talk.pptx")
+    return "talk.pptx"
+
+
+def open_picture(desktop):
+    picture = io.BytesIO()
+    PIL.Image.radial_gradient("L").resize((800, 600)).convert("RGB").save(picture, "PNG")
+    desktop.write(f"{FOLDER}/glow.png", picture.getvalue())
+    desktop.launch(["gimp", f"{FOLDER}/glow.png"])
+    desktop.wait_for_window("[glow]", wait=120)
+    return "[glow]"
+
+
+def open_notes(desktop):
+    chance = random.Random(0)
+    desktop.write(f"{FOLDER}/notes.txt", "\n".join(phrase(chance, 8) for _ in range(300)))
+    desktop.launch(["code", f"{FOLDER}/notes.txt"])
+    desktop.wait_for_window("notes.txt", wait=180)
+    desktop.observe(settle=SettleOptions(min_seconds=5))  # It loads its extensions after it has opened.
+    return "notes.txt"
+
+
 def open_pages(desktop, scale=1):
     chance = random.Random(0)
     for page, parts in (("first", 100 * scale), ("second", 10)):
@@ -85,6 +118,12 @@ def open_form(desktop, name="Form", *labels):
     return name
 
 
+def start_libreoffice_with_real_timers(desktop):
+    """Start a LibreOffice whose timers cannot be skipped. Documents then open in it."""
+    desktop.launch(["env", "OSW_REAL_TIMERS=1", "soffice", "--nodefault"])
+    assert desktop.settle(120)
+
+
 def scrolling(chance, x=900, y=600):
     return [stride("scroll", scroll(x, y, down=chance.choice([-5, -2, 1, 3, 8])))]
 
@@ -103,7 +142,7 @@ def low(desktop):
 
 
 def calc_scenes(chance, desktop):
-    cell = click(chance.randrange(150, 900), chance.randrange(250, low(desktop)))
+    cell = click(chance.randrange(150, 900), chance.randrange(260, low(desktop)))
     return [
         [stride("pick a cell", cell), stride("enter a number", type_text(f"{chance.randrange(999)}\n"))],
         [stride("start a word", cell, type_text(chance.choice(WORDS))), stride("enter it", press("enter"))],
@@ -124,6 +163,58 @@ def writer_scenes(chance, desktop):
         [stride("turn the page", press(chance.choice(["pagedown", "pageup"])))],
         menu("alt+i"),
         dialog("ctrl+h"),
+    ]
+
+
+def impress_scenes(chance, desktop):
+    leave = stride("leave the text", press("escape"), press("escape"))
+    return [
+        [stride("pick a slide", click(190, chance.randrange(250, low(desktop))))],
+        [stride("edit the text", click(800, 600)), stride("type", type_text(phrase(chance, 2))), leave],
+        [stride("select a word", click(800, 600, count=2)), stride("embolden", press("ctrl+b")), leave],
+        [stride("new slide", press("ctrl+m")), stride("undo", press("ctrl+z"))],
+        menu("alt+o"),
+        dialog("ctrl+h"),
+    ]
+
+
+def gimp_scenes(chance, desktop):
+    start, end = ((chance.randrange(800, 1200), chance.randrange(400, 700)) for _ in range(2))
+    return [
+        [stride("take the pencil", press("n")), stride("draw", drag(start, end))],
+        [stride("zoom in", press("+")), stride("zoom out", press("-"))],
+        [stride("fill", press("ctrl+,")), stride("undo", press("ctrl+z"))],
+        [stride("copy the layer", press("ctrl+shift+d")), stride("undo", press("ctrl+z"))],
+        menu("alt+c"),
+        dialog("ctrl+n"),
+    ]
+
+
+def code_scenes(chance, desktop):
+    return [
+        [stride("type", press("ctrl+end"), type_text(f" {chance.randrange(999)}\n"))],
+        [stride("turn the page", press(chance.choice(["pagedown", "pageup"])))],
+        [stride("toggle the side bar", press("ctrl+b"))],
+        [
+            stride("open the commands", press("ctrl+shift+p"), opens_dialog=True),
+            stride("filter them", type_text("toggle")),
+            stride("close them", press("escape")),
+        ],
+        dialog("ctrl+h"),
+    ]
+
+
+def shell_scenes(chance, desktop):
+    width, close = desktop.info().screen.width, stride("close it", press("escape"))
+    overview = stride("open the overview", press("win"))
+    search = stride("search", type_text(chance.choice(["calc", "term", "files", "sound"])))
+    return [
+        [overview, close],
+        [overview, search, stride("clear the search", press("escape")), close],
+        [stride("open the system menu", click(width - 30, 13)), close],
+        [stride("open the calendar", click(width // 2, 13)), close],
+        [stride("show the applications", press("win+a")), stride("hide them", press("win"))],
+        dialog("alt+f2"),
     ]
 
 
@@ -154,23 +245,30 @@ def form_scenes(chance, desktop):
 APPLICATIONS = {
     "Calc": (open_workbook, calc_scenes),
     "Writer": (open_document, writer_scenes),
+    "Impress": (open_slides, impress_scenes),
+    "GIMP": (open_picture, gimp_scenes),
     "Chromium": (open_pages, chromium_scenes),
+    "VS Code": (open_notes, code_scenes),
     "GTK": (open_form, form_scenes),
+    "GNOME Shell": (lambda desktop: None, shell_scenes),
 }
+OFFICE = ("Calc", "Writer", "Impress")
 
 
-def walkabout(desktop, steps, seed) -> Iterator[Stride]:
-    """Open the documents, then give the steps. Perform each before asking for the next."""
-    titles = {name: start(desktop) for name, (start, _) in APPLICATIONS.items()}
+def walkabout(desktop, steps, seed, applications=("Calc", "Writer", "Chromium", "GTK")) -> Iterator[Stride]:
+    """Open the applications' documents, then give the steps. Perform each before asking for the next."""
+    titles = {name: APPLICATIONS[name][0](desktop) for name in applications}
     desktop.settle()
     return islice(_strides(desktop, titles, random.Random(seed)), steps)
 
 
 def _strides(desktop, titles, chance):
     while True:
-        for name, (_, scenes) in APPLICATIONS.items():
-            raising = f"import subprocess; subprocess.run(['wmctrl', '-a', {titles[name]!r}])"
-            yield stride(f"{name}: raise the window", pyautogui(raising))
+        for name, title in titles.items():
+            if title:
+                raising = f"import subprocess; subprocess.run(['wmctrl', '-a', {title!r}])"
+                yield stride(f"{name}: raise the window", pyautogui(raising))
+            scenes = APPLICATIONS[name][1]
             count = len(scenes(chance, desktop))
             for index in chance.sample(range(count), 3):
                 for each in scenes(chance, desktop)[index]:

@@ -8,14 +8,15 @@ from osw_guest.input.keyboard import Keyboard
 from osw_guest.input.pace import Pace
 from osw_guest.input.pointer import Pointer
 from osw_guest.input.recipients import Recipients
+from osw_guest.settling.libreoffice import LibreOfficeClock
 from osw_guest.x11.connection import Connection
 
 
 class Devices:
-    def __init__(self) -> None:
+    def __init__(self, office_clock: LibreOfficeClock) -> None:
         self.x = Connection()
         self._recipients = Recipients(self.x)
-        self.pace = Pace(self._recipients)
+        self.pace = Pace(self._recipients, office_clock)
         self.pointer = Pointer(self.x, self.pace)
         self.keyboard = Keyboard(self.x, self.pace, self._recipients)
 

@@ -63,7 +63,7 @@ class ActionExecutor:
 
     def note_settled(self) -> None:
         """Record that the desktop has dealt with all input so far, so that the next need not wait for it."""
-        self._devices.pace.last = None
+        self._devices.pace.note_settled()
 
     def cursor(self) -> Point:
         """Where the pointer is."""

@@ -5,7 +5,12 @@ taken effect (say, a menu has opened) before the next begins. The daemon is not,
 It does not wait within a gesture, so that a double click stays one, typing is fast, and no key repeats.
 """
 
+import math
+import time
+
+from osw.scope import current_scope
 from osw_guest.input.recipients import Recipients
+from osw_guest.settling.libreoffice import LibreOfficeClock
 
 # This is three frames, which is enough for work that an application defers until it is idle or has painted.
 _IDLE_SECONDS = 0.05
@@ -18,8 +23,11 @@ HOLDING = "holding"
 class Pace:
     """Call its methods with the connection locked. A gesture is known by a name that its sender chooses."""
 
-    def __init__(self, recipients: Recipients) -> None:
+    def __init__(self, recipients: Recipients, office_clock: LibreOfficeClock) -> None:
         self._recipients = recipients
+        self._office_clock = office_clock
+        self.settled_at = -math.inf
+        """When the desktop last settled, by `time.monotonic`."""
         self.last: str | None = None
         """The latest gesture, or None if the desktop is known to have dealt with it."""
         self.undelivered_presses = 0
@@ -29,9 +37,15 @@ class Pace:
         """Wait until the last gesture has had its effect, unless it is one that this one `continues`."""
         if self.last not in (None, HOLDING, *continues):
             self.await_delivery()
+            # LibreOffice may draw no frame until the time that the last step skipped has really passed.
+            current_scope().sleep(max(0, self._office_clock.behind()))
             self._recipients.await_focused()
             self._recipients.await_idle(idle_seconds)
         self.last = gesture
+
+    def note_settled(self) -> None:
+        """Record that the desktop has dealt with all input so far."""
+        self.last, self.settled_at = None, time.monotonic()
 
     def await_delivery(self) -> None:
         """Wait until the clicks so far have reached their windows.

@@ -1,6 +1,7 @@
 """Pointer motion, buttons and the wheel."""
 
 import math
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
@@ -23,6 +24,9 @@ _DRAG_STEP_PIXELS = 32
 # In Chromium one motion enters a drop zone, the next asks the page, and only the third brings its
 # answer to the drag's source. The first is the drag's own last step, which leaves one to spare.
 _ARRIVAL_MOTIONS = 3
+# Toolkits join presses that are this close into a double or triple click. GTK's triple click takes longest.
+_MULTIPLE_CLICK_SECONDS = 0.8
+_MULTIPLE_CLICK_PIXELS = 10
 # LibreOffice ignores the drop of a slide unless it has moved at least 2 pixels along both axes, as it always
 # has in a hand. A drag that moved less than `_STRAIGHT_PIXELS` along an axis gets `_SWERVE_PIXELS` more.
 _SLIDE_EDITORS = {"libreoffice-impress", "libreoffice-draw"}
@@ -47,6 +51,7 @@ class Pointer:
         self._sent_to: Position | None = None
         self._dragged = False
         self._drag_start: Position = (0, 0)
+        self._last_press: tuple[float, Position] = (-math.inf, (0, 0))
 
     def position(self) -> Position:
         """Where the pointer is, once the X server has taken all input so far."""
@@ -77,6 +82,8 @@ class Pointer:
     def down(self, button: int) -> None:
         gesture = f"button {button}"
         self._pace.begin(gesture, gesture, "move")
+        if button < _WHEEL_UP:
+            self._keep_apart_from_last_step()
         if not self.held:  # A turn of the wheel during a drag does not end it.
             self._dragged = False
         self.held.add(button)
@@ -125,6 +132,14 @@ class Pointer:
     def release_all(self) -> None:
         """Release every button, whoever pressed it. The X server ignores this for one that is up."""
         self.let_go(range(1, _LAST_BUTTON + 1))
+
+    def _keep_apart_from_last_step(self) -> None:
+        """Wait until a press here would not make a double click with one of an earlier step."""
+        (pressed_at, there), here = self._last_press, self._sent_to or (0, 0)
+        if pressed_at < self._pace.settled_at and math.dist(here, there) <= _MULTIPLE_CLICK_PIXELS:
+            self._x.display.flush()
+            current_scope().sleep(max(0, pressed_at + _MULTIPLE_CLICK_SECONDS - time.monotonic()))
+        self._last_press = time.monotonic(), here
 
     def _drag(self, start: Position, end: Position) -> None:
         """Pass through points on the way as a hand does, since one jump starts no drag-and-drop."""

@@ -3,11 +3,13 @@
 import math
 import time
 from collections import Counter
+from functools import cache
 
 from osw_guest import activity
 from osw_guest.activity import Process
 from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.settling import libreoffice, startup, timers
+from osw_guest.settling.libreoffice import LibreOfficeClock
 from osw_guest.settling.motion import Motion
 from osw_guest.settling.stopwatch import Stopwatch
 from osw_guest.x11.applications import ApplicationWindows
@@ -17,12 +19,17 @@ TICK_SECONDS = 0.015
 
 # The desktop must be quiet for at least this long, even if no timer is pending.
 _QUIET_SECONDS = 0.1
-# A timer of the focused program is waited for if it falls due this soon after the action (GTK clicks
-# a button 250 ms after its key, and web pages commonly act on typing after 300 ms)...
+# What a timer sets off needs this long to show.
+_SHOWING_SECONDS = 2 * TICK_SECONDS
+# A timer of the focused program is waited for if it falls due this soon after the action (web pages
+# commonly act on typing after 300 ms)...
 _AFTER_ACTION_SECONDS = 0.33
 # ...or this soon after the last thing that happened. Both allow for a timeout that was read a tick ago.
 _AFTER_ACTIVITY_SECONDS = 0.17
-# LibreOffice as it ships repaints its toolbars and status bar in rounds, 300 ms apart. The first round
+# A timer that keeps firing to no effect hides the later timers of its process. It is watched only until
+# this long after the action, because GTK clicks a button 250 ms after its key.
+_TICKING_SECONDS = 0.255
+# LibreOffice repaints its toolbars and status bar in rounds, 300 ms apart. The first round
 # after an action may paint nothing, and any round that paints may call for another.
 _ROUND_SECONDS = 0.33
 # More processor time than this in one burst is real work, and not a caret, a ping or housekeeping.
@@ -40,14 +47,22 @@ class SettleDetector:
 
     Its clock runs only while the applications are idle and answering. On a crowded or slow machine,
     time that a program spends in the queue for a processor says nothing about whether it is done.
+    The clock also counts the time that is skipped for LibreOffice.
     """
 
     def __init__(
-        self, grabber: ScreenGrabber, damage: Damage, windows: ApplicationWindows, ignored: set[int]
+        self,
+        grabber: ScreenGrabber,
+        damage: Damage,
+        windows: ApplicationWindows,
+        office_clock: LibreOfficeClock,
+        ignored: set[int],
     ) -> None:
         self._grabber = grabber
         self._damage = damage
         self._windows = windows
+        self._office_clock = office_clock
+        self._has_movable_clock = cache(libreoffice.has_movable_clock)
         self._ignored = ignored
         self._meter = activity.CpuMeter(ignored)
         self.stopwatch = Stopwatch()
@@ -56,6 +71,9 @@ class SettleDetector:
         """For how many of the stopwatch's seconds the screen has been moving."""
         self._looked = time.monotonic()
         self._clock = self._last_moved = self._last_paint = self._last_activity = 0.0
+        self._quiet = 0.0  # The real time on the clock since the last activity.
+        self._idle = False
+        self._awaited_timer = False  # Whether a timer was waited for since the last activity.
         self._burst = 0.0
         self._look_cost = math.inf
         self._looks = 0
@@ -85,11 +103,33 @@ class SettleDetector:
         if moved:
             self.in_motion += min(self.stopwatch.seconds - self._last_moved, _FRAME_SECONDS)
             self._last_moved, self._last_paint = self.stopwatch.seconds, self._clock
+        self._idle = self._answered and not working
         if moved or self._burst > max(_BURST_SECONDS, _BURST_LOOKS * self._look_cost):
-            self._last_activity, self._burst = self._clock, 0
-        elif self._answered and not working:
-            self._clock += min(elapsed, 2 * TICK_SECONDS)
-            self._burst = 0
+            self._note_activity()
+        elif self._idle:
+            counted = min(elapsed, 2 * TICK_SECONDS)
+            self._clock, self._quiet, self._burst = self._clock + counted, self._quiet + counted, 0
+
+    def skip_timer(self) -> bool:
+        """If LibreOffice is idle until a timer that would be waited for, make it due now, and say whether so.
+
+        The next ping wakes LibreOffice. A slide show is left alone, as it would jump forward and back.
+        """
+        if not self._idle or not libreoffice.is_libreoffice(pid := self._windows.active_process()):
+            return False
+        sleep = timers.sleep_of(pid)
+        if not (
+            sleep
+            and sleep.is_main_loop
+            and self._clock + sleep.seconds < self._timer_cutoff(pid)
+            and self._has_movable_clock(pid)
+            and not self._windows.is_fullscreen(self._windows.active())
+            and self._office_clock.advance(sleep.seconds)
+        ):
+            return False
+        self._clock += sleep.seconds
+        self._held_until = self._clock + _SHOWING_SECONDS
+        return True
 
     def ping(self) -> None:
         """Ping the active window. That shows whether it reads events, and refreshes its sleep's timeout."""
@@ -98,15 +138,15 @@ class SettleDetector:
 
     def settled(self) -> bool:
         """Whether all has been quiet for long enough, and no program is about to do more."""
-        if self._clock < max(self._last_activity + _QUIET_SECONDS, self._held_until) or not self._answered:
+        if self._quiet < _QUIET_SECONDS or self._clock < self._held_until or not self._answered:
             return False
         everyone = [process for process in activity.applications() if process.pid not in self._ignored]
-        if (due := self._next_timer(everyone)) is not None:
-            self._held_until = due + 2 * TICK_SECONDS  # What the timer sets off needs time to show.
+        if (until := self._timers_done(everyone)) is not None:
+            self._held_until, self._awaited_timer = until, True
         elif self._anyone_working(everyone):
-            self._held_until = self._clock + 2 * TICK_SECONDS
+            self._held_until = self._clock + _SHOWING_SECONDS
         elif startup.is_starting(everyone, self._windows, self._screen):
-            self._last_activity = self._clock
+            self._note_activity()
         else:
             return True
         return False
@@ -125,24 +165,38 @@ class SettleDetector:
         self._screen = self._grabber.capture().pixels
         return self._motion.moved(self._screen)
 
-    def _next_timer(self, everyone: list[Process]) -> float | None:
-        """When the focused program's next timer falls due, if that is soon enough to be waited for."""
-        pid = self._windows.active_process()
-        owner = next((process for process in everyone if process.pid == pid), None)
-        if not owner or self._clock >= (cutoff := self._timer_cutoff(owner)):
-            return None
-        sleeps = {each: timers.sleep_of(each.pid) for each in everyone if each.group == owner.group}
-        if not sleeps[owner]:  # A timer that cannot be seen may be due at any moment.
-            return self._clock
-        due = self._clock + min(sleep.seconds for sleep in sleeps.values() if sleep)
-        return due if due < cutoff else None
+    def _note_activity(self) -> None:
+        self._last_activity, self._quiet, self._burst, self._awaited_timer = self._clock, 0, 0, False
 
-    def _timer_cutoff(self, owner: Process) -> float:
-        """The time on the clock after which this program's timers are not waited for."""
+    def _timers_done(self, everyone: list[Process]) -> float | None:
+        """When the next timer that is worth waiting for will have shown its effect, if there is one.
+
+        Besides the focused program's, the window manager's count: GNOME Shell draws every frame, and
+        searches in its overview, from timers.
+        """
+        focused = self._windows.active_process()
+        group = activity.groups([focused])
+        limits = {each.pid: self._timer_cutoff(focused) for each in everyone if each.group in group}
+        limits.setdefault(self._windows.manager_process(), self._last_activity + _AFTER_ACTIVITY_SECONDS)
+        ends = []
+        for pid, cutoff in limits.items():
+            sleep = timers.sleep_of(pid)
+            # A timer of the focused process that cannot be seen may be due at any moment.
+            due = self._clock + (sleep.seconds if sleep else 0 if pid == focused else math.inf)
+            if pid == focused and sleep and self._awaited_timer and not libreoffice.is_libreoffice(pid):
+                cutoff = max(self._last_activity + _AFTER_ACTIVITY_SECONDS, _TICKING_SECONDS)
+                ends += [min(due + _SHOWING_SECONDS, cutoff)] if due < cutoff else []
+            elif due < cutoff:
+                ends.append(due + _SHOWING_SECONDS)
+        return min(ends, default=None)
+
+    def _timer_cutoff(self, focused: int) -> float:
+        """The time on the clock after which the focused program's timers are not waited for."""
         soon = self._last_activity + _AFTER_ACTIVITY_SECONDS
-        if libreoffice.is_libreoffice(owner):
-            return max(soon, 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS)
-        return max(soon, _AFTER_ACTION_SECONDS)
+        if not libreoffice.is_libreoffice(focused):
+            return max(soon, _AFTER_ACTION_SECONDS)
+        painting_again = self._clock + self._office_clock.behind() + _SHOWING_SECONDS
+        return max(soon, 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS, painting_again)
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
         """Whether any is working, even one that was woken and has not been given a processor yet."""

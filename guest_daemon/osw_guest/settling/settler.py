@@ -10,12 +10,15 @@ from osw.scope import current_scope
 from osw_guest import activity
 from osw_guest.screen.grabber import ScreenGrabber
 from osw_guest.settling.detector import TICK_SECONDS, SettleDetector
+from osw_guest.settling.libreoffice import LibreOfficeClock
 from osw_guest.x11.applications import ApplicationWindows
 from osw_guest.x11.connection import Connection
 from osw_guest.x11.damage import Damage
 
 # The last part of a caller's pause is watched, so that no more waiting is needed if nothing happens in it.
 _WATCHED_PAUSE_SECONDS = 1
+# The next look comes this soon after a skipped timer, as most take no longer to run.
+_AFTER_SKIP_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,9 @@ class SettleLimits:
 
 
 class Settler:
-    def __init__(self, grabber: ScreenGrabber) -> None:
+    def __init__(self, grabber: ScreenGrabber, office_clock: LibreOfficeClock) -> None:
         self._grabber = grabber
+        self._office_clock = office_clock
         self._spare: queue.SimpleQueue[tuple[Connection, Connection, Damage]] = queue.SimpleQueue()
         self._background: set[int] = set()
 
@@ -50,17 +54,20 @@ class Settler:
         began = time.monotonic() + pause
         scope.sleep(max(0, pause - _WATCHED_PAUSE_SECONDS))
         self._background = set(filter(activity.is_working, self._background))
-        with self._connected() as (damage, windows):
-            detector = SettleDetector(
-                self._grabber, damage, windows, set() if limits.for_background else self._background
-            )
+        ignored = set() if limits.for_background else self._background
+        with self._connected() as (damage, windows), self._office_clock.movable():
+            detector = SettleDetector(self._grabber, damage, windows, self._office_clock, ignored)
             paused = 0.0  # What the stopwatch showed at the end of the pause.
+            tick = TICK_SECONDS
             while True:
-                scope.sleep(TICK_SECONDS)
+                scope.sleep(tick)
+                tick = min(2 * tick, TICK_SECONDS)
                 detector.look()
                 waited = time.monotonic() - began
                 if waited < 0:
                     paused = detector.stopwatch.seconds
+                elif detector.skip_timer():
+                    tick = _AFTER_SKIP_SECONDS
                 elif detector.settled():
                     return True
                 elif limits.are_reached(waited, detector.stopwatch.seconds - paused, detector.in_motion):

@@ -18,6 +18,8 @@ class Sleep(NamedTuple):
     """At most how much longer it lasts; infinite if only an event will wake it."""
     is_pause: bool
     """Whether it is a plain pause, which no event ends."""
+    is_main_loop: bool = False
+    """Whether it watches several sources of events. A program that awaits one reply watches only one."""
 
 
 _CALLS = {
@@ -48,9 +50,9 @@ def sleep_of(pid: int) -> Sleep | None:
     arguments = [int(field, 16) for field in fields[1:]]
     match _CALLS.get(int(fields[0])):
         case "poll":
-            return Sleep(_milliseconds(arguments[2]), is_pause=False)
+            return Sleep(_milliseconds(arguments[2]), is_pause=False, is_main_loop=arguments[1] > 1)
         case "ppoll":
-            return Sleep(_timespec(pid, arguments[2]), is_pause=False)
+            return Sleep(_timespec(pid, arguments[2]), is_pause=False, is_main_loop=arguments[1] > 1)
         case "pselect":
             return Sleep(_timespec(pid, arguments[4]), is_pause=arguments[0] == 0)
         case "nanosleep":

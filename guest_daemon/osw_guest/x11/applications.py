@@ -14,6 +14,7 @@ class ApplicationWindows:
         """`x` is a locked connection that is receiving ping answers. Nobody else may read its events."""
         self._x = x
         self._ping: tuple[int, int] | None = None  # The window and the number of the unanswered ping.
+        self._owners = {0: 0}  # The process of each window that was asked about.
 
     def active(self) -> int:
         """The active window, or 0. Openbox goes on naming the last one after it has gone."""
@@ -35,12 +36,7 @@ class ApplicationWindows:
 
     def by_process(self) -> dict[int, list[int]]:
         """Each process that is connected to the X server, and its top-level windows."""
-        query = [{"client": 0, "mask": res.LocalClientPIDMask}]
-        pids = {
-            found.spec.client: found.value[0]
-            for found in self._x.display.res_query_client_ids(query).ids
-            if found.value
-        }
+        pids = self._client_processes()
         owned: dict[int, list[int]] = {pid: [] for pid in pids.values()}
         for window_id in self._numbers(self._x.root, "_NET_CLIENT_LIST"):
             if pid := pids.get(self._client(window_id)):
@@ -49,17 +45,15 @@ class ApplicationWindows:
 
     def active_process(self) -> int:
         """The process that owns the active window, or 0."""
-        active = self.active()
-        return next((pid for pid, windows in self.by_process().items() if active in windows), 0)
+        return self._owner(self.active())
 
-    def shows_dialog_or_menu(self) -> bool:
-        """Whether the active window belongs to another, or its program has a pop-up open."""
-        active = self.active()
-        if self._numbers(self._x.window(active), "WM_TRANSIENT_FOR"):
-            return True
-        # Its ordinary windows are inside the window manager's frames, so a child of the root is a pop-up.
-        children = self._x.root.query_tree().children
-        return any(self.box(each.id) for each in children if self._client(each.id) == self._client(active))
+    def manager_process(self) -> int:
+        """The window manager's process, or 0."""
+        return self._owner(next(iter(self._numbers(self._x.root, "_NET_SUPPORTING_WM_CHECK")), 0))
+
+    def is_fullscreen(self, window_id: int) -> bool:
+        states = self._numbers(self._x.window(window_id), "_NET_WM_STATE")
+        return self._x.atom("_NET_WM_STATE_FULLSCREEN") in states
 
     def box(self, window_id: int) -> tuple[int, int, int, int] | None:
         """The x, y, width and height of a window's contents, if it is showing."""
@@ -69,6 +63,16 @@ class ApplicationWindows:
                 size, corner = window.get_geometry(), self._x.root.translate_coords(window, 0, 0)
                 return corner.x, corner.y, size.width, size.height
         return None
+
+    def _owner(self, window_id: int) -> int:
+        if window_id not in self._owners:
+            self._owners[window_id] = self._client_processes().get(self._client(window_id), 0)
+        return self._owners[window_id]
+
+    def _client_processes(self) -> dict[int, int]:
+        query = [{"client": 0, "mask": res.LocalClientPIDMask}]
+        clients = self._x.display.res_query_client_ids(query).ids
+        return {found.spec.client: found.value[0] for found in clients if found.value}
 
     def _client(self, window_id: int) -> int:
         return int(window_id & ~self._x.display.display.info.resource_id_mask)
