@@ -13,7 +13,7 @@ from osw.images import image_options
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from tests.support import scenes
 from tests.support.staleness import compare_steps
-from tests.support.walkabout import open_workbook
+from tests.support.walkabout import walkabout
 
 PATIENT = SettleOptions(max_seconds=60)
 SCREEN = ObservationOptions(screenshot=image_options())
@@ -91,10 +91,25 @@ def test_a_step_waits_for_a_page_that_acts_on_typing_later(desktop):
     [(14, 0.7), pytest.param(200, 2, marks=[pytest.mark.sweep, pytest.mark.timeout(3600)])],
 )
 def test_settled_screenshots_show_what_later_ones_show(desktop, steps, later):
-    outcomes = list(compare_steps(desktop, steps, seed=1, later=later))
+    outcomes = list(compare_steps({"": (desktop, walkabout(desktop, steps, seed=1))}, later))
     stale = [outcome for outcome in outcomes if outcome.stale]
     assert len(stale) <= math.ceil(0.02 * steps), stale
     assert not any(outcome.stride.opens_dialog for outcome in stale), stale
+
+
+def test_a_timer_that_ticks_to_no_effect_does_not_hide_a_buttons_late_click(desktop):
+    scenes.show(
+        desktop,
+        f"""
+        button = Gtk.Button(label="Go")
+        button.connect("clicked", lambda _: paint{GREEN})
+        window.add(button)
+        window.show_all()
+        GLib.timeout_add(40, lambda: True)
+        """,
+    )
+    assert desktop.settle(60)
+    assert shows_green(desktop.step(actions.press("enter"), observe=SCREEN, settle=PATIENT).observation)
 
 
 def test_an_animation_ends_the_wait_at_the_deadline_and_the_reply_says_so(desktop):

@@ -2,6 +2,7 @@
 
 The rule: every pixel must be the same, except for a caret, which is a patch of changed pixels at most
 3 wide, for the clock in the top bar, and for the area of a window that calls itself a tooltip.
+A pixel that blinks, as the frame of a selection in Impress does, is the same if it is so at any moment.
 """
 
 import json
@@ -66,21 +67,31 @@ def _walk(name, desktop, strides, later):
         assert not response.result.error
         yield outcome
         time.sleep(max(0, ended + later - time.monotonic()))
-        shots = observation.screenshot, desktop.screenshot(SCREEN.screenshot)
-        stale = differences(*shots) and differences(*shots, _tooltips(desktop))
+        stale = _stale(desktop, observation.screenshot)
         outcome = Outcome(name, stride, ended - began, observation.settled, stale)
     yield outcome
+
+
+def _stale(desktop, shot):
+    later = [desktop.screenshot(SCREEN.screenshot)]
+    if not differences(shot, *later):
+        return []
+    for _ in range(3):
+        time.sleep(0.25)
+        later.append(desktop.screenshot(SCREEN.screenshot))
+    return differences(shot, *later, ignored=_tooltips(desktop))
 
 
 def _tooltips(desktop):
     return json.loads(desktop.run(["python", "-c", _TOOLTIPS]).stdout.splitlines()[-1])
 
 
-def differences(first, second, ignored=()):
-    """The boxes in which two screenshots differ, but for carets, the clock and the `ignored` boxes."""
-    if first.data == second.data:
+def differences(shot, *others, ignored=()):
+    """The boxes in which a screenshot differs from all others, but for carets, the clock and `ignored`."""
+    if any(shot.data == other.data for other in others):
         return []
-    differs = (np.asarray(images.decode(first)) != np.asarray(images.decode(second))).any(axis=2)
+    first, *rest = (np.asarray(images.decode(each)) for each in (shot, *others))
+    differs = np.all([(first != other).any(axis=2) for other in rest], axis=0)
     clock = (differs.shape[1] - CLOCK_SIZE[0]) // 2, 0, *CLOCK_SIZE
     for x, y, width, height in (clock, *ignored):
         differs[max(0, y) : y + height, max(0, x) : x + width] = False

@@ -170,8 +170,12 @@ def impress_scenes(chance, desktop):
     leave = stride("leave the text", press("escape"), press("escape"))
     return [
         [stride("pick a slide", click(190, chance.randrange(250, low(desktop))))],
-        [stride("edit the text", click(800, 600)), stride("type", type_text(phrase(chance, 2))), leave],
-        [stride("select a word", click(800, 600, count=2)), stride("embolden", press("ctrl+b")), leave],
+        [stride("in a box, click", click(500, 420)), stride("in a box, type", type_text("elm ")), leave],
+        [
+            stride("in a box, select a word", click(450, 490, count=2)),
+            stride("in a box, embolden", press("ctrl+b")),
+            leave,
+        ],
         [stride("new slide", press("ctrl+m")), stride("undo", press("ctrl+z"))],
         menu("alt+o"),
         dialog("ctrl+h"),

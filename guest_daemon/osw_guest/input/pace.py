@@ -37,8 +37,7 @@ class Pace:
         """Wait until the last gesture has had its effect, unless it is one that this one `continues`."""
         if self.last not in (None, HOLDING, *continues):
             self.await_delivery()
-            # LibreOffice may draw no frame until the time that the last step skipped has really passed.
-            current_scope().sleep(max(0, self._office_clock.behind()))
+            current_scope().sleep(self._office_clock.until_next_frame())
             self._recipients.await_focused()
             self._recipients.await_idle(idle_seconds)
         self.last = gesture

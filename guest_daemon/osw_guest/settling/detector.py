@@ -29,9 +29,9 @@ _AFTER_ACTIVITY_SECONDS = 0.17
 # A timer that keeps firing to no effect hides the later timers of its process. It is watched only until
 # this long after the action, because GTK clicks a button 250 ms after its key.
 _TICKING_SECONDS = 0.255
-# LibreOffice repaints its toolbars and status bar in rounds, 300 ms apart. The first round
-# after an action may paint nothing, and any round that paints may call for another.
-_ROUND_SECONDS = 0.33
+# LibreOffice repaints its toolbars and status bar in rounds, 300 ms apart. Two rounds after an action may
+# paint nothing, and so may one after any round that paints.
+_ROUND_SECONDS = 0.32
 # More processor time than this in one burst is real work, and not a caret, a ping or housekeeping.
 # Everything costs more on a slow machine, so there the threshold is the cost of a few of our own looks.
 _BURST_SECONDS = 0.004
@@ -102,7 +102,9 @@ class SettleDetector:
         self._burst += sum(spent.values())
         if moved:
             self.in_motion += min(self.stopwatch.seconds - self._last_moved, _FRAME_SECONDS)
-            self._last_moved, self._last_paint = self.stopwatch.seconds, self._clock
+            self._last_moved = self.stopwatch.seconds
+            if not self._motion.blinked:
+                self._last_paint = self._clock
         self._idle = self._answered and not working
         if moved or self._burst > max(_BURST_SECONDS, _BURST_LOOKS * self._look_cost):
             self._note_activity()
@@ -162,6 +164,7 @@ class SettleDetector:
     def _moved(self) -> bool:
         if not self._damage.take():
             return False
+        self._office_clock.note_drawing()
         self._screen = self._grabber.capture().pixels
         return self._motion.moved(self._screen)
 
@@ -196,7 +199,7 @@ class SettleDetector:
         if not libreoffice.is_libreoffice(focused):
             return max(soon, _AFTER_ACTION_SECONDS)
         painting_again = self._clock + self._office_clock.behind() + _SHOWING_SECONDS
-        return max(soon, 2 * _ROUND_SECONDS, self._last_paint + _ROUND_SECONDS, painting_again)
+        return max(soon, 3 * _ROUND_SECONDS, self._last_paint + 2 * _ROUND_SECONDS, painting_again)
 
     def _anyone_working(self, everyone: list[Process]) -> bool:
         """Whether any is working, even one that was woken and has not been given a processor yet."""

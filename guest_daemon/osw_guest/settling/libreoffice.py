@@ -40,7 +40,9 @@ class LibreOfficeClock:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._waits = 0
-        self._reached = -math.inf  # The latest time that the clock has shown, on our monotonic clock's scale.
+        # The latest time that the clock has shown, and the latest at which something was drawn while it was
+        # ahead. Both are on the scale of `time.monotonic`.
+        self._reached = self._drew = -math.inf
         # If the file is there already, the last daemon may have been killed in the middle of a wait.
         self._lead: float = _MAX_LEAD_SECONDS if os.path.lexists(_LEAD_FILE) else 0
         self._put_back()
@@ -66,6 +68,15 @@ class LibreOfficeClock:
     def behind(self) -> float:
         """How many seconds the clock is behind the latest time that it has shown; negative once past it."""
         return self._reached - time.monotonic() - self._lead
+
+    def note_drawing(self) -> None:
+        """Record that something has just been drawn, perhaps by LibreOffice."""
+        if self._lead:
+            self._drew = max(self._drew, time.monotonic() + self._lead)
+
+    def until_next_frame(self) -> float:
+        """For how many seconds LibreOffice may draw nothing, because its last frame lies in its future."""
+        return max(0, self._drew - time.monotonic() - self._lead)
 
     def _put_back(self) -> None:
         if self._lead:
