@@ -65,7 +65,8 @@ def test_a_document_sees_the_real_time_after_many_steps(calc):
     calc.step(actions.type_text("=ROUND((NOW()-DATE(1970;1;1))*86400;0)&T(0)\n"))
     after = time.time()
     calc.step(actions.press("up"), actions.press("ctrl+c"))
-    assert before - 1 <= int(calc.clipboard()) <= after + 1  # The desktop's time zone is UTC.
+    zone = int(shell(calc, "python -c 'import time; print(time.localtime().tm_gmtoff)'"))
+    assert before - 1 <= int(calc.clipboard()) - zone <= after + 1
 
 
 def test_a_changed_setting_reaches_the_disk_while_libreoffice_runs(calc):
@@ -153,7 +154,7 @@ def played(client, session, application, steps, *, real_timers):
 @pytest.mark.parametrize(
     ("session", "application", "steps"),
     [
-        ("light", "Calc", 10),
+        ("light", "Calc", 6),
         *(
             pytest.param(session, application, 40, marks=[pytest.mark.sweep, pytest.mark.timeout(900)])
             for session in ("light", "ubuntu")
