@@ -8,8 +8,3 @@ sed 's/".uno:GridUse"/& toolbar:visible="false"/' $share/config/$toolbar |
     as_user install -D -m 644 /dev/stdin .config/libreoffice/4/user/config/$toolbar
 
 as_user test -e .config/gtk-3.0/gtk.css || as_user install -D -m 644 /dev/stdin .config/gtk-3.0/gtk.css <formula-bar.css
-
-install -m 644 fonts.conf /etc/fonts/conf.d/56-osw.conf
-mkdir -p /usr/local/share/fonts/osw-stand-ins
-find /usr/share/fonts -name 'Liberation*.ttf' ! -name '*Narrow*' -exec ln -sf {} /usr/local/share/fonts/osw-stand-ins/ ';'
-fc-cache /usr/local/share/fonts
