@@ -21,3 +21,7 @@ for name in hostname timedate; do
     file=org.freedesktop.${name}1.service
     sed "s|^Exec=.*|Exec=/lib/systemd/systemd-${name}d|" /usr/share/dbus-1/system-services/$file >$system/$file
 done
+
+# On OSWorld's machine GIMP's file dialogs list one more place above Desktop. GTK 2 adds that row for the
+# working directory, unless it is the home.
+sed '/^Exec=/a Path=/home' /usr/share/applications/gimp.desktop >/usr/local/share/applications/gimp.desktop

@@ -9,6 +9,8 @@ const DESKTOP_ICONS = 'ding@rastersoft.com';
 // Tells the daemon that the desktop is ready, once the shell has nothing left to lay out or draw.
 function announceReady() {
     GLib.idle_add(GLib.PRIORITY_LOW, () => {
+        // These are meant for the shell and the desktop's icons, not for the applications that the dock starts.
+        ['LP_NUM_THREADS', 'MALLOC_MMAP_THRESHOLD_'].forEach(name => GLib.unsetenv(name));
         GLib.unlink(`${GLib.get_user_runtime_dir()}/session-starting`);
         return GLib.SOURCE_REMOVE;
     });
