@@ -49,9 +49,14 @@
     <application type="normal" class="libreoffice-*"><maximized>yes</maximized></application>
     <application type="normal" role="browser"><maximized>yes</maximized></application>
     <application type="normal" role="3pane"><maximized>yes</maximized></application>
-    <!-- Where GNOME puts the first terminal, counted from the corner of the work area. -->
+    <!-- Where GNOME puts these windows, counted from the corner of the work area. -->
     <application type="normal" role="gnome-terminal-window-*">
       <position><x>190</x><y>29</y></position>
+    </application>
+    <application class="vlc" title="* Preferences"><position force="yes"><x>476</x><y>160</y></position></application>
+    <!-- GNOME centres a modal dialog on its window, frame and all. GTK alone puts it a title bar lower. -->
+    <application type="dialog" name="soffice">
+      <position force="yes"><x>center</x><y>center</y></position>
     </application>
   </applications>
 </openbox_config>
