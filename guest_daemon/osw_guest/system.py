@@ -1,6 +1,7 @@
 """What the desktop's system is, and its clock."""
 
 import ctypes
+import os
 import platform
 import re
 import time
@@ -12,11 +13,33 @@ from osw.errors import PreconditionError
 # The packages whose version can change a score.
 _APPLICATIONS = {package for app in APPLICATIONS.values() for package in app.packages}
 _PACKAGES = Path("/var/lib/dpkg/status")
+_SESSIONS = {"ubuntu:GNOME": "ubuntu", "Openbox": "light"}
+# What the installer may have done to an application, by a file that only it makes.
+_ALTERATIONS = {
+    "/usr/lib/libreoffice/program/osw-clock.so": (
+        "LibreOffice runs with libfaketime preloaded, and its timers are skipped while a step settles."
+    ),
+    "/usr/lib/chromium/chrome": (
+        "Chromium stands in for Google Chrome: its program is renamed, and its en-US.pak is retitled."
+    ),
+    "/usr/lib/osw-code/code": "code-server, in a Chromium window, stands in for VS Code.",
+}
 _PR_CAP_AMBIENT, _PR_CAP_AMBIENT_CLEAR_ALL = 47, 4
 
 
 def name() -> str:
     return platform.freedesktop_os_release()["PRETTY_NAME"]
+
+
+def session() -> str:
+    """The name of the desktop's session: osw's own for it, or else the desktop environment's."""
+    environment = os.environ.get("XDG_CURRENT_DESKTOP", "")
+    return _SESSIONS.get(environment, environment)
+
+
+def alterations() -> list[str]:
+    """A sentence for each way, besides settings, in which an application differs from the stock one."""
+    return [sentence for path, sentence in _ALTERATIONS.items() if os.path.lexists(path)]
 
 
 def is_emulated() -> bool:

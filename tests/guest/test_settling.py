@@ -13,7 +13,7 @@ from osw.images import image_options
 from osw.v1.step_pb2 import ObservationOptions, SettleOptions
 from tests.support import scenes
 from tests.support.staleness import compare_steps
-from tests.support.walkabout import walkabout
+from tests.support.walkabout import stride, walkabout
 
 PATIENT = SettleOptions(max_seconds=60)
 SCREEN = ObservationOptions(screenshot=image_options())
@@ -42,7 +42,8 @@ def test_the_first_observation_shows_a_window_that_paints_after_two_seconds(desk
     assert shows_green(observation)
 
 
-def test_a_step_waits_for_a_response_that_paints_nothing_at_first(desktop):
+def test_a_step_waits_for_a_response_that_paints_nothing_at_first(each_desktop):
+    desktop = each_desktop
     scenes.show(
         desktop,
         f"""
@@ -110,6 +111,13 @@ def test_a_timer_that_ticks_to_no_effect_does_not_hide_a_buttons_late_click(desk
     )
     assert desktop.settle(60)
     assert shows_green(desktop.step(actions.press("enter"), observe=SCREEN, settle=PATIENT).observation)
+
+
+def test_a_step_under_gnome_includes_the_results_of_a_search_in_the_overview(ubuntu_desktop):
+    strides = [stride("overview", actions.press("win")), stride("search", actions.type_text("calc"))]
+    assert ubuntu_desktop.settle(60)
+    outcomes = list(compare_steps({"": (ubuntu_desktop, strides)}, later=1))
+    assert [(outcome.settled, outcome.stale) for outcome in outcomes] == [(True, [])] * 2
 
 
 def test_an_animation_ends_the_wait_at_the_deadline_and_the_reply_says_so(desktop):

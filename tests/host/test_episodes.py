@@ -25,6 +25,9 @@ def test_an_episode_records_what_it_ran_on_and_scores_what_was_done(desktop):
     assert episode.observation.tree.nodes
     assert (episode.provenance.snapshot, episode.provenance.provider) == ("init_state", "sandbox")
     assert "libreoffice-calc" in episode.provenance.applications
+    assert episode.provenance.session == "light"
+    for alteration in ("libfaketime", "en-US.pak", "code-server"):
+        assert alteration in " ".join(episode.provenance.alterations)
     episode.step(actions.pyautogui(tasks.SOLVE))
     assert episode.finish().score == 1
 

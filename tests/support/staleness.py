@@ -18,7 +18,7 @@ from osw.v1.step_pb2 import ObservationOptions
 from tests.support.walkabout import Stride
 
 CARET_WIDTH = 3
-CLOCK_SIZE = 160, 27
+CLOCK_SIZE = 240, 27
 SCREEN = ObservationOptions(screenshot=images.image_options(cursor=False))
 
 _TOOLTIPS = """

@@ -189,6 +189,11 @@ def gimp_scenes(chance, desktop):
         [stride("zoom in", press("+")), stride("zoom out", press("-"))],
         [stride("fill", press("ctrl+,")), stride("undo", press("ctrl+z"))],
         [stride("copy the layer", press("ctrl+shift+d")), stride("undo", press("ctrl+z"))],
+        [
+            stride("open the preferences", press("alt+e"), press("up", count=5), press("enter")),
+            *(stride("turn their page", press("down")) for _ in range(2)),
+            stride("close them", press("escape")),
+        ],
         menu("alt+c"),
         dialog("ctrl+n"),
     ]

@@ -55,4 +55,6 @@ class DaemonServicer(daemon_pb2_grpc.DaemonServiceServicer):
             home=str(Path.home()),
             system=system.name(),
             applications=system.applications(),
+            session=system.session(),
+            alterations=system.alterations(),
         )

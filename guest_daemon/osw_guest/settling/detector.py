@@ -29,6 +29,8 @@ _AFTER_ACTIVITY_SECONDS = 0.17
 # A timer that keeps firing to no effect hides the later timers of its process. It is watched only until
 # this long after the action, because GTK clicks a button 250 ms after its key.
 _TICKING_SECONDS = 0.255
+# GNOME Shell has the keyboard when no window has. Its overview hides a window's title 750 ms after opening.
+_SHELL_SECONDS = 0.8
 # LibreOffice repaints its toolbars and status bar in rounds, 300 ms apart. Two rounds after an action may
 # paint nothing, and so may one after any round that paints.
 _ROUND_SECONDS = 0.32
@@ -174,28 +176,37 @@ class SettleDetector:
     def _timers_done(self, everyone: list[Process]) -> float | None:
         """When the next timer that is worth waiting for will have shown its effect, if there is one.
 
-        Besides the focused program's, the window manager's count: GNOME Shell draws every frame, and
-        searches in its overview, from timers.
+        Besides the focused program's timers, the window manager's count, as GNOME Shell draws from them.
         """
         focused = self._windows.active_process()
-        group = activity.groups([focused])
-        limits = {each.pid: self._timer_cutoff(focused) for each in everyone if each.group in group}
-        limits.setdefault(self._windows.manager_process(), self._last_activity + _AFTER_ACTIVITY_SECONDS)
-        ends = []
-        for pid, cutoff in limits.items():
-            sleep = timers.sleep_of(pid)
-            # A timer of the focused process that cannot be seen may be due at any moment.
-            due = self._clock + (sleep.seconds if sleep else 0 if pid == focused else math.inf)
-            if pid == focused and sleep and self._awaited_timer and not libreoffice.is_libreoffice(pid):
-                cutoff = max(self._last_activity + _AFTER_ACTIVITY_SECONDS, _TICKING_SECONDS)
-                ends += [min(due + _SHOWING_SECONDS, cutoff)] if due < cutoff else []
-            elif due < cutoff:
-                ends.append(due + _SHOWING_SECONDS)
-        return min(ends, default=None)
+        group, cutoff = activity.groups([focused]), self._timer_cutoff(focused)
+        helpers = [each.pid for each in everyone if each.group in group and each.pid != focused]
+        manager_cutoff = max(self._soon(), 0 if focused else _SHELL_SECONDS)
+        ends = [
+            self._focused_timer_done(focused, cutoff) if focused and focused not in self._ignored else None,
+            self._timer_done(self._windows.manager_process(), manager_cutoff),
+            *(self._timer_done(pid, cutoff) for pid in helpers),
+        ]
+        return min(filter(None, ends), default=None)
+
+    def _timer_done(self, pid: int, cutoff: float, unseen_seconds: float = math.inf) -> float | None:
+        sleep = timers.sleep_of(pid)
+        due = self._clock + (sleep.seconds if sleep else unseen_seconds)
+        return due + _SHOWING_SECONDS if due < cutoff else None
+
+    def _focused_timer_done(self, pid: int, cutoff: float) -> float | None:
+        if self._awaited_timer and not libreoffice.is_libreoffice(pid) and timers.sleep_of(pid):
+            cutoff = max(self._soon(), _TICKING_SECONDS)
+            end = self._timer_done(pid, cutoff)
+            return end and min(end, cutoff)
+        return self._timer_done(pid, cutoff, unseen_seconds=0)  # A hidden timer may be due at any moment.
+
+    def _soon(self) -> float:
+        return self._last_activity + _AFTER_ACTIVITY_SECONDS
 
     def _timer_cutoff(self, focused: int) -> float:
         """The time on the clock after which the focused program's timers are not waited for."""
-        soon = self._last_activity + _AFTER_ACTIVITY_SECONDS
+        soon = self._soon()
         if not libreoffice.is_libreoffice(focused):
             return max(soon, _AFTER_ACTION_SECONDS)
         painting_again = self._clock + self._office_clock.behind() + _SHOWING_SECONDS

@@ -120,7 +120,10 @@ class Episodes:
                 f"There is no snapshot {named!r}, so the task started from {desktop.snapshot!r}."
             )
         reply.provenance.snapshot, reply.provenance.image = desktop.snapshot, pool.provider.image()
-        reply.provenance.applications.update(guest.info().applications)
+        info = guest.info()
+        reply.provenance.applications.update(info.applications)
+        reply.provenance.session = info.session
+        reply.provenance.alterations.extend(info.alterations)
         with self._guest_access(lease) as access:
             setup = self._runner().SetUpTask(
                 task_runner_pb2.SetUpTaskRequest(task=request.task, guest=access)
