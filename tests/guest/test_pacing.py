@@ -2,7 +2,7 @@
 
 import pytest
 
-from osw import actions, observing
+from osw import PoolConfig, actions, observing
 from osw.scope import time_limit
 from tests.support import scenes
 from tests.support.crowd import crowded
@@ -42,23 +42,28 @@ def rounds(request):
             yield range(20)
 
 
+@pytest.fixture(scope="module", params=["light", pytest.param("ubuntu", marks=pytest.mark.sweep)])
+def pool(request, client):
+    return client.pool(PoolConfig(session=request.param))
+
+
 @pytest.fixture(scope="module")
-def tk(client):
-    with client.lease() as desktop:
+def tk(client, pool):
+    with client.lease(pool=pool) as desktop:
         desktop.launch(["python", "-c", TK_CLICKS], wait=90)
         desktop.settle()
         yield desktop
 
 
 @pytest.fixture(scope="module")
-def calc(client):
-    with client.lease() as desktop:
+def calc(client, pool):
+    with client.lease(pool=pool) as desktop:
         yield Calc(desktop)
 
 
 @pytest.fixture(scope="module")
-def drop_page(client):
-    with client.lease() as desktop:
+def drop_page(client, pool):
+    with client.lease(pool=pool) as desktop:
         scenes.show_page(desktop, DROP_ZONE)
         desktop.settle()
         yield desktop
@@ -86,6 +91,12 @@ def test_double_and_triple_clicks_in_one_batch_stay_what_they_are(probe, route, 
         send(probe.desktop, route, batch, source)
         seen = [(kind, x) for kind, _, x, _ in probe.take_events("double", "triple")]
         assert seen == [("double", 300), ("double", 600), ("triple", 600), ("double", 900)]
+
+
+def test_clicks_at_one_point_in_two_steps_are_no_double_click(probe):
+    for _ in range(3):
+        probe.desktop.step(actions.click(500, 600))
+    assert not probe.take_events("double", "triple")
 
 
 def test_text_typed_after_a_click_on_calcs_name_box_replaces_its_contents(calc, route, rounds):

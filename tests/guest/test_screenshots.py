@@ -29,7 +29,8 @@ print(json.dumps([len(os.listdir(f"{daemon}/fd")), kib / 1024]))
     return json.loads(desktop.run(["python", "-c", source]).stdout)
 
 
-def test_a_screen_of_noise_arrives_whole_and_equals_a_plain_grab(desktop):
+def test_a_screen_of_noise_arrives_whole_and_equals_a_plain_grab(each_desktop):
+    desktop = each_desktop
     noise = scenes.noise(1920, 1080)
     scenes.show_picture(desktop, noise)
     png = desktop.screenshot(image_options(cursor=False))
