@@ -96,6 +96,16 @@ def test_the_guests_root_cannot_change_what_confines_it(root_of, command):
     assert (refused.text, bool(refused.code)) == ("tried\n", True)
 
 
+def test_a_changed_system_never_holds_the_file_of_its_snapshot(desktop):
+    shell(desktop, as_root("echo 'readlink /proc/$$/fd/0 >>/tmp/input' >>/opt/osw/environment"))
+    desktop.create_snapshot("changed-start")
+    try:
+        desktop.revert("changed-start")
+        assert set(shell(desktop, "cat /tmp/input").split()) == {"/dev/null"}
+    finally:
+        desktop.delete_snapshot("changed-start")
+
+
 def test_the_guests_root_is_no_root_on_the_host_and_cannot_change_the_image(root_of):
     root_of.launch(["bash", "-c", as_root("echo mine >>/etc/issue; exec sleep 54321")])
     (sleeper,) = eventually(

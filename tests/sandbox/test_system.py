@@ -34,7 +34,7 @@ def test_sudo_wants_the_password(desktop):
 
 def test_a_snapshot_keeps_changes_to_the_system_and_a_revert_undoes_them(desktop):
     original = shell(desktop, STATE).split()
-    assert original == ["no-hello", "/usr/bin/tree", "UTC", "no-charles", "2.0"]
+    assert original == ["no-hello", "/usr/bin/tree", "HKT", "no-charles", "2.0"]
     shell(desktop, f"{MAKE_PACKAGE}\n{as_root(CHANGE)}")
     changed = shell(desktop, STATE).split()
     assert changed == ["hello", "no-tree", "JST", "charles:700", "only"]
@@ -47,6 +47,10 @@ def test_a_snapshot_keeps_changes_to_the_system_and_a_revert_undoes_them(desktop
         assert shell(desktop, as_root("dpkg --remove hello >/dev/null; stat -c %U /home/user")) == "user"
     finally:
         desktop.delete_snapshot("changed-system")
+
+
+def test_a_server_can_listen_on_a_low_port(desktop):
+    assert succeeds(desktop, as_root("python -c 'import socket; socket.create_server((\"127.0.0.1\", 80))'"))
 
 
 def wheel(path):

@@ -108,7 +108,8 @@ class Evaluator:
             return failure, False
         checks: list[evidence.Check] = []
         with self.scratch() as root, self.context(bundle, guest, root, password, scoring=True) as context:
-            context.programs_before = set(programs_before)
+            # If a postconfig cannot install a program, the agent has got in the way: its needs were met.
+            context.programs_before = {*programs_before, *(need.provides for need in plan.needs())}
             verdict = verdicts.without_checks(not plan.checks, gave_up) or phases.run_postconfig(
                 plan, context
             )

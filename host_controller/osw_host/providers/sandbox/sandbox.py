@@ -49,8 +49,9 @@ class SandboxSettings:
         config = self.config
         launcher = launcher_command(
             guest_ids(),
-            image=str(self.image.root),
-            code=str(self.image.code),
+            cache=str(self.image.root.parent),
+            image=self.image.root.name,
+            code=self.image.code.name,
             disk_mb=config.disk_mb,
             max_processes=config.max_processes,
             has_system=has_system,

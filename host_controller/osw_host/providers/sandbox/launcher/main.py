@@ -23,7 +23,7 @@ X_SERVER_KILLED, GUEST_ENDED, KILLED = 3, 4, 137
 """The launcher's exit codes. The guest cannot send SIGKILL to any of the three processes."""
 
 # chown, dac_override, fowner, fsetid, kill, setgid, setuid, net_bind_service, sys_chroot, audit_write and
-# setfcap, which is what sudo, dpkg and useradd need.
+# setfcap, which is what sudo, dpkg and the programs that it installs expect.
 _ROOT_CAPABILITIES = (0, 1, 3, 4, 5, 6, 7, 10, 18, 29, 31)
 
 Plan = dict[str, Any]
@@ -36,7 +36,7 @@ def _fork(work: Callable[[], object]) -> int:
     try:
         work()
         os._exit(0)
-    except OSError as error:
+    except Exception as error:
         print(error, file=sys.stderr, flush=True)
     finally:
         os._exit(1)
@@ -88,29 +88,33 @@ def _let_go() -> None:
 
 
 def _unpack(plan: Plan, user: int) -> None:
-    """Unpack the tar on standard input. One without the system's changes holds only the user's files."""
-    options = ["--no-overwrite-dir", "--no-same-owner"]
-    if plan["has_system"]:
+    """Unpack the tar on standard input, and close it, since it is a file of the host's."""
+
+    def run_tar() -> None:
         options = ["--numeric-owner", "--xattrs", "--xattrs-include=*"]
-    else:
-        linux.become(user)
-    os.execve("/usr/bin/tar", ["tar", "-x", "--preserve-permissions", *options, "-C", mounts.DISK], {})
+        if not plan["has_system"]:  # All that such a tar holds is the user's.
+            options = ["--no-overwrite-dir", "--no-same-owner"]
+            linux.become(user)
+        os.execve("/usr/bin/tar", ["tar", "-x", "--preserve-permissions", *options, "-C", mounts.DISK], {})
+
+    if _wait(_fork(run_tar)):
+        os._exit(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for name in mounts.TEMPORARY_FOLDERS:
+        os.chown(f"{mounts.DISK}/{name}", 0, 0)
 
 
-def _run_outer_init(plan: Plan) -> None:
+def _run_outer_init(plan: Plan, init: bytes, seccomp: Any) -> None:
     changeable = bool(plan["ids"]["others"])
     user = USER if changeable else 0
-    # The host's root can open these, and the guest's cannot.
     image, code = (f"/proc/self/fd/{os.open(plan[name], os.O_PATH)}" for name in ("image", "code"))
-    with open(os.path.join(os.path.dirname(__file__), "init.sh"), "rb") as file:
-        init = file.read()
-    seccomp = signal_filter.load_library()
     linux.become(0)
     linux.die_with_parent()
     linux.start_loopback()
     mounts.enter_stage(image, code, init, plan["disk_mb"], user)
-    if _wait(_fork(lambda: _unpack(plan, user))):
-        os._exit(1)
+    # The guest has no rights over its network, which its root would otherwise need for a port such as 80.
+    _write("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0")
+    _unpack(plan, user)
 
     ours, theirs = socket.socketpair()
     linux.unshare(linux.NEW_PIDS)
@@ -130,7 +134,8 @@ def _become_init(plan: Plan, parent: socket.socket, seccomp: Any) -> None:
     mounts.enter_guest_root(changeable=changeable)
     signal_filter.report_to(plan["host_socket"], seccomp)
     # The limit that a user namespace's maker has holds for all the users in it together.
-    resource.setrlimit(resource.RLIMIT_NPROC, (plan["max_processes"],) * 2)
+    limits = {plan["max_processes"], resource.getrlimit(resource.RLIMIT_NPROC)[1]} - {resource.RLIM_INFINITY}
+    resource.setrlimit(resource.RLIMIT_NPROC, (min(limits), min(limits)))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     linux.unshare(linux.NEW_USERS | linux.NEW_MOUNTS | linux.NEW_IPC | linux.NEW_HOSTNAME | linux.NEW_CGROUP)
     parent.send(b".")
@@ -162,7 +167,12 @@ def main() -> NoReturn:
     os.umask(0o022)
     for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):  # Python has changed what these do.
         signal.signal(number, signal.SIG_DFL)
+    # In a user namespace, the host's root could no longer enter a closed folder of another user.
+    with open(os.path.join(os.path.dirname(__file__), "init.sh"), "rb") as file:
+        init = file.read()
+    seccomp = signal_filter.load_library()
     try:
+        os.chdir(plan.get("cache", "/"))
         # If the host runs out of memory after all, a guest goes first.
         _write("/proc/self/oom_score_adj", "500")
         _enter_outer_namespaces(plan["ids"])
@@ -171,7 +181,7 @@ def main() -> NoReturn:
     linux.die_with_parent()
     if "image" not in plan:
         sys.exit(_wait(_fork(_try_changes)))
-    outer_init = _fork(lambda: _run_outer_init(plan))
+    outer_init = _fork(lambda: _run_outer_init(plan, init, seccomp))
     print(outer_init, flush=True)
     _let_go()
     code = _wait(outer_init)

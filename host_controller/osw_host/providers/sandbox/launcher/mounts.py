@@ -12,7 +12,8 @@ from . import linux
 STAGE = "/sys"
 DISK = f"{STAGE}/disk"
 """All that the guest can write, except for its sockets. It is in memory, and capped."""
-OWN_FOLDERS = ("home/user", "tmp", "var/tmp", "dev/shm")
+TEMPORARY_FOLDERS = ("tmp", "var/tmp", "dev/shm")
+OWN_FOLDERS = ("home/user", *TEMPORARY_FOLDERS)
 """The folders of the disk that the guest has under the same names."""
 SYSTEM_CHANGES = "system"
 """The folder of the disk that holds what the guest changed in the image's files."""
@@ -57,7 +58,7 @@ def enter_stage(image: str, code: str, init: bytes, disk_mb: int, user: int) -> 
 
     linux.mount("tmpfs", DISK, f"size={disk_mb}m,nr_inodes={disk_mb * 64},mode=755", flags=linux.NO_DEVICES)
     for name in OWN_FOLDERS:
-        _make_folder(f"{DISK}/{name}", *((0o755, user) if name == "home/user" else (0o1777,)))
+        _make_folder(f"{DISK}/{name}", 0o1777 if name in TEMPORARY_FOLDERS else 0o755, user)
     _make_folder(f"{DISK}/tmp/.X11-unix", 0o1777)
 
 
@@ -120,7 +121,7 @@ def enter_guest_root(*, changeable: bool) -> None:
                 os.mkdir(f"{DISK}/reserved-{number}")
     else:
         linux.bind("/", "root", read_only=True)
-    # The host's code and its daemon stay as they are, whatever the guest's root does.
+    # These are read-only, so that no snapshot can hide a later release of the daemon or its libraries.
     for place in ("/opt/osw/venv", "/opt/osw/lib"):
         linux.bind(place, f"root{place}", read_only=True)
     linux.mount("proc", "root/proc")
