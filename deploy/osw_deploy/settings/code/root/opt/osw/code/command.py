@@ -32,10 +32,16 @@ class Window(NamedTuple):
     root: str
     """The folder or workspace file that it shows, if any."""
     folders: list[str]
+    file: str = ""
+    """The file that this call has just opened it with, if any."""
 
     def is_open(self) -> bool:
         # A window's own socket outlives a killed server by a moment.
         return answers(self.socket) and answers(str(PROFILE / "windows.sock"))
+
+
+# Each terminal inside VS Code has a socket of its own, which leads to its window.
+CALLER = Window(os.environ.get("VSCODE_IPC_HOOK_CLI", ""), "", [])
 
 
 def answers(path: str) -> bool:
@@ -88,6 +94,8 @@ def tell(window: Window, *arguments: str) -> "subprocess.Popen[bytes]":
 
 def bring_to_front(window: Window) -> None:
     """A page cannot raise its own window, so this finds the window by the folder in its title."""
+    if window is CALLER:
+        return
     name = Path(window.root).name.replace(WORKSPACE_SUFFIX, " (Workspace)")
     title = f"{name} - Visual Studio Code" if name else "Visual Studio Code"
     subprocess.run(["wmctrl", "-a", title], check=False)
@@ -108,8 +116,7 @@ def choose_window(roots: list[str], files: list[str], options: argparse.Namespac
     """Show the folders and workspaces, and return the window that is to show the files."""
     recorded = recorded_windows()
     # The window whose terminal this runs in comes first, and then the newest.
-    windows = [window for window in reversed(recorded) if window.is_open()]
-    windows.sort(key=lambda window: window.socket != os.environ.get("VSCODE_IPC_HOOK_CLI"))
+    windows = [window for window in (CALLER, *reversed(recorded)) if window.is_open()]
     if roots:
         return [show_root(root, windows, options) for root in roots][-1]
     if windows and not options.new_window and (options.paths or options.reuse_window):
@@ -122,7 +129,7 @@ def choose_window(roots: list[str], files: list[str], options: argparse.Namespac
         bring_to_front(window)
         return window
     if files and not (options.diff or options.merge):
-        return open_window("", files[0], options.goto)
+        return open_window("", files[0], options.goto)._replace(file=files[0])
     restores = recorded and not (windows or options.paths or options.new_window)
     return open_window(recorded[-1].root if restores and Path(recorded[-1].root).exists() else "")
 
@@ -170,8 +177,10 @@ def main() -> int:
     with (PROFILE / "command.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # A second call waits for the window that the first is opening.
         window = choose_window(roots, files, options)
+    if not rest or (rest == [window.file] and not options.wait):
+        return 0  # Opening that file a second time would move the focus.
     flags = [f"--{name}" for name in ("add", "diff", "goto", "merge", "wait") if getattr(options, name)]
-    return tell(window, "--reuse-window", *flags, *rest).wait() if rest else 0
+    return tell(window, "--reuse-window", *flags, *rest).wait()
 
 
 if __name__ == "__main__":
