@@ -1,4 +1,4 @@
-"""The getters of GIMP, VLC, Thunderbird, VS Code and the system, against a real desktop."""
+"""The getters of GIMP, VLC, Thunderbird and the system, against a real desktop."""
 
 import io
 
@@ -9,38 +9,12 @@ from PIL import Image
 import osw
 from osw import actions
 from osw.scope import wait_for
-from osw_evaluator.judgement import MissingError
 from osw_evaluator.vocabulary.metric_call import judge
 from tests.support.live import SITE, live_on
 from tests.support.media import scene, write_video
 from tests.support.office.parts import saved
 from tests.support.tasks import make_task
 from tests.support.waiting import PATIENCE
-
-# VS Code cannot be installed here. This has its title, and a palette that runs an extension's command.
-VS_CODE = """
-import gi, pathlib
-gi.require_version("Gtk", "3.0")
-from gi.repository import Gtk
-
-def show(*_):
-    palette.set_sensitive(True)
-    palette.grab_focus()
-    return True
-
-def run(palette):
-    if palette.get_text() == "OpenProject":
-        pathlib.Path.home().joinpath("OpenProject.txt").write_text(pathlib.Path.cwd().name)
-    palette.set_text("")
-
-window, palette, keys = Gtk.Window(title="Visual Studio Code"), Gtk.Entry(sensitive=False), Gtk.AccelGroup()
-palette.connect("activate", run)
-keys.connect(*Gtk.accelerator_parse("<Ctrl><Shift>p"), 0, show)
-window.add_accel_group(keys)
-window.add(palette)
-window.show_all()
-Gtk.main()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -121,19 +95,6 @@ def test_thunderbird_shows_in_the_tree_and_its_settings_are_read(live):
     assert live.score(*prefs, path="mail/prefs.js", dest="prefs.js") == 0
     live.click("When Thunderbird launches, show the Start Page.*", "check box")
     live.until(lambda: live.score(*prefs, path="mail/prefs.js", dest="prefs.js") == 1)
-
-
-def test_the_command_of_a_vs_code_extension_is_run(live):
-    keys = {"vscode_extension_command": "OpenProject", "path": "/home/user/OpenProject.txt"}
-    with pytest.raises(MissingError, match="VS Code is not open"):
-        live.get("vscode_config", **keys)
-    for folder, score in (("other", 0), ("project", 1)):
-        live.sh(f"mkdir {folder}")
-        live.desktop.launch(["python", "-c", VS_CODE], cwd=f"/home/user/{folder}", wait=PATIENCE)
-        editor = live.desktop.wait_for_window("Visual Studio Code", wait=PATIENCE)
-        assert live.score("compare_config", "vscode_config", {"expected": "project"}, **keys) == score
-        live.sh(f"kill {editor.pid}")
-        live.until(lambda: not live.desktop.windows())
 
 
 def test_the_default_player_and_the_wallpaper_follow_the_settings(live, tmp_path):

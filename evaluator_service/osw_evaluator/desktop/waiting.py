@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 from osw.errors import InternalError
-from osw.scope import wait_for
+from osw.scope import current_scope, wait_for
 from osw.v1.process_pb2 import WaitUntilIdleResponse
 from osw_evaluator.context import Context
 from osw_evaluator.desktop.browser import browser_of
@@ -15,6 +15,8 @@ from osw_evaluator.vocabulary.shell_syntax import simple_commands
 MAX_BUSY_SECONDS = 60
 # If the task's window is missing, a media player may have the focus, and that is never idle.
 _WRONG_WINDOW_SECONDS = 10
+# VS Code's Settings editor writes a typed value this long after the last key, and gives no sign until then.
+_VS_CODE_DELAY_SECONDS = 1
 
 
 @contextmanager
@@ -61,9 +63,22 @@ def wait_for_exit(context: Context, pid: int) -> None:
 
 
 def wait_until_written(context: Context, path: str) -> None:
-    """If `path` is LibreOffice's settings file, wait for the thread that writes it after a change."""
-    if PurePosixPath(path).name != "registrymodifications.xcu":
-        return
+    """If `path` is a settings file that its application writes some time after a change, wait for that."""
+    name = PurePosixPath(path).name
+    if name == "registrymodifications.xcu":
+        _wait_for_libreoffice_settings(context)
+    elif name == "settings.json" or name.endswith(".code-workspace"):
+        _wait_for_vs_code_settings(context)
+
+
+def _wait_for_vs_code_settings(context: Context) -> None:
+    if editors := {window.pid for window in context.guest.windows() if window.wm_class.endswith(".Code")}:
+        wait_until_idle(context, editors)
+        current_scope().sleep(_VS_CODE_DELAY_SECONDS)
+        wait_until_idle(context, editors)
+
+
+def _wait_for_libreoffice_settings(context: Context) -> None:
     writers = ["pgrep", "--lightweight", "--exact", "configmgrWriter"]
     if not wait_for(lambda: not _pids(context, writers), MAX_BUSY_SECONDS, interval=0.05):
         context.obstruct(f"LibreOffice was still writing its settings after {MAX_BUSY_SECONDS} seconds")

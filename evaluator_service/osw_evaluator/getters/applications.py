@@ -10,6 +10,7 @@ from osw.scope import wait_for
 from osw.tunnel import forward_port
 from osw_evaluator import Context, FileName, MissingError, Need, getter, needs, program
 from osw_evaluator.desktop import guest_http
+from osw_evaluator.desktop.waiting import wait_until_idle
 
 VLC_SETTINGS = "~/.config/vlc/vlcrc"
 VLC_PORT = 8080
@@ -69,7 +70,7 @@ def vscode_config(context: Context, *, vscode_extension_command: str, path: str,
     """The file at `path`, after VS Code's command palette has run the command that writes it."""
     guest = context.guest
     try:
-        guest.activate_window("Visual Studio Code")
+        window = guest.activate_window("Visual Studio Code")
     except NotFoundError:
         raise MissingError("VS Code is not open") from None
     before = _changed_at(context, path)
@@ -78,6 +79,8 @@ def vscode_config(context: Context, *, vscode_extension_command: str, path: str,
         actions.type_text(vscode_extension_command),
         actions.press("enter"),
     ):
+        # A window that is still loading has no commands of extensions yet, and may take the focus away.
+        wait_until_idle(context, {window.pid})
         guest.step(action)
 
     def written() -> bool:
