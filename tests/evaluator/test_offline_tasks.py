@@ -12,13 +12,22 @@ SOLUTIONS = Path(__file__).with_name("solutions")
 SOLVED = sorted(file.name[:8] for file in SOLUTIONS.glob("*.solution"))
 
 # What the sandbox lacks for each task that it cannot run, by the start of the task's id.
-# Besides these, no task of VS Code's can run. Model-labelled from the tasks.
+# Model-labelled from the tasks.
 LACKING = {
     "a GNOME session": ["3ce045a0", "a4d98375", "bedcedc4", "ec4e3f68", "f9be0997"],
     "a sound server": ["28cc3b7e"],
     "sudo": ["a462a795", "e0df059f"],
     "systemd": ["b6781586"],
-    "the internet": ["3c8f201a", "48d05431", "69acbb55", "94d95f96", "e1fc0df3", "f8369178"],
+    "the internet": [
+        "3c8f201a",
+        "48d05431",
+        "4e60007a",
+        "69acbb55",
+        "94d95f96",
+        "e1fc0df3",
+        "eabc805a",
+        "f8369178",
+    ],
     "the package sysstat": ["2373b66a"],
 }
 
@@ -44,8 +53,6 @@ def play(desktop, task, steps=()):
 
 
 def lack_of(task):
-    if task.domain == "vs_code":
-        return "the program code"
     return next((what for what, ids in LACKING.items() if task.id[:8] in ids), None)
 
 
