@@ -1,5 +1,6 @@
 """The accessibility tree of real applications."""
 
+import re
 from contextlib import closing
 from xml.etree import ElementTree
 
@@ -9,10 +10,19 @@ from PIL import Image
 
 from osw.actions import click, move, press, scroll, type_text
 from osw.scope import time_limit, wait_for
-from osw.tree import to_table, to_xml, walk, watch_tree
+from osw.tree import NAMESPACES, to_table, to_xml, walk, watch_tree
 from osw.v1.step_pb2 import SettleOptions
 from tests.support import walkabout as apps
-from tests.support.trees import centre, find, linearise, pyatspi_walks, showing_part, steady, wait_for_node
+from tests.support.trees import (
+    agree,
+    assert_current,
+    centre,
+    find,
+    linearise,
+    pyatspi_walks,
+    steady,
+    wait_for_node,
+)
 
 
 def applications(tree):
@@ -23,23 +33,40 @@ def cells(tree):
     return {node.name: node for node in tree.nodes if node.role == "table cell"}
 
 
-def agree(ours, theirs):
-    """An application may change between the two reads, whereas a stale tree stays stale."""
-    for _ in range(4):
-        if (mine := ours()) == (other := theirs()):
-            break
-        print("reading again")
-    assert mine == other
-
-
 def elements(xml):
+    """All that the XML says of each element, except whether and where it is drawn."""
+    placing = (f"{{{NAMESPACES['cp']}}}", f"{{{NAMESPACES['st']}}}showing")
     return [
-        (e.tag, steady(str(sorted(e.items()))), steady(e.text or ""))
-        for e in ElementTree.fromstring(xml).iter()
+        (
+            element.tag,
+            steady(str(sorted(item for item in element.items() if not item[0].startswith(placing)))),
+            steady(element.text or ""),
+        )
+        for element in ElementTree.fromstring(xml).iter()
     ]
 
 
-@pytest.mark.parametrize("name", apps.APPLICATIONS)
+def as_drawn(xml):
+    """Cut boxes at the edges of what scrolls, and drop the menu bar that LibreOffice does not draw."""
+    root = ElementTree.fromstring(xml)
+    corner, size = (f"{{{NAMESPACES['cp']}}}{key}" for key in ("screencoord", "size"))
+
+    def edges(element):
+        x, y, width, height = map(int, re.findall(r"-?\d+", element.get(corner) + element.get(size)))
+        return x, y, x + width, y + height
+
+    for bar in root.iterfind(".//root-pane/menu-bar"):
+        bar[:] = []
+    for pane in root.iter():
+        if pane.tag in ("scroll-pane", "document-web") and pane.get(corner):
+            for element in pane.iterfind(f".//*[@{corner}]"):
+                left, top = map(max, edges(pane)[:2], edges(element)[:2])
+                right, bottom = map(min, edges(pane)[2:], edges(element)[2:])
+                element.attrib |= {corner: str((left, top)), size: str((right - left, bottom - top))}
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+@pytest.mark.parametrize("name", ["Calc", "Writer", "Chromium", "GTK"])
 def test_the_xml_and_the_table_equal_those_of_a_plain_pyatspi_walk(desktop, name):
     apps.APPLICATIONS[name][0](desktop)
     desktop.settle(60)
@@ -51,7 +78,7 @@ def test_the_xml_and_the_table_equal_those_of_a_plain_pyatspi_walk(desktop, name
 
     def theirs():
         xml = pyatspi_walks(desktop)[0]["xml"]
-        return steady(linearise(xml)).splitlines() + elements(xml)
+        return steady(linearise(as_drawn(xml))).splitlines() + elements(xml)
 
     agree(ours, theirs)
     assert to_table(desktop.tree()).count("\n") > 15
@@ -65,11 +92,10 @@ def test_the_xml_and_the_table_equal_those_of_a_plain_pyatspi_walk(desktop, name
     ],
 )
 def test_after_every_step_the_incremental_tree_equals_a_fresh_one(desktop, steps):
-    # The full tree takes nothing from earlier reads, and unlike `fresh` it mends nothing for later ones.
     for stride in apps.walkabout(desktop, steps, seed=1):
         print(stride.label)
         assert not desktop.step(*stride.actions).result.error
-        agree(lambda: showing_part(desktop.tree()), lambda: showing_part(desktop.tree(full=True)))
+        assert_current(desktop)
 
 
 def test_edits_that_change_no_pixel_of_a_cell_are_seen(desktop):
@@ -229,7 +255,8 @@ def test_the_worker_starts_on_demand_and_is_replaced_when_it_dies(desktop):
     assert find(desktop.tree(), "dialog", "Form")
 
 
-def test_a_terminals_text_is_given_while_it_has_the_focus(desktop):
+def test_a_terminals_text_is_given_while_it_has_the_focus(each_desktop):
+    desktop = each_desktop
     assert desktop.terminal_text() is None
     desktop.launch(["gnome-terminal"])
     assert wait_for(desktop.terminal_text, 60, 0.1)

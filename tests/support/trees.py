@@ -2,6 +2,8 @@
 
 import json
 import re
+from difflib import unified_diff
+from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -23,6 +25,31 @@ def wait_for_node(desktop, role, name=None):
     node = wait_for(lambda: find(desktop.tree(), role, name), 60, 0.1)
     assert node, f"no {role} named {name} appeared"
     return node
+
+
+def rectangle(box):
+    return box.x, box.y, box.x + box.width, box.y + box.height
+
+
+def inside(inner, outer):
+    """Whether one box has an area, and all of it lies in another."""
+    (left, top, right, bottom), limits = rectangle(inner), rectangle(outer)
+    return limits[0] <= left < right <= limits[2] and limits[1] <= top < bottom <= limits[3]
+
+
+def agree(ours, theirs):
+    """An application may change between the two reads, whereas a stale tree stays stale."""
+    for _ in range(4):
+        if (mine := ours()) == (other := theirs()):
+            break
+        print("reading again")
+    lines = [each.splitlines() if isinstance(each, str) else list(map(str, each)) for each in (mine, other)]
+    assert mine == other, "\n".join(islice(unified_diff(*lines, n=0), 40))
+
+
+def assert_current(desktop):
+    """The full tree takes nothing from earlier reads, and unlike `fresh` it mends nothing for later ones."""
+    agree(lambda: showing_part(desktop.tree()), lambda: showing_part(desktop.tree(full=True)))
 
 
 def centre(node):

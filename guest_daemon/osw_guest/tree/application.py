@@ -6,13 +6,14 @@ from contextlib import suppress
 
 from osw_guest import activity, procfs
 from osw_guest.tree import atspi
-from osw_guest.tree.area import ScreenChanges, contains, overlaps
+from osw_guest.tree.area import ScreenChanges, Toplevel, contains, overlaps
 from osw_guest.tree.dbus import wire
 from osw_guest.tree.dbus.connection import BUS, DBusConnection, Job, KeepWaiting, Peer, within
 from osw_guest.tree.entry import Entry, node_id
 from osw_guest.tree.events import Events
 from osw_guest.tree.limits import MAX_TEXT, Budget
 from osw_guest.tree.scan import Scan, ScanResult
+from osw_guest.tree.toolkits import Toolkit, shows_overview, toolkit_named
 
 _SILENCE_SECONDS = 3.0
 _FULL_SILENCE_SECONDS = 10.0  # Longer, because a score may depend on the full tree.
@@ -32,11 +33,18 @@ class Application:
         asking = wire.method("org.freedesktop.DBus", "GetConnectionUnixProcessID", "s", bus_name)
         self.pid = int.from_bytes(bus.ask([(BUS, asking)], within(_SILENCE_SECONDS))[0], "little")
         self.name = procfs.name(self.pid) or bus_name
+        self.shows_overview = False  # Whether it is the shell, and draws its overview instead of the windows.
         self._peer: Peer | None = None
+        self._toolkit = Toolkit
         self._known = ScanResult()
+        self._known_windows: list[Toplevel] = []
         self._encoded = b""
         self._cpu_seconds = 0.0
         self._silent = False
+
+    @property
+    def is_shell(self) -> bool:
+        return self._toolkit.is_shell
 
     def read(self, screen: ScreenChanges, budget: Budget, *, full: bool, fresh: bool) -> bytes:
         """Return its encoded nodes, or none if it has gone. Raises UnresponsiveError if it is silent."""
@@ -45,20 +53,28 @@ class Application:
         try:
             if not (peer := self._connect(keep_waiting)):
                 return b""
+            windows = self._windows(screen)
+
+            def scan(known: ScanResult, events: Events) -> tuple[Scan, bytes]:
+                one = Scan(peer, self._toolkit(windows), known, events, screen, budget, full)
+                encoded = one.run(keep_waiting)
+                self.shows_overview = self.is_shell and shows_overview(one.found.entries.values())
+                return one, encoded
+
             if full:
-                return Scan(peer, ScanResult(), Events(), screen, budget, full=True).run(keep_waiting)
+                return scan(ScanResult(), Events())[1]
             events, self.events = self.events, Events()
             if fresh or events.all_stale:
                 self._known = ScanResult()
-            stale = busy or events.sources or self._known.lagging_until or self._overlaps_changes(screen)
+            # The shell is busy whenever any window draws, so that says nothing about its own objects.
+            stale = (busy and not self.is_shell) or events.sources or self._known.lagging_until
+            stale = stale or windows != self._known_windows or self._overlaps_changes(screen)
             if stale or not budget.take_all(self._size(), len(self._encoded)):
-                scan = Scan(peer, self._known, events, screen, budget, full=False)
-                self._encoded = scan.run(keep_waiting)
-                if scan.window_moved:
-                    scan = Scan(peer, ScanResult(), events, screen, budget, full=False)
-                    self._encoded = scan.run(keep_waiting)
-                self._known = scan.found
-                self.events.all_stale |= scan.window_moved
+                last, self._encoded = scan(self._known, events)
+                if last.window_moved:
+                    last, self._encoded = scan(ScanResult(), events)
+                self._known, self._known_windows = last.found, windows
+                self.events.all_stale |= last.window_moved
             self.events.all_stale |= budget.truncated
             self._cpu_seconds = self._cpu_time()
             return self._encoded
@@ -102,6 +118,8 @@ class Application:
             return None
         self.name, self._silent = atspi.name(name) or self.name, False
         if not self._peer:
+            questions = [(root, what) for what in atspi.GET_TOOLKIT]
+            self._toolkit = toolkit_named(*map(atspi.name, self._bus.ask(questions, keep_waiting)))
             # A direct connection, if the application offers one, is faster than going through the bus.
             address = atspi.text(self._bus.ask([(root, atspi.GET_ADDRESS)], keep_waiting)[0])
             try:
@@ -113,6 +131,7 @@ class Application:
     def _handle_failure(self, error: Exception) -> bytes:
         self.close()
         self.events.all_stale = self._silent = True
+        self.shows_overview = False
         if isinstance(error, ConnectionError):
             return b""  # It has just quit.
         raise UnresponsiveError from error
@@ -125,10 +144,20 @@ class Application:
 
         return keep_waiting
 
+    def _windows(self, screen: ScreenChanges) -> list[Toplevel]:
+        """Its X windows, with the pop-ups that name no process. Empty if no window names its process."""
+        if self.is_shell or all(window.pid != self.pid for window in screen.toplevels):
+            return []
+        return [each for each in screen.toplevels if each.pid == self.pid or (each.popup and not each.pid)]
+
     def _overlaps_changes(self, screen: ScreenChanges) -> bool:
         """Whether any change on the screen may be in one of its windows."""
         if screen.rearranged or not (root := self._known.entries.get(atspi.ROOT)):
             return True
+        if self.is_shell:
+            # Its window fills the screen, and its panels stand for the wallpaper and for other windows.
+            controls = (each for each in self._known.entries.values() if each.role not in ("window", "panel"))
+            return any(each.drawn and overlaps(each.drawn, screen.changed) for each in controls)
         for window in filter(None, map(self._known.entries.get, root.children)):
             if window.box:
                 covers = [] if window.states & atspi.ACTIVE else screen.covers(window.box)

@@ -40,7 +40,10 @@ _STATES = (  # noqa: SIM905
 ACTIVE, EDITABLE, FOCUSED, SELECTED, SHOWING, VISIBLE = (
     1 << _STATES.index(name) for name in ("active", "editable", "focused", "selected", "showing", "visible")
 )
+ENABLED, SENSITIVE = (1 << _STATES.index(name) for name in ("enabled", "sensitive"))
 ON_SCREEN = SHOWING | VISIBLE
+IN_WINDOW = 1  # Asks for coordinates that are relative to the window. With 0 they are the screen's.
+_LABELLED_BY = 2
 
 
 def _method(interface: str, member: str, signature: str = "", *arguments: str | int | bytes) -> wire.Method:
@@ -53,18 +56,23 @@ def _property(interface: str, name: str) -> wire.Method:
 
 
 GET_ADDRESS = _method("Application", "GetApplicationBusAddress")
+GET_TOOLKIT = [_property("Application", name) for name in ("ToolkitName", "Version")]
 GET_STATE = _method("Accessible", "GetState")
 GET_ROLE = _method("Accessible", "GetRole")
 GET_ROLE_NAME = _method("Accessible", "GetRoleName")
 GET_INTERFACES = _method("Accessible", "GetInterfaces")
 GET_ATTRIBUTES = _method("Accessible", "GetAttributes")
 GET_CHILDREN = _method("Accessible", "GetChildren")
+GET_RELATIONS = _method("Accessible", "GetRelationSet")
 GET_CHILD_COUNT = _property("Accessible", "ChildCount")
 GET_NAME = _property("Accessible", "Name")
 GET_COLUMN_COUNT = _property("Table", "NColumns")
 GET_PARENT = _property("Accessible", "Parent")
 GET_EXTENTS = _method("Component", "GetExtents", "u", 0)
+GET_WINDOW_EXTENTS = _method("Component", "GetExtents", "u", IN_WINDOW)
+GET_LAYER = _method("Component", "GetLayer")
 GET_TEXT = _method("Text", "GetText", "ii", 0, -1)
+GET_CHARACTER_COUNT = _property("Text", "CharacterCount")
 # GetActions is not used, because Thunderbird answers it from a freed string, and aborts.
 GET_ACTION_COUNT = _property("Action", "NActions")
 GET_VALUE = _property("Value", "CurrentValue")
@@ -72,6 +80,8 @@ GET_RANGE = [_property("Value", name) for name in ("MinimumValue", "MaximumValue
 # These take their arguments from `wire.with_numbers`.
 GET_CELL = _method("Table", "GetAccessibleAt", "ii", 0, 0)
 GET_AT_POINT = _method("Component", "GetAccessibleAtPoint", "iiu", 0, 0, 0)
+GET_TEXT_EXTENTS = _method("Text", "GetRangeExtents", "iiu", 0, 0, 0)
+CONTAINS = _method("Component", "Contains", "iiu", 0, 0, 0)
 # The rule asks for all of one state, and of no attributes, roles or interfaces.
 _SHOWING_RULE = pack("<IIIi I4xi Ii Ii I", 8, SHOWING, 0, 1, 0, 1, 0, 1, 0, 1, 0)
 GET_SHOWING_CHILDREN, GET_SHOWING_DESCENDANTS = (
@@ -97,9 +107,13 @@ def states(body: bytes) -> int:
     return int.from_bytes(body[4:12], "little")
 
 
+def unsigned(body: bytes) -> int:
+    return int.from_bytes(body, "little")
+
+
 def role(body: bytes) -> str:
     """Empty for a role that has no number, whose name must be asked for."""
-    number = int.from_bytes(body, "little")
+    number = unsigned(body)
     return _ROLES[number] if number < len(_ROLES) and _ROLES[number] != "extended" else ""
 
 
@@ -132,6 +146,17 @@ def path(body: bytes) -> str:
     """The object that a reply refers to; empty if none."""
     found = wire.reference(body)[1] if body else ""
     return "" if found.endswith("/null") else found
+
+
+def label(body: bytes) -> str:
+    """The object that labels another, according to that one's relations; empty if none."""
+    at = 8
+    while at < len(body):
+        kind, length = unpack_from("<II", body, at)
+        if kind == _LABELLED_BY and length:
+            return path(body[at + 8 :])
+        at += 8 + length + -length % 8
+    return ""
 
 
 @lru_cache(256)

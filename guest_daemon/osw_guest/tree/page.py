@@ -36,7 +36,7 @@ def looks_scrolled(box: Rect, changes: Sequence[Rect]) -> bool:
 
 
 def nudge(page: Entry, box: Rect) -> Job[float]:
-    """Make the page update its tree, by a hit test, and return the time of that."""
+    """Make the page update its tree, by a hit test in the box that it reported. Returns the time."""
     yield [(page.on, wire.with_numbers(atspi.GET_AT_POINT, box[0] + 1, box[1] + 1, 0))]
     return time.monotonic()
 
@@ -48,7 +48,7 @@ def await_frame(peer: Peer, nudged: float, scrolled: Sequence[Entry], keep_waiti
     samples = samples[:: len(samples) // _MAX_SAMPLES + 1]
     while samples and time.monotonic() < nudged + LAG_SECONDS:
         boxes = peer.connection.ask([(entry.on, atspi.GET_EXTENTS) for entry in samples], keep_waiting)
-        if any(atspi.extents(box) != entry.box for box, entry in zip(boxes, samples, strict=True)):
+        if any(atspi.extents(box) != entry.reported for box, entry in zip(boxes, samples, strict=True)):
             return
         time.sleep(_FRAME_SECONDS)
 

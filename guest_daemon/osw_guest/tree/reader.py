@@ -15,7 +15,6 @@ from osw.errors import PreconditionError
 from osw.scope import current_scope, holding
 from osw.v1.accessibility_pb2 import GetTerminalTextResponse, Tree, TreeOptions
 from osw_guest import processes
-from osw_guest.tree.area import ScreenChanges
 from osw_guest.tree.limits import EXIT_BUS_EMPTY, EXIT_BUS_SILENT, MAX_SECONDS
 from osw_guest.tree.screen_tracker import ScreenChangeTracker
 from osw_guest.x11.windows import Windows
@@ -54,7 +53,7 @@ class TreeReader:
 
         def request() -> dict[str, Any]:
             # A full read does not use the screen's changes, so it leaves them for the next ordinary read.
-            screen = ScreenChanges((0, 0, 0, 0), [], [], False) if options.full else self._tracker.report()
+            screen = self._tracker.layout() if options.full else self._tracker.report()
             return {"screen": screen, "full": options.full, "fresh": options.fresh}
 
         with holding(self._lock):

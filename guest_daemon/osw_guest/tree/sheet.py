@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from osw_guest.tree import atspi
-from osw_guest.tree.area import Rect, Shift, overlaps, shifted
+from osw_guest.tree.area import Coordinates, Rect, View, overlaps
 from osw_guest.tree.dbus import wire
 from osw_guest.tree.dbus.connection import Job
 from osw_guest.tree.entry import Entry, node_id
@@ -45,14 +45,21 @@ class Sheet:
         self._pattern = Entry(0, b"")  # What all cells have in common.
         self._range: dict[wire.Method, bytes] = {}
         self._width = 0
-        self.shift: Shift = (0, 0)  # What to add to the places that Calc reports.
+        self._view = View(Coordinates(), None)
         self._formulas: dict[tuple[int, int], dict[wire.Method, bytes]] = {}  # The last replies for each.
 
     def refresh(
-        self, box: Rect, suspect: Sequence[Rect], events: SheetEvents, edited: bool, budget: Budget
+        self,
+        box: Rect,
+        view: View,
+        suspect: Sequence[Rect],
+        events: SheetEvents,
+        edited: bool,
+        budget: Budget,
     ) -> Job[list[Job[None]]]:
         """Return the jobs that bring the cells up to date. `edited` says that a cell may have changed."""
         x, y, width, height = box
+        reframed, self._view = view.clip != self._view.clip, view
         corners = []
         for point in (x, y), (x + width - 1, y), (x, y + height - 1):
             corners.append((yield from self._probe(*point)))
@@ -61,7 +68,7 @@ class Sheet:
             self.cells, self._corners = {}, []
             return []
         # Read every cell after a scroll, or after an operation on a range, which may change no pixel.
-        if corners != self._corners or events.rewritten or events.selections > 0:
+        if corners != self._corners or reframed or events.rewritten or events.selections > 0:
             self._corners = corners
             yield from self._lay_out(box, first, right, bottom, budget)
             return [self._read(place, first.name) for place in self.cells]
@@ -119,9 +126,8 @@ class Sheet:
         return sorted({*before, *after})
 
     def _probe(self, x: int, y: int) -> Job[_Probe | None]:
-        (found,) = yield [
-            (self._on, wire.with_numbers(atspi.GET_AT_POINT, x - self.shift[0], y - self.shift[1], 0))
-        ]
+        point = self._view.coordinates.from_screen(x, y)
+        (found,) = yield [(self._on, wire.with_numbers(atspi.GET_AT_POINT, *point, 0))]
         if not (path := atspi.path(found)):
             return None
         on = self._locate(path)
@@ -130,11 +136,12 @@ class Sheet:
         if not (address := _ADDRESS.search(name := atspi.name(reply))):
             return None
         column = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(address[1][::-1]))
+        box = atspi.extents(extents)
         return _Probe(
             column - 1,
             int(address[2]) - 1,
             _ADDRESS.sub("\0", name, 1),
-            shifted(atspi.extents(extents), self.shift),
+            box and self._view.coordinates.to_screen(box),
         )
 
     def _cell(self, row: int, column: int) -> Job[bytes]:
@@ -153,7 +160,10 @@ class Sheet:
         cell = self.cells[place]
         cell.role, cell.interfaces = self._pattern.role, self._pattern.interfaces
         cell.states = atspi.states(answers[atspi.GET_STATE])
-        node = cell.record(name.replace("\0", f"{_letters(column)}{row + 1}"), answers, self.shift)
+        node = cell.record(
+            name.replace("\0", f"{_letters(column)}{row + 1}"), answers, answers[atspi.GET_EXTENTS]
+        )
+        cell.place(self._view)
         cell.on = on
         cell.encode()  # Encoding now overlaps with Calc's work on the other cells.
         self._formulas.pop(place, None)

@@ -13,7 +13,7 @@ from osw.v1.accessibility_pb2 import GetTerminalTextResponse, Node, Tree
 from osw_guest import procfs
 from osw_guest.tree import atspi
 from osw_guest.tree.application import Application, UnresponsiveError
-from osw_guest.tree.area import ScreenChanges
+from osw_guest.tree.area import ScreenChanges, Toplevel
 from osw_guest.tree.dbus import wire
 from osw_guest.tree.dbus.connection import BUS, DBusConnection, SilenceError, within
 from osw_guest.tree.entry import encoded
@@ -47,13 +47,15 @@ class AccessibilityBus:
 
     def tree(self, screen: ScreenChanges, *, full: bool, fresh: bool) -> bytes:
         budget, root, silent, parts = Budget(), Node(id=_ROOT_ID, role="desktop frame", name="main"), [], []
-        for application in self._list():
+        for application in sorted(self._list(), key=lambda each: not each.is_shell):
             try:
                 if part := application.read(screen, budget, full=full, fresh=fresh):
                     parts.append(part)
                     root.children.append(application.id)
             except UnresponsiveError:
                 silent.append(application.name)
+            if application.shows_overview:
+                screen = screen._replace(toplevels=[each._replace(hidden=True) for each in screen.toplevels])
         notes = Tree(truncated=budget.truncated, unresponsive=silent + self._disconnected())
         return b"".join([encoded(root), *parts, notes.SerializeToString()])
 
@@ -99,9 +101,9 @@ def main() -> None:
         if not (line := requests.readline()):
             return
         if request := json.loads(line):
-            reply = accessibility.tree(
-                ScreenChanges(*request["screen"]), full=request["full"], fresh=request["fresh"]
-            )
+            *changes, toplevels = request["screen"]
+            screen = ScreenChanges._make([*changes, list(map(Toplevel._make, toplevels))])
+            reply = accessibility.tree(screen, full=request["full"], fresh=request["fresh"])
         else:
             reply = accessibility.terminal_text()
         replies.write(wire.UINT.pack(len(reply)) + reply)
