@@ -185,7 +185,9 @@ class Browser:
         titled = [tab for tab in tabs if any(title.rpartition(" - ")[0] == tab.title for title in titles)]
         if len(titled) == 1:
             return titled[0]
-        shown = {_as_shown(text) for text in _address_bars(self._guest.tree())}
+        # The bar of a minimized window is only in the full tree.
+        bars = _address_bars(self._guest.tree()) or _address_bars(self._guest.tree(full=True))
+        shown = set(map(_as_shown, bars))
         return max(titled or tabs, key=lambda tab: _as_shown(tab.url) in shown)
 
     def profile(self) -> "BrowserContext":
