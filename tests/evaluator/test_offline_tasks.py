@@ -11,13 +11,10 @@ from tests.support.processes import load
 SOLUTIONS = Path(__file__).with_name("solutions")
 SOLVED = sorted(file.name[:8] for file in SOLUTIONS.glob("*.solution"))
 
-# What the sandbox lacks for each task that it cannot run, by the start of the task's id.
+# What the light session lacks for each task that it cannot run, by the start of the task's id.
 # Model-labelled from the tasks.
 LACKING = {
     "a GNOME session": ["3ce045a0", "a4d98375", "bedcedc4", "ec4e3f68", "f9be0997"],
-    "a sound server": ["28cc3b7e"],
-    "sudo": ["a462a795", "e0df059f"],
-    "systemd": ["b6781586"],
     "the internet": [
         "3c8f201a",
         "48d05431",
@@ -28,7 +25,6 @@ LACKING = {
         "eabc805a",
         "f8369178",
     ],
-    "the package sysstat": ["2373b66a"],
 }
 
 

@@ -114,3 +114,12 @@ def test_the_screen_is_neither_blanked_nor_locked_when_its_settings_say_so(ubunt
     assert shell(ubuntu_desktop, "gsettings get org.gnome.desktop.screensaver lock-enabled") == "true"
     ubuntu_desktop.act(actions.move(900, 500), actions.wait(20))  # GNOME takes 10 s to fade out.
     assert_drawn(ubuntu_desktop)
+
+
+@pytest.mark.sweep
+def test_a_desktop_that_never_says_it_is_drawn_still_boots(ubuntu_desktop):
+    shell(ubuntu_desktop, "gsettings set org.gnome.shell disabled-extensions \"['session@osw']\"")
+    ubuntu_desktop.create_snapshot("unannounced")
+    ubuntu_desktop.revert("unannounced")
+    assert succeeds(ubuntu_desktop, "test -e $XDG_RUNTIME_DIR/session-starting; pgrep --exact gnome-shell")
+    ubuntu_desktop.delete_snapshot("unannounced")

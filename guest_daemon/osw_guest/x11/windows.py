@@ -1,6 +1,7 @@
 """Top-level windows, as the window manager lists them (EWMH), or as the X server does if there is none."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ _OTHER_WINDOW_TYPES = ("SPLASH", "DOCK", "DESKTOP", "NOTIFICATION")
 class Windows:
     def __init__(self) -> None:
         self._x = Connection()
+        self._drawn_by = 0.0  # One deadline for all calls, since the host gives up on each and calls again.
 
     def await_manager(self, seconds: float) -> None:
         """Wait until the window manager answers and the desktop is drawn.
@@ -42,7 +44,8 @@ class Windows:
         # osw's own sessions keep this file until their panels are drawn. A desktop whose user has turned
         # those off is still a desktop, so running out of time is no error.
         starting = Path(os.environ.get("XDG_RUNTIME_DIR", "/run"), "session-starting")
-        wait_for(lambda: not starting.exists(), _DRAWING_SECONDS, 0.005)
+        self._drawn_by = self._drawn_by or time.monotonic() + _DRAWING_SECONDS
+        wait_for(lambda: not starting.exists() or time.monotonic() > self._drawn_by, seconds, 0.005)
 
     def all(self) -> list[Window]:
         """The applications' windows, oldest first. Splash screens and panels are left out."""

@@ -1,5 +1,5 @@
 // What the shell lacks to stand in for Ubuntu 22.04's session.
-const {GLib, Meta, Shell} = imports.gi;
+const {Clutter, GLib, Meta, Shell} = imports.gi;
 const Main = imports.ui.main;
 const ExtensionUtils = imports.misc.extensionUtils;
 const {SystemMenu} = ExtensionUtils.getCurrentExtension().imports.systemMenu;
@@ -14,6 +14,15 @@ function announceReady() {
         GLib.unlink(`${GLib.get_user_runtime_dir()}/session-starting`);
         return GLib.SOURCE_REMOVE;
     });
+}
+
+// Without Ubuntu's input method, Ctrl+V in the overview would focus the search box and paste nothing.
+function pasteIntoSearch(_stage, event) {
+    const isPaste = event.has_control_modifier() && event.get_key_symbol() === Clutter.KEY_v;
+    if (!isPaste || Main.actionMode !== Shell.ActionMode.OVERVIEW)
+        return Clutter.EVENT_PROPAGATE;
+    Main.overview.searchEntry.grab_key_focus();
+    return Main.overview.searchEntry.event(event, false);
 }
 
 class Session {
@@ -31,6 +40,8 @@ class Session {
             Main.overview.hide();
             Shell.AppSystem.get_default().lookup_app('org.gnome.Terminal.desktop').open_new_window(-1);
         }, this);
+
+        global.stage.connectObject('key-press-event', pasteIntoSearch, this);
 
         // A window that was slow to open comes to the front like any other, instead of a notification about it.
         global.display.disconnectObject(Main.windowAttentionHandler);
@@ -50,6 +61,7 @@ class Session {
 
     disable() {
         Main.layoutManager.disconnectObject(this);
+        global.stage.disconnectObject(this);
         global.window_manager.disconnectObject(this);
         global.display.disconnectObject(this);
         global.display.ungrab_accelerator(this._shortcut);
