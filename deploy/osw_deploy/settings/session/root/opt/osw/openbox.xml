@@ -54,6 +54,8 @@
       <position><x>190</x><y>29</y></position>
     </application>
     <application class="vlc" title="* Preferences"><position force="yes"><x>476</x><y>160</y></position></application>
+    <application role="file-jpeg"><position force="yes"><x>347</x><y>90</y></position></application>
+    <application role="file-png"><position force="yes"><x>343</x><y>87</y></position></application>
     <!-- GNOME centres a modal dialog on its window, frame and all. GTK alone puts it a title bar lower. -->
     <application type="dialog" name="soffice">
       <position force="yes"><x>center</x><y>center</y></position>
