@@ -103,8 +103,8 @@ def test_text_typed_after_a_click_on_calcs_name_box_replaces_its_contents(calc, 
     for _ in rounds:
         desktop = calc.desktop
         desktop.step(actions.press("escape"), actions.click(900, 600))
-        batch = [actions.click(127, 142), actions.type_text("D2:D7")]
-        send(desktop, route, batch, "pyautogui.click(127, 142); pyautogui.write('D2:D7')")
+        batch = [actions.click(127, 180), actions.type_text("D2:D7")]
+        send(desktop, route, batch, "pyautogui.click(127, 180); pyautogui.write('D2:D7')")
         assert calc.take_text() == "D2:D7"
 
 

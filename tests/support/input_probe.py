@@ -4,7 +4,7 @@ import json
 
 import gi
 
-gi.require_version("Gtk", "3.0")
+gi.require_versions({"Gdk": "3.0", "Gtk": "3.0"})
 from gi.repository import Gdk, Gtk  # noqa: E402
 
 MODIFIERS = {"shift": 1, "ctrl": 4, "alt": 8}

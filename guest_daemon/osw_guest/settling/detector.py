@@ -31,6 +31,8 @@ _AFTER_ACTIVITY_SECONDS = 0.17
 _TICKING_SECONDS = 0.255
 # GNOME Shell has the keyboard when no window has. Its overview hides a window's title 750 ms after opening.
 _SHELL_SECONDS = 0.8
+# How long one look waits for the window manager's answer.
+_MANAGER_SECONDS = 0.25
 # LibreOffice repaints its toolbars and status bar in rounds, 300 ms apart. Two rounds after an action may
 # paint nothing, and so may one after any round that paints.
 _ROUND_SECONDS = 0.32
@@ -76,6 +78,7 @@ class SettleDetector:
         self._quiet = 0.0  # The real time on the clock since the last activity.
         self._idle = False
         self._awaited_timer = False  # Whether a timer was waited for since the last activity.
+        self._manager_answered = False  # Whether the window manager has answered since then.
         self._burst = 0.0
         self._look_cost = math.inf
         self._looks = 0
@@ -113,6 +116,8 @@ class SettleDetector:
         elif self._idle:
             counted = min(elapsed, 2 * TICK_SECONDS)
             self._clock, self._quiet, self._burst = self._clock + counted, self._quiet + counted, 0
+            if self._quiet >= _QUIET_SECONDS / 2 and not self._manager_answered:
+                self._ask_manager()
 
     def skip_timer(self) -> bool:
         """If LibreOffice is idle until a timer that would be waited for, make it due now, and say whether so.
@@ -170,8 +175,20 @@ class SettleDetector:
         self._screen = self._grabber.capture().pixels
         return self._motion.moved(self._screen)
 
+    def _ask_manager(self) -> None:
+        """Make sure that the window manager is idle, and not blocked.
+
+        GNOME Shell sleeps while the X server takes its frame, which on a crowded machine can outlast the
+        quiet period. Until then the screen is old, and keys for the shell itself are unread.
+        """
+        stopped = activity.is_stopped(self._windows.manager_process())
+        self._manager_answered = stopped or self._windows.await_manager(_MANAGER_SECONDS)
+        if not self._manager_answered:
+            self._note_activity()
+
     def _note_activity(self) -> None:
-        self._last_activity, self._quiet, self._burst, self._awaited_timer = self._clock, 0, 0, False
+        self._last_activity, self._quiet, self._burst = self._clock, 0, 0
+        self._awaited_timer = self._manager_answered = False
 
     def _timers_done(self, everyone: list[Process]) -> float | None:
         """When the next timer that is worth waiting for will have shown its effect, if there is one.

@@ -51,6 +51,10 @@ class ApplicationWindows:
         """The window manager's process, or 0."""
         return self._owner(next(iter(self._numbers(self._x.root, "_NET_SUPPORTING_WM_CHECK")), 0))
 
+    def await_manager(self, seconds: float) -> bool:
+        """Wait until the window manager, if it can tell, has read its events. Returns False if it is late."""
+        return self._x.await_manager(seconds) or not (self._x.has_manager() and self._x.manager_answers())
+
     def is_fullscreen(self, window_id: int) -> bool:
         states = self._numbers(self._x.window(window_id), "_NET_WM_STATE")
         return self._x.atom("_NET_WM_STATE_FULLSCREEN") in states
