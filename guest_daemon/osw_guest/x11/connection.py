@@ -39,6 +39,7 @@ class Connection:
 
     def __init__(self) -> None:
         self.display = None
+        self._hidden: Any = None  # A window that is never shown, made when it is first needed.
         self._lock = threading.RLock()
 
     @contextmanager
@@ -49,7 +50,7 @@ class Connection:
                 self.display = wait_for(_connect, _SERVER_START_SECONDS, 0.005)
                 if self.display is None:
                     raise UnavailableError("The desktop's X server does not answer; revert the desktop.")
-                self.root = self.display.screen().root
+                self.root, self._hidden = self.display.screen().root, None
             try:
                 yield
             except error.ConnectionClosedError:
@@ -148,7 +149,9 @@ class Connection:
         """
         if not self.manager_answers():
             return False
-        window = self.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+        # Each new child of the root makes GNOME Shell restack its windows, and paint its overview again.
+        self._hidden = self._hidden or self.root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
+        window = self._hidden.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
         try:
             self.ask_manager(window, "_NET_REQUEST_FRAME_EXTENTS", [])
             answer = partial(self.numbers, window, "_NET_FRAME_EXTENTS")
