@@ -191,13 +191,15 @@ def test_vlcs_preferences_leave_out_closed_lists_and_what_is_scrolled_away(each_
     assert_current(desktop)
 
 
-def test_chromium_has_no_windows_but_those_on_the_screen(desktop):
+def test_a_scaled_chromium_has_true_boxes_and_no_windows_but_those_on_the_screen(desktop):
     desktop.write("/tmp/list.html", "<title>List</title><select aria-label=Size><option>S<option>M</select>")
-    desktop.launch(["google-chrome", "file:///tmp/list.html"])
+    desktop.launch(["google-chrome", "file:///tmp/list.html"], env={"GDK_SCALE": "2"})
     choose(desktop, "combo box", "Size")
     choose(desktop, "menu item", "M")
     assert wait_for(lambda: "selected" in find(desktop.tree(full=True), "menu item", "M").states, 30, 0.1)
-    desktop.step(press("ctrl+l"), type_text("suggest"))
+    choose(desktop, "entry", "Address and search bar")
+    desktop.step(type_text("suggest"))
+    assert wait_for(lambda: find(desktop.tree(), "entry").text == "suggest", 30, 0.1)
     desktop.step(press("escape", count=2))
     assert wait_for(lambda: len(find(desktop.tree(), "application", "Chromium").children) == 1, 30, 0.1)
 

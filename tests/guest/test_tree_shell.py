@@ -1,5 +1,7 @@
 """GNOME Shell's part of the tree."""
 
+import pytest
+
 from osw.actions import click, press
 from osw.scope import wait_for
 from osw.tree import to_table
@@ -44,3 +46,12 @@ def test_the_overview_takes_the_place_of_the_windows(ubuntu_desktop):
     wait_for_node(desktop, "push button", "Fire")
     assert not find(desktop.tree(), "push button", "Form")
     assert_current(desktop)
+
+
+@pytest.mark.sweep
+@pytest.mark.timeout(900)
+def test_after_every_step_under_the_shell_the_incremental_tree_equals_a_fresh_one(ubuntu_desktop):
+    for stride in apps.walkabout(ubuntu_desktop, 18, seed=1, applications=("GTK", "GNOME Shell", "Calc")):
+        print(stride.label)
+        assert not ubuntu_desktop.step(*stride.actions).result.error
+        assert_current(ubuntu_desktop)

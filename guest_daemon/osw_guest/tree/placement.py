@@ -67,7 +67,9 @@ class Placer:
                 return view
             popup = min(toolkit.popups, key=lambda each: _size_error(reported, coordinates.scale, each.body))
             return self._view_in(popup, coordinates.scale, reported)
-        if coordinates.x or coordinates.y:
+        if toolkit.pages_in_pixels and entry.role == "document web":
+            view = View(Coordinates(), clip)
+        elif coordinates.x or coordinates.y:
             if entry.is_widget:  # GTK does not share LibreOffice's error.
                 view = View(Coordinates(coordinates.scale), clip)
         elif entry.role == "root pane":

@@ -13,12 +13,13 @@ _POPUP_LAYER = 5
 
 
 class Toolkit:
-    """What holds for most toolkits, such as Chromium's and Thunderbird's. An instance serves one scan."""
+    """What holds for a toolkit with no known faults, such as Thunderbird's. An instance serves one scan."""
 
     extents = atspi.GET_EXTENTS  # The call that asks for an object's box.
     boxes_in_window = False  # Whether those boxes are relative to the window, and not to the screen.
     nests_strictly = False  # Whether nothing is drawn inside an object that is not drawn itself.
     clips_everywhere = False  # Whether every object cuts its children off at its edges.
+    pages_in_pixels = False  # Whether a web page's boxes are in pixels even if its window's are not.
     is_shell = False  # Whether it draws over all windows, and has none of its own.
 
     def __init__(self, windows: Sequence[Toplevel]) -> None:
@@ -37,6 +38,12 @@ class Toolkit:
     def describe(self, entry: Entry, parent: Entry | None, peer: Peer) -> Job[None]:
         """Read an object's name, box and other details."""
         return entry.describe(self.extents)
+
+
+class Chromium(Toolkit):
+    """On a scaled screen, it measures its own controls in larger units than its pages."""
+
+    pages_in_pixels = True
 
 
 class Gtk2(Toolkit):
@@ -131,7 +138,7 @@ def toolkit_named(name: str, version: str) -> type[Toolkit]:
     """Return the class for the toolkit that an application says it uses."""
     if name.lower() == "gtk":
         return Gtk4 if version.startswith("4.") else Gtk3
-    return {"GAIL": Gtk2, "Qt": Qt, "clutter": Shell}.get(name, Toolkit)
+    return {"Chromium": Chromium, "GAIL": Gtk2, "Qt": Qt, "clutter": Shell}.get(name, Toolkit)
 
 
 def _is_row_of(menu: Rect, item: Rect) -> bool:
