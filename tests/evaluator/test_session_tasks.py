@@ -8,7 +8,7 @@ import osw
 from osw import actions
 
 SOLUTIONS = Path(__file__).with_name("solutions")
-QUICK = ("28cc3b7e", "e0df059f", "f9be0997")
+QUICK = ("28cc3b7e", "e0df059f")
 # The last one is solved in the same way in both sessions.
 FILES = [*sorted(SOLUTIONS.glob("ubuntu/*.solution")), *SOLUTIONS.glob("9656a811*")]
 
@@ -23,8 +23,8 @@ FILES = [*sorted(SOLUTIONS.glob("ubuntu/*.solution")), *SOLUTIONS.glob("9656a811
 def test_a_solution_takes_the_score_from_0_to_1(client, real_tasks, file):
     task = osw.load_task(real_tasks[file.stem])
     with client.lease(pool=client.pool(osw.PoolConfig(session="ubuntu"))) as desktop:
+        assert desktop.start(task).finish().score == 0
         episode = desktop.start(task)
-        assert episode.score().score == 0
         for source in task.solution(file.parent):
             if source == "FAIL":
                 assert episode.finish(gave_up=True).score == 1
