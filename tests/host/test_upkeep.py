@@ -14,6 +14,7 @@ import osw_evaluator
 from osw.errors import PreconditionError
 from osw.local import host_controller, upkeep
 from osw.runner.conditions import scorer_of
+from tests.support.ctl import LIGHT
 from tests.support.processes import descendants, family, host_process, living
 from tests.support.waiting import eventually
 
@@ -54,7 +55,7 @@ def evaluator_of(ctl):
 
 def test_idle_services_are_restarted_after_an_upgrade_as_they_were_started(own_ctl, upgrade):
     own_ctl("up", "--listen", "127.0.0.1:0")
-    own_ctl("down", "--desktop", "sandbox")
+    own_ctl("down", "--desktop", LIGHT.name)
     with client_of(own_ctl) as client:
         old_host, old_scorer = host_process(own_ctl), scorer_of(client)
     upgrade()

@@ -79,7 +79,7 @@ def test_the_viewer_serves_every_step_and_file_of_a_released_run(client, release
 @pytest.fixture
 def released_home(tmp_path, monkeypatch):
     """It is this process's home, and that of `own_ctl`."""
-    home = shutil.copytree(STORED / "home", tmp_path / "home")
+    home = shutil.copytree(STORED / "home", tmp_path / "home", dirs_exist_ok=True)
     monkeypatch.setenv("OSW_HOME", str(home))
     return home
 
@@ -89,7 +89,7 @@ def test_a_released_pool_keeps_its_name_and_settings_and_stays_the_default(relea
     assert (config, config.name) == (osw.PoolConfig(screen=(640, 480), memory_mb=2048), POOL)
 
 
-def test_a_released_sandbox_snapshot_is_restored_in_its_pool(released_home, own_ctl):
+def test_a_released_sandbox_snapshot_is_restored_in_its_pool(own_ctl, released_home):
     own_ctl("revert", "--snapshot", "kept")
     with osw.connect() as client:
         desktop = client.desktop()
