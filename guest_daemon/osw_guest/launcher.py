@@ -99,11 +99,16 @@ class Launcher:
         if any(start.is_new(window) and window.pid in family for window in windows):
             return True
         if not family:
-            if any(map(start.is_new, windows)) or not windows or start.process.wait():
+            if any(map(start.is_new, windows)) or start.process.wait():
                 return True
             # It may have handed over to an application that has yet to react.
-            idle = start.idle_seconds(window.pid for window in windows)
-            return idle > _IDLE_SECONDS or start.since("the end") > _HAND_OVER_SECONDS
+            running = [*(window.pid for window in windows), *_application_services()]
+            if not running or start.since("the end") > _HAND_OVER_SECONDS:
+                return True
+            if start.idle_seconds(running) <= _IDLE_SECONDS:
+                return False
+            self._windows.await_listing(_HAND_OVER_SECONDS)
+            return True
         owners = [window.pid for window in windows if start.has_changed(window)]
         idle = start.idle_seconds([*family, *owners])
         return idle > _IDLE_SECONDS and (bool(owners) or _only_serves(family))
@@ -129,6 +134,12 @@ class Launcher:
         if not active and idle > _GONE_SECONDS:
             raise DeadlineError(f"The application for {name} ended without showing a window; open it again.")
         return active if idle > _LONG_IDLE_SECONDS else None
+
+
+def _application_services() -> list[int]:
+    """The applications that D-Bus has started, such as Files, which may be running without a window."""
+    everyone = psutil.process_iter(["cmdline"], ad_value=[])
+    return [each.pid for each in everyone if "--gapplication-service" in each.info["cmdline"]]
 
 
 def _only_serves(family: Iterable[int]) -> bool:

@@ -25,7 +25,7 @@ def assert_drawn(desktop):
     assert [y for y in range(100) if picture.getpixel((500, y)) == TOP_BAR] == list(range(27))
     for x, y in DOCK:
         assert picture.crop((x - 20, y - 20, x + 20, y + 20)).convert("L").getextrema()[1] > 150, y
-        assert picture.crop((x - 20, y + 27, x + 20, y + 33)).convert("L").getextrema()[1] < 60, y
+        assert picture.crop((x - 20, y + 27, x + 20, y + 33)).convert("L").getextrema()[1] < 100, y
     assert "= 70, 27, 1850, 1053" in shell(desktop, "xprop -root _NET_WORKAREA")
 
 

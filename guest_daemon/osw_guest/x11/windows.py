@@ -47,6 +47,11 @@ class Windows:
         self._drawn_by = self._drawn_by or time.monotonic() + _DRAWING_SECONDS
         wait_for(lambda: not starting.exists() or time.monotonic() > self._drawn_by, seconds, 0.005)
 
+    def await_listing(self, seconds: float) -> None:
+        """Wait until the window manager has taken in the windows that were opened so far."""
+        with self._x.locked():
+            self._x.await_manager(seconds)
+
     def all(self) -> list[Window]:
         """The applications' windows, oldest first. Splash screens and panels are left out."""
         found = []
