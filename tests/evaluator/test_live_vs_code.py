@@ -102,11 +102,11 @@ def test_the_keys_that_a_browser_keeps_and_the_clipboard_reach_the_editor(live):
     expect_windows(live, "Untitled-1")
     press(live, "ctrl+w")
     expect_windows(live, "a #1.txt")
-    # Unlike Ctrl+V, the menu's Paste reads the clipboard in a way that needs the browser's permission.
+    # Unlike Ctrl+V, the command Paste reads the clipboard in a way that needs the browser's permission.
     live.sh("printf pasted | xsel -bi >/dev/null 2>&1")
-    live.click("Edit", "menu item")
-    live.click("Paste.*", "menu item")
-    press(live, "ctrl+s")
+    press(live, "ctrl+shift+p")
+    live.desktop.step(actions.type_text("editor.action.clipboardPasteAction"))
+    press(live, "enter", "ctrl+s")
     live.until(lambda: live.sh("cat project/*.txt") == "pasted")
 
 

@@ -13,6 +13,8 @@ const STYLE = `<style>
   .titlebar-center, .window-appicon, .telemetry-notice { display: none !important; }
   .titlebar-left { flex-grow: 100 !important; }
 </style>`;
+// The page's own icon is served only by code-server's front end, which is not used here.
+const ICON = `<link rel="icon" href="/static/resources/server/code-192.png">`;
 
 process.title = "code-server";
 process.env.CODE_SERVER_PARENT_PID = process.pid; // With this set, VS Code leaves the listening to us.
@@ -51,7 +53,7 @@ function withOurOptions(page) {
 async function serve(request, response) {
   if (request.url.split("?")[0] === "/") {
     const end = response.end.bind(response);
-    response.end = (page) => end(page && withOurOptions(page).replace("</head>", `${STYLE}</head>`));
+    response.end = (page) => end(page && withOurOptions(page).replace(/<link rel="icon".*/, ICON + STYLE));
   }
   await (await vscode).handleRequest(request, response);
 }
