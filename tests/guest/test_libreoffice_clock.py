@@ -1,6 +1,7 @@
 """Steps skip an idle LibreOffice's timers, and nothing else comes of that."""
 
 import io
+import re
 import time
 import zipfile
 from contextlib import suppress
@@ -147,8 +148,9 @@ def played(client, session, application, steps, *, real_timers):
         assert desktop.settle(120)
         path = shell(desktop, f"ls {walkabout.FOLDER}/*.????")
         with zipfile.ZipFile(io.BytesIO(desktop.read(path))) as saved:
-            # The properties hold the time of saving.
-            return shots, {name: saved.read(name) for name in saved.namelist() if "docProps" not in name}
+            # The properties hold the time of saving, and Impress gives each field a random id.
+            names = [name for name in saved.namelist() if "docProps" not in name]
+            return shots, {name: re.sub(rb'<a:fld id="[^"]*"', b"", saved.read(name)) for name in names}
 
 
 @pytest.mark.parametrize(
