@@ -58,7 +58,7 @@ def test_windows_are_launched_activated_and_closed_under_gnome_even_after_it_was
     assert_drawn(desktop)
 
     desktop.launch(["gnome-terminal"], wait=PATIENCE)
-    assert [window.active for window in desktop.windows()] == [False, True]
+    eventually(lambda: [window.active for window in desktop.windows()] == [False, True])
     assert desktop.activate_window("Home").active
     desktop.close_window("Home")
     eventually(lambda: len(titles(desktop)) == 1)
