@@ -118,7 +118,12 @@ def _run_outer_init(plan: Plan, init: bytes, seccomp: Any) -> None:
 
     ours, theirs = socket.socketpair()
     linux.unshare(linux.NEW_PIDS)
-    guest = _fork(lambda: (ours.close(), _become_init(plan, theirs, seccomp)))
+
+    def start_guest() -> None:
+        ours.close()
+        _become_init(plan, theirs, seccomp)
+
+    guest = _fork(start_guest)
     theirs.close()
     if ours.recv(1):
         for kind in ("uid", "gid"):
