@@ -12,14 +12,16 @@ from benchmarks.harness import CALC_TASK, Row, Setting, at_most, median_ms
 from osw.local import host_controller
 
 # Longer than a spare takes to boot.
-SPARE_SECONDS = 3.5
+SPARE_SECONDS = 4.5
 IDLE_SECONDS = 10
+MEMORY_MB = {"light": 130, "ubuntu": 300}
+COLD_REVERT_MS = {"light": 500, "ubuntu": 3000}
 
 
 def measure(setting: Setting) -> Iterable[Row]:
     with harness.services(setting) as client:
-        yield from _idle(client)
-        yield from _reverts(client.desktop())
+        yield from _idle(client, setting.session)
+        yield from _reverts(client.desktop(), setting.session)
         client.stop()
         with client.lease() as desktop:
             task = osw.load_task(CALC_TASK)
@@ -36,7 +38,7 @@ def _reset(desktop: osw.Lease, task: osw.Task) -> None:
     assert verdict is None, verdict
 
 
-def _reverts(desktop: osw.Desktop) -> Iterable[Row]:
+def _reverts(desktop: osw.Desktop, session: str) -> Iterable[Row]:
     yield at_most("revert, warm spare", "client", median_ms(desktop.revert, 5, _await_spare), 50, "ms")
     seen = median_ms(lambda: (desktop.revert(), desktop.screenshot()), 3, _await_spare)
     yield Row("revert, warm spare, and a screenshot", "client", f"{seen:.4g} ms")
@@ -46,14 +48,15 @@ def _reverts(desktop: osw.Desktop) -> Iterable[Row]:
     # The spare is always of the last snapshot, so going back and forth never uses it.
     desktop.create_snapshot("other")
     names = cycle(["init_state", "other"])
-    yield at_most("revert, no spare", "client", median_ms(lambda: desktop.revert(next(names)), 7), 1000, "ms")
+    cold = median_ms(lambda: desktop.revert(next(names)), 7)
+    yield at_most("revert, no spare", "client", cold, COLD_REVERT_MS[session], "ms")
 
     desktop.create_snapshot("chrome", ["google-chrome"])
     browser = median_ms(lambda: desktop.revert("chrome"), 3, _await_spare)
     yield at_most("revert to an open browser, warm spare", "client", browser, 50, "ms")
 
 
-def _idle(client: osw.Client) -> Iterable[Row]:
+def _idle(client: osw.Client, session: str) -> Iterable[Row]:
     desktop = client.start()
     desktop.revert()  # After a revert, the spare boots at once.
     desktop.step(osw.actions.pyautogui("pyautogui.moveTo(900, 500)"), observe=osw.observing(tree=True))
@@ -62,7 +65,7 @@ def _idle(client: osw.Client) -> Iterable[Row]:
     current, spare = (
         [first, *first.children(recursive=True)]
         for first in sorted(host.children(), key=lambda process: process.pid)
-        if first.name() == "unshare"
+        if "launcher.main" in " ".join(first.cmdline())
     )
     groups = (current, [host, *spare])
     before = [_cpu_seconds(group) for group in groups]
@@ -72,7 +75,7 @@ def _idle(client: osw.Client) -> Iterable[Row]:
         for group, start in zip(groups, before, strict=True)
     )
     yield at_most("idle desktop: processor", "", own, 1, "% of a core")
-    yield at_most("idle desktop: memory (PSS)", "", harness.megabytes(current), 200, "MB")
+    yield at_most("idle desktop: memory (PSS)", "", harness.megabytes(current), MEMORY_MB[session], "MB")
     yield Row("its spare and the host controller: processor", "", f"{rest:.4g} % of a core")
     yield Row("its spare: memory (PSS)", "", f"{harness.megabytes(spare):.4g} MB")
 
