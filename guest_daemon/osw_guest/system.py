@@ -13,6 +13,7 @@ from osw.errors import PreconditionError
 # The packages whose version can change a score.
 _APPLICATIONS = {package for app in APPLICATIONS.values() for package in app.packages}
 _PACKAGES = Path("/var/lib/dpkg/status")
+_CONDA_RECORDS = Path("/opt/code/conda-meta")
 _SESSIONS = {"ubuntu:GNOME": "ubuntu", "Openbox": "light"}
 # What the installer may have done to an application, by a file that only it makes.
 _ALTERATIONS = {
@@ -55,6 +56,8 @@ def applications() -> dict[str, str]:
             fields = dict(re.findall(r"^(\w+): (.*)", record, re.MULTILINE))
             if fields["Status"].endswith(" installed"):
                 versions[fields["Package"]] = fields["Version"]
+    for record_file in _CONDA_RECORDS.glob("code-server-*.json"):  # It is named NAME-VERSION-BUILD.json.
+        versions["code-server"] = record_file.stem.split("-")[2]
     return versions
 
 

@@ -64,7 +64,11 @@ def test_a_browser_task_has_only_its_own_tabs(start_from, config):
     ("command", "launch", "title"),
     [
         ("mousepad", step("launch", command="mousepad"), "Untitled 1 - Mousepad"),
-        ("gnome-terminal", step("launch", command="gnome-terminal"), "user@desktop: ~ - Terminal"),
+        (
+            "gnome-terminal",
+            step("launch", command="gnome-terminal"),
+            "user@user-virtual-machine: ~ - Terminal",
+        ),
         ("libreoffice --calc", step("launch", command="soffice --calc"), "Untitled 1 - LibreOffice Calc"),
     ],
 )

@@ -169,7 +169,7 @@ def test_open_finds_a_window_that_does_not_bear_the_files_name(desktop):
 def test_a_file_opens_in_the_application_for_its_name(desktop):
     desktop.write("notes.txt", "a,b\n1,2\n")
     desktop.write("table.csv", "a,b\n1,2\n")
-    assert "mousepad" in desktop.open("notes.txt").wm_class.lower()
+    assert "gedit" in desktop.open("notes.txt").wm_class.lower()
     assert desktop.open("table.csv").title == "Text Import - [table.csv]"
 
 

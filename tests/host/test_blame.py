@@ -22,6 +22,7 @@ from tests.support.tasks import make_task, shell
 from tests.support.waiting import eventually
 
 SMALL = osw.PoolConfig(memory_mb=512, disk_mb=64, max_processes=200, session="light")
+ABOVE_X = ("init", "outer init", "launcher")
 
 
 @pytest.fixture
@@ -155,15 +156,12 @@ def test_a_python_without_pyautogui_is_found_before_the_agents_turn(desktop):
         ("Xvfb", signal.SIGKILL),
         ("Xvfb", signal.SIGTERM),
         ("osw-guest", signal.SIGKILL),
-        ("init", signal.SIGKILL),
-        ("bwrap", signal.SIGKILL),
-        ("unshare", signal.SIGKILL),
+        *((name, signal.SIGKILL) for name in ABOVE_X),
     ],
 )
 def test_a_kill_from_the_host_during_an_action_is_not_the_agents_doing(desktop, on_host, victim, number):
     episode = desktop.start(tasks.load())
-    process = on_host("Xvfb")
-    outer = {each.name(): each for each in process.parents()[:4]}
+    outer = dict(zip(ABOVE_X, on_host("Xvfb").parents(), strict=False))
     process = outer.get(victim) or on_host(victim)
     with ThreadPoolExecutor() as threads:
         step = threads.submit(episode.step, actions.pyautogui(sh("touch ~/begun; sleep 60")))
@@ -221,14 +219,14 @@ def control_group(controller, pids, **settings):
 
 def test_an_application_that_the_hosts_kernel_kills_is_not_the_agents_doing(desktop, on_host):
     episode = desktop.start(osw.load_task(editor_task()))
-    editor = on_host("mousepad")
+    editor = on_host("gedit")
     episode.step(pause=2)
     with control_group("memory", [editor.pid], limit_in_bytes=2**16), pytest.raises(UnavailableError):
         for _ in range(20):
             episode.step(actions.press("ctrl+o"))
     verdict = episode.finish()
     assert verdict.status == "infra_error"
-    assert "its kernel ended 'mousepad'" in verdict.reason
+    assert "its kernel ended 'gedit'" in verdict.reason
 
 
 @pytest.mark.sweep

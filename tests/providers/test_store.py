@@ -65,10 +65,11 @@ def test_a_released_snapshot_is_listed_whole(stored):
     assert (good.parent, good.create_time, good.launch) == (INIT_STATE, 1700000000.5, ["google-chrome"])
 
 
-def test_a_record_is_written_as_the_release_wrote_it(stored):
+def test_a_record_of_the_release_is_written_again_with_all_that_it_had(stored):
     with stored.store.adding("new", stored.store.get("good")):
         pass
-    assert json.loads((stored.good.with_name("new") / "snapshot.json").read_text()) == stored.fields
+    newer = {"format": 2, "has_system": False} if isinstance(stored.store, SandboxStore) else {}
+    assert json.loads((stored.good.with_name("new") / "snapshot.json").read_text()) == stored.fields | newer
 
 
 @pytest.mark.parametrize(

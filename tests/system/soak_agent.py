@@ -3,7 +3,7 @@
 from tests.support.tasks import SOLVE
 
 BY_KEYBOARD = "pyautogui.hotkey('ctrl', 'a'); pyautogui.write('done'); pyautogui.hotkey('ctrl', 's')"
-COUNT_EDITORS = "import subprocess; subprocess.run(['pgrep', '-c', '-r', 'DRS', '-x', 'mousepad'])"
+COUNT_EDITORS = "import subprocess; subprocess.run(['pgrep', '-c', '-r', 'DRS', '-x', 'gedit'])"
 
 
 class Persistent:

@@ -17,7 +17,7 @@ from tests.support.processes import descendants, family, living
 from tests.support.tasks import EDITOR, write_tasks
 from tests.support.waiting import eventually
 
-IN_GUESTS = ["osw_guest", "Xvfb", "mousepad"]
+IN_GUESTS = ["osw_guest", "Xvfb", "gedit"]
 SERVICES = ["osw_evaluator", "host"]
 
 

@@ -100,7 +100,7 @@ class Evaluator:
         return Setup(failure, context.notes, context.failed_commands, settled, programs)
 
     def evaluate(
-        self, bundle: Bundle, guest: Guest, password: str, gave_up: bool, programs_before: Sequence[str]
+        self, bundle: Bundle, guest: Guest, password: str, gave_up: bool, programs_before: Sequence[str] = ()
     ) -> tuple[Verdict, bool]:
         """Score the desktop. Returns the verdict, and whether the host may be to blame for a low score."""
         plan, failure = self.describe(bundle)
