@@ -107,7 +107,6 @@ def test_a_proxy_is_not_used_for_local_calls(own_ctl):
 
 
 def test_a_damaged_pool_is_named(own_ctl):
-    (own_ctl.home / "pools").mkdir(parents=True)
     (own_ctl.home / "pools/default").write_text("mine")
     (own_ctl.home / "pools/mine.json").write_text("{}")
     assert "mine.json is damaged" in own_ctl("up", check=False).stderr

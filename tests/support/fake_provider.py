@@ -18,6 +18,8 @@ from osw.v1 import (
     file_pb2_grpc,
     input_pb2,
     input_pb2_grpc,
+    process_pb2,
+    process_pb2_grpc,
     step_pb2,
     step_pb2_grpc,
     window_pb2,
@@ -64,10 +66,11 @@ class FakeDaemon(
     daemon_pb2_grpc.DaemonServiceServicer,
     file_pb2_grpc.FileServiceServicer,
     input_pb2_grpc.InputServiceServicer,
+    process_pb2_grpc.ProcessServiceServicer,
     step_pb2_grpc.StepServiceServicer,
     window_pb2_grpc.WindowServiceServicer,
 ):
-    """It reads and writes files, and takes any token. It has no windows, and its only action is typing."""
+    """It reads and writes files, and takes any token. It has no windows or programs, and can only type."""
 
     def __init__(self, files):
         self.files = dict(files)
@@ -75,6 +78,7 @@ class FakeDaemon(
         daemon_pb2_grpc.add_DaemonServiceServicer_to_server(self, self.server.grpc)
         file_pb2_grpc.add_FileServiceServicer_to_server(self, self.server.grpc)
         input_pb2_grpc.add_InputServiceServicer_to_server(self, self.server.grpc)
+        process_pb2_grpc.add_ProcessServiceServicer_to_server(self, self.server.grpc)
         step_pb2_grpc.add_StepServiceServicer_to_server(self, self.server.grpc)
         window_pb2_grpc.add_WindowServiceServicer_to_server(self, self.server.grpc)
         self.address = f"127.0.0.1:{self.server.listen('127.0.0.1:0')}"
@@ -109,6 +113,9 @@ class FakeDaemon(
             if action.HasField("type"):
                 self.files[TYPED] = action.type.encode()
         return input_pb2.ActResponse()
+
+    def Run(self, request, context):
+        yield process_pb2.RunResponse(exit={"code": 127})
 
     def Step(self, request, context):
         return step_pb2.StepResponse(result=self.Act(request, context), observation={"settled": True})

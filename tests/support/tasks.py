@@ -38,8 +38,9 @@ def save(path, content):
     return path
 
 
-# A `config` that opens the file in a text editor.
-EDITOR = [shell(f"printf todo > {MARK}"), step("open", path=MARK)]
+# A `config` that opens the file in a text editor, which saves exactly what is typed.
+NO_FINAL_NEWLINE = "gsettings set org.gnome.gedit.preferences.editor ensure-trailing-newline false"
+EDITOR = [shell(f"printf todo > {MARK}; {NO_FINAL_NEWLINE}"), step("open", path=MARK)]
 
 
 def mark_task(task_id="mark", **changes):
