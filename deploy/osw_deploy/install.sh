@@ -63,7 +63,10 @@ as_user() {
     [[ -O $OSW_USER_HOME ]] || switch=(setpriv --reuid "$OSW_USER" --regid "$(id -g "$OSW_USER")" --init-groups)
     "${switch[@]}" env --chdir "$OSW_USER_HOME" HOME="$OSW_USER_HOME" "$@"
 }
-export -f as_user fail install_missing
+
+# put_in_home PATH: writes standard input to that file of the user's.
+put_in_home() { as_user sh -c 'mkdir -p "$(dirname "$1")" && cat >"$1"' - "$1"; }
+export -f as_user put_in_home fail install_missing
 
 stage_packages() {
     local part packages=()

@@ -1,15 +1,14 @@
 #!/bin/bash
 # What a virtual machine needs besides the desktop. ../install.sh --vm runs this last,
-# and exports as_user, fail and install_missing to it.
+# and exports as_user, put_in_home, fail and install_missing to it.
 # It only changes files, so it works in a chroot too; the daemon starts with the next boot.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 home=$(getent passwd "$OSW_USER" | cut -d: -f6)
 export OSW_USER_HOME=$home
 
-# put PATH: writes standard input there. put_in_home writes it as the user.
+# put PATH: writes standard input there.
 put() { install -D -m 644 /dev/stdin "$1"; }
-put_in_home() { as_user sh -c 'mkdir -p "$(dirname "$1")" && cat >"$1"' - "$home/$1"; }
 
 install_guest_tools() {
     install_missing sudo open-vm-tools

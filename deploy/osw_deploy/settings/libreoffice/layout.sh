@@ -5,6 +5,6 @@ install -m 644 osw-layout.xcd $share/registry/
 # Version 7.4 added a button, Snap to Grid, which moves the rest of Impress's toolbar.
 toolbar=soffice.cfg/modules/simpress/toolbar/standardbar.xml
 sed 's/".uno:GridUse"/& toolbar:visible="false"/' $share/config/$toolbar |
-    as_user install -D -m 644 /dev/stdin .config/libreoffice/4/user/config/$toolbar
+    put_in_home .config/libreoffice/4/user/config/$toolbar
 
-as_user test -e .config/gtk-3.0/gtk.css || as_user install -D -m 644 /dev/stdin .config/gtk-3.0/gtk.css <formula-bar.css
+as_user test -e .config/gtk-3.0/gtk.css || put_in_home .config/gtk-3.0/gtk.css <formula-bar.css
