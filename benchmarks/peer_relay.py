@@ -66,7 +66,8 @@ def osworld_stand_in():
     from PIL import ImageGrab
 
     def call(name, arguments):
-        ImageGrab.grab().save(file := io.BytesIO(), "PNG")
+        # Unless it is given a display, Pillow runs gnome-screenshot, which is far slower.
+        ImageGrab.grab(xdisplay="").save(file := io.BytesIO(), "PNG")
         return file.getvalue()
 
     return call

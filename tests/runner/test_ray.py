@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.support.ctl import Ctl
+from tests.support.ctl import Ctl, choose_light_session
 from tests.support.tasks import SOLVE, write_tasks
 from tests.support.waiting import eventually
 
@@ -20,6 +20,8 @@ def nodes(tmp_path, monkeypatch):
     from ray.cluster_utils import Cluster
 
     homes = [Ctl(tmp_path / name) for name in ("head", "second")]
+    for each in homes:
+        choose_light_session(each.home)
     small = {"num_cpus": 1, "object_store_memory": 80 * 2**20, "node_ip_address": "127.0.0.1"}
     with tempfile.TemporaryDirectory(prefix="ray") as short_path:  # Ray's sockets need a short path.
         monkeypatch.setenv("RAY_TMPDIR", short_path)

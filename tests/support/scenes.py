@@ -129,7 +129,8 @@ def resize_screen(desktop, width, height):
 
 def plain_grab(desktop):
     """The screen as Pillow grabs it inside the desktop, with none of our code."""
-    source = "import sys, PIL.ImageGrab; PIL.ImageGrab.grab().save(sys.stdout.buffer, 'PPM')"
+    # Unless it is given a display, Pillow runs gnome-screenshot.
+    source = "import sys, PIL.ImageGrab; PIL.ImageGrab.grab(xdisplay='').save(sys.stdout.buffer, 'PPM')"
     return PIL.Image.open(io.BytesIO(desktop.run(["python", "-c", source], max_output=2**26).stdout))
 
 

@@ -41,6 +41,8 @@ def save(path, content):
 # A `config` that opens the file in a text editor, which saves exactly what is typed.
 NO_FINAL_NEWLINE = "gsettings set org.gnome.gedit.preferences.editor ensure-trailing-newline false"
 EDITOR = [shell(f"printf todo > {MARK}; {NO_FINAL_NEWLINE}"), step("open", path=MARK)]
+# The same in an editor that has a menu bar.
+MOUSEPAD = [shell(f"printf todo > {MARK}"), step("launch", command=["mousepad", MARK])]
 
 
 def mark_task(task_id="mark", **changes):

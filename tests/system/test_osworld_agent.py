@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import ROOT, processes
 from tests.support.packages import PINS, uv
-from tests.support.tasks import EDITOR, write_tasks
+from tests.support.tasks import MOUSEPAD, write_tasks
 from tests.support.web import model_api
 
 pytestmark = pytest.mark.skipif(
@@ -80,7 +80,7 @@ def model(requests):
 
 @pytest.mark.network
 def test_it_completes_a_task_under_the_runner_and_in_its_own_loop(ctl, programs, tmp_path):
-    tasks = write_tasks(tmp_path / "tasks", "a", config=EDITOR)
+    tasks = write_tasks(tmp_path / "tasks", "a", config=MOUSEPAD)
     ctl("env")
     with model_api(model) as (url, requests):
         env = ctl.env | {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "NO_PROXY": "127.0.0.1"}

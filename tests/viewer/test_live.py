@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from osw.tree import listed
 from osw.viewer import serve_in_background
-from tests.support.tasks import EDITOR, MARK, write_tasks
+from tests.support.tasks import MARK, MOUSEPAD, write_tasks
 from tests.support.waiting import eventually
 
 
@@ -19,7 +19,7 @@ def on_page(canvas, x, y):
 
 def test_a_person_solves_a_task_by_mouse_and_keyboard(ctl, client, page, tmp_path):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    command = ["run", write_tasks(tmp_path / "tasks", "a", config=EDITOR), "--agent", "human", "--json"]
+    command = ["run", write_tasks(tmp_path / "tasks", "a", config=MOUSEPAD), "--agent", "human", "--json"]
     with ctl.start(*command, "--out", tmp_path / "out", **pipes) as runner:
         try:
             page.goto(next(found[0] for line in runner.stderr if (found := re.search(r"http://\S+", line))))
