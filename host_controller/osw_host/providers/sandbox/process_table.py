@@ -9,6 +9,7 @@ from pathlib import Path
 
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
+_EXITING, _KILL_PENDING = 4, 1 << (signal.SIGKILL - 1)
 _OWN_MEMORY = re.compile(rb"^Pss_(?:Anon|Shmem): +(\d+) kB", re.MULTILINE)
 
 
@@ -30,12 +31,15 @@ class ProcessTable:
         self._folder = os.open(proc, os.O_RDONLY | os.O_DIRECTORY)
 
     def read(self) -> dict[int, Process]:
-        """The living processes, by their ids in the sandbox."""
+        """The living processes, by their ids in the sandbox.
+
+        One that is killed is left out at once, although on a crowded host it takes seconds to go.
+        """
         found = {}
         for pid in filter(str.isdigit, os.listdir(self._folder)):  # noqa: PTH208  (Path takes no descriptor)
             name, _, rest = self._file(f"{pid}/stat").partition(b"(")[2].rpartition(b")")
             fields = rest.split()
-            if fields and fields[0] != b"Z":
+            if fields and not (int(fields[6]) & _EXITING or int(fields[28]) & _KILL_PENDING):
                 yields = int(fields[16]) > 0 or int(fields[38]) == os.SCHED_IDLE
                 found[int(pid)] = Process(
                     name=name.decode(errors="replace"),
