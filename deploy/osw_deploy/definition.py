@@ -4,11 +4,9 @@ import compileall
 import hashlib
 import importlib.util
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
 from osw._core.applications import IMAGE_APPS
-from osw.errors import InvalidArgumentError
 
 FOLDER = Path(__file__).parent
 # The modules that a guest is sent, by package. They are exactly those that the daemon imports, because a
@@ -27,14 +25,6 @@ GUEST_MODULES = {
 # The options of install.sh for the images that osw builds, and the parts that they select.
 IMAGE_OPTIONS = f"--session --ubuntu --apps {','.join(IMAGE_APPS)}"
 IMAGE_PARTS = ("tools", "desktop", "session", "ubuntu", *IMAGE_APPS)
-
-
-def require_in_image(apps: Iterable[str]) -> None:
-    """Raise InvalidArgumentError for an application that a built image does not have."""
-    if unknown := set(apps).difference(IMAGE_APPS):
-        raise InvalidArgumentError(
-            f"There is no application {min(unknown)!r}; the image has {', '.join(IMAGE_APPS)}."
-        )
 
 
 def packages() -> list[str]:

@@ -1,6 +1,9 @@
 """The applications that osw knows. Every other list of them is derived from this table."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
+
+from osw.errors import InvalidArgumentError
 
 
 class Application(NamedTuple):
@@ -45,3 +48,11 @@ APPLICATIONS = {
 }
 IMAGE_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed == "in the image")
 PROVISION_APPS = tuple(name for name, app in APPLICATIONS.items() if app.installed != "no option")
+
+
+def require_in_image(apps: Iterable[str]) -> None:
+    """Raise InvalidArgumentError for an application that a built image does not have."""
+    if unknown := set(apps).difference(IMAGE_APPS):
+        raise InvalidArgumentError(
+            f"There is no application {min(unknown)!r}; the image has {', '.join(IMAGE_APPS)}."
+        )

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from osw import errors
-from osw._core.applications import IMAGE_APPS, PROVISION_APPS
+from osw._core.applications import IMAGE_APPS, PROVISION_APPS, require_in_image
 from osw._core.logs import configure_logging
 from osw._core.terminal import progress
 from osw.cli.common import Json, QemuImage, Vmx, emit, group
@@ -125,10 +125,9 @@ def build(
 
 
 def _build_for_qemu(apps: list[str]) -> dict[str, str]:
-    from osw_deploy import definition
     from osw_host.providers.qemu.image import BuiltImage
 
-    definition.require_in_image(apps)
+    require_in_image(apps)
     built = BuiltImage()
     built.build(progress)
     return {"image": f"qemu-{built.id}", "path": str(built.path)}

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import structlog
 
+from osw._core.applications import require_in_image
 from osw._core.file_lock import exclusively
 from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.local.pools import INIT_STATE, PoolConfig
 from osw.rpc import tokens
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_deploy import definition
 from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.link import connected
 from osw_host.providers.qemu import disks, requirements
@@ -37,7 +37,7 @@ class QemuProvider(Provider):
         self._config = config
         if config.path:
             self.password = os.environ.get("OSW_GUEST_PASSWORD", self.password)
-        definition.require_in_image(config.apps)
+        require_in_image(config.apps)
         self._built = None if config.path else BuiltImage()
         self._image = self._built.path if self._built else Path(config.path)
         # Pools that differ only in what a guest cannot see share their snapshots, and so their key.

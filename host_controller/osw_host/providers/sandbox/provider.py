@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from osw._core.applications import require_in_image
 from osw.errors import PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
-from osw_deploy import definition
 from osw_host.providers.base import Footprint, Machine, Progress, Provider
 from osw_host.providers.sandbox import requirements
 from osw_host.providers.sandbox.image import Image
@@ -23,7 +23,7 @@ class SandboxProvider(Provider):
 
     def __init__(self, config: PoolConfig, home: Path) -> None:
         self._config = config
-        definition.require_in_image(config.apps)
+        require_in_image(config.apps)
         self._image = Image()
         self.snapshot_location = home / "snapshots" / "sandbox"
         self._store = SandboxStore(self.snapshot_location)
