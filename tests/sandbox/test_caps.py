@@ -66,6 +66,11 @@ def test_the_caps_hold_for_all_the_guests_users_together(small):
     assert 0 < int(next(forking).stdout) < SMALL.max_processes
 
 
+def test_too_little_memory_for_gnome_is_refused_with_the_remedy(client):
+    with pytest.raises(errors.InvalidArgumentError, match="--session light"):
+        client.prepare(pool=client.pool(PoolConfig(memory_mb=256)))
+
+
 def test_a_pool_that_cannot_fit_is_refused(client):
     with pytest.raises(errors.LimitError, match="ask for fewer"):
         client.prepare(100_000)

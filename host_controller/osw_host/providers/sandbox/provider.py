@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from osw._core.applications import require_in_image
-from osw.errors import PreconditionError
+from osw.errors import InvalidArgumentError, PreconditionError
 from osw.local.pools import PoolConfig
 from osw.v1.snapshot_pb2 import Snapshot
 from osw_host.providers.base import Footprint, Machine, Progress, Provider
@@ -16,6 +16,8 @@ from osw_host.providers.shared.snapshots import require_deletable
 
 # The usual memory of a desktop with an application open, and its spare. Few ever come near their cap.
 _WORKING_MB = {"light": 600, "ubuntu": 1000}
+# Under a lower cap, GNOME would leave no room for an application.
+_GNOME_MB = 512
 
 
 class SandboxProvider(Provider):
@@ -30,6 +32,10 @@ class SandboxProvider(Provider):
 
     def prepare(self, progress: Progress) -> None:
         outbound.parse_ranges(self._config.allow)
+        if self._config.session == "ubuntu" and self._config.memory_mb < _GNOME_MB:
+            raise InvalidArgumentError(
+                f"GNOME needs `--memory {_GNOME_MB}` or more; or use `--session light`."
+            )
         for check in requirements.checks(self._config):
             if check.required and not check.ok:
                 raise PreconditionError(
