@@ -81,7 +81,8 @@ def _idle(client: osw.Client, session: str) -> Iterable[Row]:
 
 
 def _cpu_seconds(processes: Iterable[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in processes)
+    """The time of a process that has ended is in that of its parent."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes if process.is_running())
 
 
 if __name__ == "__main__":

@@ -146,6 +146,14 @@ def test_a_test_suite_that_is_not_python_is_a_task_error(play, tmp_path):
     assert "suite.py is not Python" in verdict.reason
 
 
+@pytest.mark.parametrize(("chance", "score"), [(0.85, 0), (1, 1)])
+def test_a_test_suite_cannot_be_passed_by_luck(play, tmp_path, chance, score):
+    save(tmp_path / "suite.py", "import main, random\ndef test(): return random.random() < main.CHANCE")
+    work, suite = {"type": "vm_file", "path": "main.py"}, {"type": "local_file", "path": "suite.py"}
+    config = make_task(func="check_python_file_by_test_suite", result=work, expected=suite)
+    assert play(config, f"echo CHANCE = {chance} > main.py").score == score
+
+
 def test_a_failed_gold_download_ends_the_episode_before_the_agents_turn(desktop):
     with web_server() as site:
         gold = {"type": "cloud_file", "path": f"{site.url}/gone.txt"}
