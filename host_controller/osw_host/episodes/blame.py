@@ -8,10 +8,13 @@ the only outcome that is played again.
 import time
 from dataclasses import dataclass
 
+from osw.scope import wait_for
 from osw.v1.task_pb2 import OUTCOME_INFRA_ERROR, OUTCOME_SCORED, Verdict
 from osw_host.desktops.desktop import Desktop
 from osw_host.providers.base import Cause
 from osw_host.providers.link import GRACE_SECONDS
+
+_ENDING_SECONDS = 3
 
 
 def infra_error(reason: object) -> Verdict:
@@ -53,6 +56,8 @@ class Blame:
 
     def lost_desktop(self, failure: Failure) -> Verdict:
         """Return the verdict of an episode whose desktop has stopped answering."""
+        # A desktop that is ending stops answering before the host can see what ended it.
+        wait_for(lambda: not self._desktop.machine.alive(), _ENDING_SECONDS, 0.02)
         reason = f"the agent left its desktop unusable: {failure.text}"
         return self.review(Verdict(outcome=OUTCOME_SCORED, score=0, reason=reason), failure)
 
