@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from osw.errors import NotFoundError, PreconditionError
+from osw.errors import NotFoundError, PreconditionError, UnavailableError
 from osw.v1.window_pb2 import Window
 from osw_evaluator import Context, Need, TaskError, UnsupportedError, needs, step
 from osw_evaluator.desktop.waiting import wait_for_exit, wait_until_idle
@@ -25,6 +25,13 @@ def _opener_needs(parameters: Mapping[str, Any]) -> Iterator[Need]:
         yield LIBREOFFICE
 
 
+# Succeeds if some application is registered for the type of the file $0.
+_HAS_APPLICATION = (
+    """type=$(gio info -a standard::content-type "$0" | sed -n 's/.*content-type: //p'); """
+    'LC_ALL=C gio mime "$type" | grep -q "^Default application"'
+)
+
+
 @step.named("open")
 @needs(_opener_needs)
 def open_file(context: Context, *, path: Name) -> None:
@@ -40,8 +47,11 @@ def open_file(context: Context, *, path: Name) -> None:
         context.opened = context.guest.open(path)
     except (NotFoundError, PreconditionError) as error:
         if not context.scoring:
-            remedy = "Install an application for it, and start the task from a snapshot of that."
-            raise UnsupportedError(f"{error} {remedy}") from None
+            if not context.guest.run(["sh", "-c", _HAS_APPLICATION, path]).code:
+                raise UnavailableError(
+                    f"The application for {path} ended as it started; try again."
+                ) from None
+            raise UnsupportedError(f"{error} Then start the task from a snapshot of that.") from None
         context.obstruct(str(error))
 
 
